@@ -48,8 +48,8 @@ public final class Node implements AutoCloseable {
     private final String run = UUID.randomUUID().toString();
     private final ClientRouter router;
     private final ThrottledLog log = new ThrottledLog(MonotonicClock.SYSTEM);
-    private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
-    private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+    private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
     private volatile @Nullable ReplicaManager replicas;
     private volatile boolean closing;
 
@@ -81,12 +81,12 @@ public final class Node implements AutoCloseable {
     }
 
     /** Completes once every shard is served, or fails with the reason why this node has stopped. */
-    public CompletableFuture<Boolean> ready() {
+    public CompletableFuture<Void> ready() {
         return ready;
     }
 
     /** Fails if the node has stopped by itself, having left its shards to the others. */
-    public CompletableFuture<Boolean> stopped() {
+    public CompletableFuture<Void> stopped() {
         return stopped;
     }
 
@@ -137,8 +137,8 @@ public final class Node implements AutoCloseable {
             ready.completeExceptionally(failure);
             stopped.completeExceptionally(failure);
         } finally {
-            ready.complete(false);
-            stopped.complete(true);
+            ready.complete(null);
+            stopped.complete(null);
         }
     }
 
@@ -215,7 +215,7 @@ public final class Node implements AutoCloseable {
             group = joined;
             BooleanSupplier working = () -> !closing && manager.isWorking() && !joined.isTurnedAway();
             if (awaitService(manager, services.engine(), working)) {
-                ready.complete(true);
+                ready.complete(null);
             }
             while (working.getAsBoolean()) {
                 pause();
@@ -272,6 +272,6 @@ public final class Node implements AutoCloseable {
     @Override
     public void close() {
         closing = true;
-        stopped.exceptionally(alreadyReported -> true).join();
+        stopped.exceptionally(alreadyReported -> null).join();
     }
 }

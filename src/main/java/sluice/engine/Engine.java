@@ -182,19 +182,19 @@ public final class Engine implements AutoCloseable {
     }
 
     /** Applies the config file's queues, or nothing if they are refused. */
-    public CompletableFuture<Boolean> declare(Declarations declarations) {
+    public CompletableFuture<Void> declare(Declarations declarations) {
         return noteSinks(declarations, Reconciler.apply(declarations, controller));
     }
 
     /** As {@link #declare}, unless a file has been applied before. A cluster then keeps that one until a reload. */
-    public CompletableFuture<Boolean> declareIfFirst(Declarations declarations) {
+    public CompletableFuture<Void> declareIfFirst(Declarations declarations) {
         return noteSinks(declarations, Reconciler.applyIfFirst(declarations, controller));
     }
 
-    private CompletableFuture<Boolean> noteSinks(Declarations declarations, CompletableFuture<Boolean> applying) {
+    private CompletableFuture<Void> noteSinks(Declarations declarations, CompletableFuture<Void> applying) {
         return applying.thenApply(applied -> {
             sinkNames = declarations.sinkNames();
-            return true;
+            return null;
         });
     }
 

@@ -25,9 +25,9 @@ import sluice.store.Store;
 /** Opens and closes the shards of this process, and learns where the others are. One thread at a time acts on a shard. */
 public final class ShardManager {
     /** Answered once the shard takes clients. */
-    private record AwaitServing() implements ShardRequest<Boolean> {
+    private record AwaitServing() implements ShardRequest<Void> {
         @Override
-        public CompletableFuture<Boolean> handle(LocalShard shard) {
+        public CompletableFuture<Void> handle(LocalShard shard) {
             return shard.clients().opened();
         }
     }

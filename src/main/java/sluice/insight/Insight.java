@@ -142,7 +142,7 @@ public final class Insight implements AutoCloseable {
         }
     }
 
-    private CompletableFuture<Boolean> sample() {
+    private CompletableFuture<Void> sample() {
         sampling = true;
         sampledAtNs = System.nanoTime();
         sampledCatalog = engine.catalog();
@@ -155,7 +155,7 @@ public final class Insight implements AutoCloseable {
                             if (failure != null && !(failure.getCause() instanceof Refusal)) {
                                 LOG.error("insight_failed A sample could not be taken.", failure);
                             }
-                            return failure == null;
+                            return null;
                         },
                         thread);
     }

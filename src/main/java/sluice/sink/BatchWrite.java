@@ -50,7 +50,7 @@ final class BatchWrite<T> {
     }
 
     /** Completes once every message's outcome has been reported. */
-    static CompletableFuture<Boolean> start(
+    static CompletableFuture<Void> start(
             SinkInstance instance,
             Callable<Writer<?>> opener,
             Health health,
@@ -69,7 +69,7 @@ final class BatchWrite<T> {
         }
     }
 
-    private CompletableFuture<Boolean> run(List<Delivery> batch) {
+    private CompletableFuture<Void> run(List<Delivery> batch) {
         List<Settlement> certain = new ArrayList<>(0);
         for (Delivery delivery : batch) {
             try {
@@ -89,7 +89,7 @@ final class BatchWrite<T> {
         return (encoded.isEmpty() ? done() : write(0, encoded.size())).thenCompose(unused -> settleRejections());
     }
 
-    private CompletableFuture<Boolean> write(int from, int to) {
+    private CompletableFuture<Void> write(int from, int to) {
         Verdict pause = instance.throttle.current();
         if (pause != null) {
             consumers.report(
@@ -121,13 +121,13 @@ final class BatchWrite<T> {
                         && (anyAccepted || failedHalvings++ < MAX_FAILED_HALVINGS));
     }
 
-    private CompletableFuture<Boolean> halve(int from, int to) {
+    private CompletableFuture<Void> halve(int from, int to) {
         int middle = (from + to) / 2;
         return done().thenComposeAsync(unused -> write(from, middle), instance.threads())
                 .thenComposeAsync(unused -> write(middle, to), instance.threads());
     }
 
-    private CompletableFuture<Boolean> settle(int from, int to, Result result, long calledAtNs) {
+    private CompletableFuture<Void> settle(int from, int to, Result result, long calledAtNs) {
         List<Delivery> accepted = new ArrayList<>();
         for (int index = from; index < to; index++) {
             if (result.of(index - from).isAccepted()) {
@@ -162,8 +162,8 @@ final class BatchWrite<T> {
     }
 
     /** The system may have recovered in the middle of the halving, so what it rejected before that is tried again. */
-    private CompletableFuture<Boolean> settleRejections() {
-        CompletableFuture<Boolean> tried = done();
+    private CompletableFuture<Void> settleRejections() {
+        CompletableFuture<Void> tried = done();
         if (anyAccepted) {
             reportUnsent(unwritable.stream()
                     .map(each -> each.verdict().on(each.delivery()))
@@ -192,7 +192,7 @@ final class BatchWrite<T> {
         }
     }
 
-    private static CompletableFuture<Boolean> done() {
-        return CompletableFuture.completedFuture(true);
+    private static CompletableFuture<Void> done() {
+        return CompletableFuture.completedFuture(null);
     }
 }

@@ -70,7 +70,7 @@ final class Sink {
         }
     }
 
-    synchronized CompletableFuture<Boolean> write(String group, List<Delivery> batch, boolean batched) {
+    synchronized CompletableFuture<Void> write(String group, List<Delivery> batch, boolean batched) {
         hadWork = true;
         SinkInstance current = instance;
         AckedHistory acked = history;
@@ -92,7 +92,7 @@ final class Sink {
     }
 
     /** Call it once its feeds have stopped. */
-    synchronized CompletableFuture<Boolean> retire() {
+    synchronized CompletableFuture<Void> retire() {
         return instance.retire();
     }
 }

@@ -26,7 +26,7 @@ final class SinkConsumer implements Consumer {
     private final Engine engine;
     private final ScheduledExecutorService timer;
     private final AtomicInteger unfinishedBatches = new AtomicInteger();
-    private final CompletableFuture<Boolean> detached = new CompletableFuture<>();
+    private final CompletableFuture<Void> detached = new CompletableFuture<>();
     private List<Delivery> gathered = new ArrayList<>();
     private long gatheredBytes;
     private boolean batched;
@@ -50,7 +50,7 @@ final class SinkConsumer implements Consumer {
                 ConsumerProfile.UNLIMITED);
         engine.consumers().subscribe(this, address, profile, filter -> true).exceptionally(refused -> {
             stop();
-            return false;
+            return null;
         });
     }
 
@@ -134,11 +134,11 @@ final class SinkConsumer implements Consumer {
     private void detachIfDone() {
         if (stopped && unfinishedBatches.get() == 0) {
             engine.consumers().unsubscribe(this, false);
-            detached.complete(true);
+            detached.complete(null);
         }
     }
 
-    CompletableFuture<Boolean> detached() {
+    CompletableFuture<Void> detached() {
         return detached;
     }
 }

@@ -27,7 +27,7 @@ final class SinkInstance {
     final Throttle throttle = new Throttle(System::nanoTime);
     private final ThreadPoolExecutor threads;
     private final Deque<Runnable> waiting = new ArrayDeque<>();
-    private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private final Object opening = new Object();
     private @Nullable Writer<?> writer;
     private int running;
@@ -127,7 +127,7 @@ final class SinkInstance {
     }
 
     /** It gets no more jobs, and closes once those that it has are done. */
-    synchronized CompletableFuture<Boolean> retire() {
+    synchronized CompletableFuture<Void> retire() {
         retired = true;
         startNext();
         return closed;
@@ -142,7 +142,7 @@ final class SinkInstance {
                 }
             }
         } finally {
-            closed.complete(true);
+            closed.complete(null);
         }
     }
 

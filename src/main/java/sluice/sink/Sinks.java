@@ -86,7 +86,7 @@ public final class Sinks implements AutoCloseable {
 
     private CompletableFuture<Void> remove(String name) {
         Sink sink = requireNonNull(byName.remove(name));
-        List<CompletableFuture<Boolean>> endings = new ArrayList<>();
+        List<CompletableFuture<Void>> endings = new ArrayList<>();
         feedsOf(sink).forEach(feed -> {
             feed.stop();
             endings.add(feed.detached());

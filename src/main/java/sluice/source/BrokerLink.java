@@ -53,7 +53,7 @@ final class BrokerLink implements AutoCloseable {
     private final Consumer<byte[]> sender = outgoing::add;
     private final CompletableFuture<Boolean> connected = new CompletableFuture<>();
     private final CompletableFuture<String> lost = new CompletableFuture<>();
-    private final CompletableFuture<Boolean> readingEnded = new CompletableFuture<>();
+    private final CompletableFuture<Void> readingEnded = new CompletableFuture<>();
     private final Map<Integer, CompletableFuture<Integer>> answers = new ConcurrentHashMap<>();
     private int lastPacketId;
 
@@ -80,7 +80,7 @@ final class BrokerLink implements AutoCloseable {
             } catch (IOException | GeneralSecurityException | InterruptedException | RuntimeException e) {
                 lose(Text.deepestCause(e));
             } finally {
-                readingEnded.complete(true);
+                readingEnded.complete(null);
             }
         });
         return connected;
@@ -281,7 +281,7 @@ final class BrokerLink implements AutoCloseable {
     private void awaitEndOfReading() {
         readingEnded
                 .copy()
-                .completeOnTimeout(false, DISCONNECT_WAIT_MS, TimeUnit.MILLISECONDS)
+                .completeOnTimeout(null, DISCONNECT_WAIT_MS, TimeUnit.MILLISECONDS)
                 .join();
     }
 }

@@ -58,9 +58,9 @@ final class Intake {
         return engine.publisher().isFull();
     }
 
-    CompletableFuture<Boolean> whenRoom() {
-        CompletableFuture<Boolean> room = new CompletableFuture<>();
-        engine.publisher().whenRoom(() -> room.complete(true));
+    CompletableFuture<Void> whenRoom() {
+        CompletableFuture<Void> room = new CompletableFuture<>();
+        engine.publisher().whenRoom(() -> room.complete(null));
         return room;
     }
 

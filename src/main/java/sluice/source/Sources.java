@@ -113,7 +113,7 @@ public final class Sources implements AutoCloseable {
                     new UpstreamConnection(settings, clientId, engine.shard(), intake, upstream.meter());
             if (running.stream().noneMatch(connection::usesSessionOf)) {
                 connection.retire(handedOver);
-                connection.start(CompletableFuture.completedFuture(true));
+                connection.start(CompletableFuture.completedFuture(null));
                 running.add(connection);
             }
         }
@@ -128,7 +128,7 @@ public final class Sources implements AutoCloseable {
                         LOG.warn(
                                 "unmatched_queue_not_created, so unmatched messages are refused: {}",
                                 Intake.ofFailure(failure).getMessage());
-                        return false;
+                        return null;
                     })
                     .join();
         }
@@ -153,7 +153,7 @@ public final class Sources implements AutoCloseable {
                         .toList());
     }
 
-    private static CompletableFuture<?> all(
+    private static CompletableFuture<Void> all(
             List<UpstreamConnection> connections, Function<UpstreamConnection, CompletableFuture<?>> event) {
         return CompletableFuture.allOf(connections.stream().map(event).toArray(CompletableFuture<?>[]::new));
     }
@@ -164,8 +164,7 @@ public final class Sources implements AutoCloseable {
         closed = true;
         running.forEach(UpstreamConnection::stop);
         all(running, UpstreamConnection::ended)
-                .thenApply(done -> true)
-                .completeOnTimeout(false, STOP_WAIT_MS, TimeUnit.MILLISECONDS)
+                .completeOnTimeout(null, STOP_WAIT_MS, TimeUnit.MILLISECONDS)
                 .join();
     }
 }

@@ -40,9 +40,9 @@ final class UnmatchedQueue {
     }
 
     /** Fails with a {@link Refusal} if it is missing and cannot be created. */
-    static CompletableFuture<Boolean> ensure(Engine engine, String name) {
+    static CompletableFuture<Void> ensure(Engine engine, String name) {
         return engine.catalog().find(name) != null
-                ? CompletableFuture.completedFuture(true)
+                ? CompletableFuture.completedFuture(null)
                 : engine.queues().ensure(spec(name));
     }
 

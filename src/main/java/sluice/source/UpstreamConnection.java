@@ -40,9 +40,9 @@ final class UpstreamConnection {
     private final SourceMeter meter;
     private final SessionFilters filters;
     private final Acknowledgements acknowledgements = new Acknowledgements();
-    private final CompletableFuture<Boolean> subscribed = new CompletableFuture<>();
-    private final CompletableFuture<Boolean> stopping = new CompletableFuture<>();
-    private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    private final CompletableFuture<Void> subscribed = new CompletableFuture<>();
+    private final CompletableFuture<Void> stopping = new CompletableFuture<>();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private volatile @Nullable CompletableFuture<?> retireAfter;
     private volatile Standing standing;
 
@@ -72,7 +72,7 @@ final class UpstreamConnection {
 
     /** Disconnects and leaves the session as it is, for whoever uses this client id next. */
     void stop() {
-        stopping.complete(true);
+        stopping.complete(null);
     }
 
     /** Once the others have taken over: unsubscribes, stores what the session still holds, and ends. */
@@ -86,11 +86,11 @@ final class UpstreamConnection {
                         || settings.server().equals(other.settings.server()));
     }
 
-    CompletableFuture<Boolean> subscribed() {
+    CompletableFuture<Void> subscribed() {
         return subscribed;
     }
 
-    CompletableFuture<Boolean> ended() {
+    CompletableFuture<Void> ended() {
         return ended;
     }
 
@@ -127,7 +127,7 @@ final class UpstreamConnection {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {
-            ended.complete(true);
+            ended.complete(null);
         }
     }
 
@@ -210,7 +210,7 @@ final class UpstreamConnection {
             enter(State.BLOCKED, true);
         } else if (subscriber.isSettled()) {
             enter(State.UP, true);
-            subscribed.complete(true);
+            subscribed.complete(null);
         }
     }
 
@@ -301,6 +301,6 @@ final class UpstreamConnection {
     }
 
     private void pause(long ms) {
-        stopping.copy().completeOnTimeout(false, ms, TimeUnit.MILLISECONDS).join();
+        stopping.copy().completeOnTimeout(null, ms, TimeUnit.MILLISECONDS).join();
     }
 }

@@ -31,7 +31,7 @@ final class UpstreamSubscriptions {
 
     private final Set<String> missing;
     private final Map<String, CompletableFuture<Integer>> asked = new LinkedHashMap<>();
-    private CompletableFuture<?> leaving = CompletableFuture.completedFuture(true);
+    private CompletableFuture<?> leaving = CompletableFuture.completedFuture(null);
     private long retryAtMs;
     private boolean refused;
 

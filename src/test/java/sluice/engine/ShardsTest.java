@@ -200,14 +200,14 @@ class ShardsTest {
     @Test
     void aPublishIsAnsweredOnceEveryShardThatKeepsItHasCommitted() {
         createInTwoShardsThatOverlap();
-        CompletableFuture<Boolean> diskMoves = new CompletableFuture<>();
+        CompletableFuture<Void> diskMoves = new CompletableFuture<>();
         disks.get(2).beforeCommit(diskMoves::join);
         CompletableFuture<List<PublishResult>> both = publish("t/1", "both");
         try {
             assertThat(publish("t/2", "one").join().get(0).problem()).isNull();
             assertThat(both).isNotDone();
         } finally {
-            diskMoves.complete(true);
+            diskMoves.complete(null);
         }
         assertThat(both.join().get(0).id()).isNotNull();
         assertThat(List.of(messages("a"), messages("b"))).containsExactly(2L, 1L);

@@ -176,7 +176,7 @@ class PublishRoutesIT extends ApiScenario {
     @Test
     void aFullIntakeBudgetRefusesAtOnceAndStoresNothing() {
         api.createJobs("{}");
-        CompletableFuture<Boolean> diskIsBack = new CompletableFuture<>();
+        CompletableFuture<Void> diskIsBack = new CompletableFuture<>();
         api.engine.shard().tell(state -> diskIsBack.join());
         Message large =
                 new Message("jobs/1", new byte[1 << 20], 1, false, Sender.named("flood"), MessageProperties.NONE);
@@ -185,7 +185,7 @@ class PublishRoutesIT extends ApiScenario {
             api.post("/publish", "{'topic': 'jobs/1', 'payload': 'x'}")
                     .refused(429, "TOO_MANY_REQUESTS", "Nothing was published");
         } finally {
-            diskIsBack.complete(true);
+            diskIsBack.complete(null);
         }
         assertThat(flood.join()).hasSize(17);
         api.publish("after");

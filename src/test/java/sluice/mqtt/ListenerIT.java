@@ -33,7 +33,7 @@ class ListenerIT extends BrokerScenario {
     /** Gathers what a WebSocket receives, as hex. */
     private static final class Frames implements WebSocket.Listener {
         final AtomicReference<String> hex = new AtomicReference<>("");
-        final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+        final CompletableFuture<Void> closed = new CompletableFuture<>();
 
         @Override
         public CompletionStage<?> onBinary(WebSocket socket, ByteBuffer data, boolean last) {
@@ -46,7 +46,7 @@ class ListenerIT extends BrokerScenario {
 
         @Override
         public CompletionStage<?> onClose(WebSocket socket, int status, String reason) {
-            closed.complete(true);
+            closed.complete(null);
             return null;
         }
     }

@@ -16,13 +16,13 @@ import sluice.session.Drop;
 class PressureIT extends BrokerScenario {
     private static final String KILOBYTES_100 = "x".repeat(100_000);
 
-    private final CompletableFuture<Boolean> diskMoves = new CompletableFuture<>();
+    private final CompletableFuture<Void> diskMoves = new CompletableFuture<>();
 
     @Override
     @AfterEach
     void stop() {
         if (server != null) {
-            diskMoves.complete(true);
+            diskMoves.complete(null);
         }
         super.stop();
     }
@@ -41,7 +41,7 @@ class PressureIT extends BrokerScenario {
         connect(Hello.v5("measure of time").keepAlive(2)).expectDismissal(0x8D);
         assertThat(flood).isNotDone();
 
-        diskMoves.complete(true);
+        diskMoves.complete(null);
         assertThat(Stream.generate(() -> flooder.expect(Received.PUBACK).code()).limit(600))
                 .containsOnly(0);
         assertThat(group().ready()).isEqualTo(600);

@@ -264,7 +264,7 @@ class ShardedBrokerIT extends BrokerScenario {
         for (Hello hello : List.of(
                 Hello.v5(idIn(1, "passing")), Hello.v5(idIn(1, "stored")).persistent())) {
             RawClient first = connect(hello.will("state", 0));
-            CompletableFuture<Boolean> diskMoves = new CompletableFuture<>();
+            CompletableFuture<Void> diskMoves = new CompletableFuture<>();
             disks.get(2).beforeCommit(diskMoves::join);
             RawClient second;
             try {
@@ -272,7 +272,7 @@ class ShardedBrokerIT extends BrokerScenario {
                 second = open(5).send(hello.packet());
                 first.expectDismissal(0x8E);
             } finally {
-                diskMoves.complete(true);
+                diskMoves.complete(null);
             }
             second.expect(Received.CONNACK);
             second.publish("state", "back");

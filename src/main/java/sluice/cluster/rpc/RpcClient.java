@@ -41,7 +41,7 @@ final class RpcClient extends RpcChannel implements ShardPort {
     private final ConsumerRef.Receiver consumers;
     private final Map<Long, Awaited<?>> awaited = new ConcurrentHashMap<>();
     private final AtomicLong numbers = new AtomicLong();
-    private final CompletableFuture<Boolean> retired = new CompletableFuture<>();
+    private final CompletableFuture<Void> retired = new CompletableFuture<>();
 
     RpcClient(Channel channel, int shard, ConsumerRef.Receiver consumers) {
         super(channel);
@@ -50,7 +50,7 @@ final class RpcClient extends RpcChannel implements ShardPort {
     }
 
     /** Completes, on the event loop, when nothing more should be sent this way. */
-    CompletableFuture<Boolean> retired() {
+    CompletableFuture<Void> retired() {
         return retired;
     }
 
@@ -89,7 +89,7 @@ final class RpcClient extends RpcChannel implements ShardPort {
 
     /** On the event loop. */
     void retire() {
-        if (retired.complete(true)) {
+        if (retired.complete(null)) {
             later(this::closeIfDone);
             channel.eventLoop().schedule(() -> channel.close(), RETIRE_WITHIN_MS, TimeUnit.MILLISECONDS);
         }
@@ -103,7 +103,7 @@ final class RpcClient extends RpcChannel implements ShardPort {
 
     @Override
     void closed() {
-        retired.complete(true);
+        retired.complete(null);
         awaited.values().forEach(each -> each.reply().completeExceptionally(broken()));
     }
 

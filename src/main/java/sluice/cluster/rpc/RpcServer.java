@@ -15,7 +15,7 @@ public final class RpcServer implements AutoCloseable {
     private static final long RETIRE_WITHIN_SECONDS = 3;
 
     private final ShardPort shard;
-    private final Map<RpcHandler, CompletableFuture<Boolean>> links = new ConcurrentHashMap<>();
+    private final Map<RpcHandler, CompletableFuture<Void>> links = new ConcurrentHashMap<>();
     private boolean closed;
 
     public RpcServer(ShardPort shard) {
@@ -35,7 +35,7 @@ public final class RpcServer implements AutoCloseable {
         RpcHandler end = new RpcHandler(link, shard);
         links.put(end, new CompletableFuture<>());
         end.start();
-        link.closeFuture().addListener(gone -> requireNonNull(links.remove(end)).complete(true));
+        link.closeFuture().addListener(gone -> requireNonNull(links.remove(end)).complete(null));
     }
 
     /** Blocks until the other nodes have had their answers and closed their links, or are overdue. What they send next waits there. */
@@ -46,8 +46,7 @@ public final class RpcServer implements AutoCloseable {
         }
         links.keySet().forEach(RpcHandler::retire);
         CompletableFuture.allOf(links.values().toArray(CompletableFuture<?>[]::new))
-                .thenApply(all -> true)
-                .completeOnTimeout(false, RETIRE_WITHIN_SECONDS, TimeUnit.SECONDS)
+                .completeOnTimeout(null, RETIRE_WITHIN_SECONDS, TimeUnit.SECONDS)
                 .join();
         links.keySet().forEach(end -> end.channel.close());
     }

@@ -35,11 +35,11 @@ public final class AuditAdmin {
         }
     }
 
-    private record Add(String actor, String action, JsonNode detail) implements StateRequest<Boolean> {
+    private record Add(String actor, String action, JsonNode detail) implements StateRequest<Void> {
         @Override
-        public Boolean run(ShardState state) {
+        public Void run(ShardState state) {
             state.audit().add(actor, action, "", "", detail);
-            return true;
+            return null;
         }
     }
 

@@ -21,11 +21,14 @@ import sluice.store.StoreException;
 
 /** Copies each shard in turn, from wherever it is, a piece at a time. */
 public final class Backups {
-    private record Begin(long backup, String actor) implements ShardRequest<Boolean> {
+    private record Begin(long backup, String actor) implements ShardRequest<Void> {
         @Override
-        public CompletableFuture<Boolean> handle(LocalShard shard) {
+        public CompletableFuture<Void> handle(LocalShard shard) {
             return shard.ask(this::noted)
-                    .thenCompose(store -> onDisk(() -> shard.snapshots().begin(backup, store)));
+                    .thenCompose(store -> onDisk(() -> {
+                        shard.snapshots().begin(backup, store);
+                        return null;
+                    }));
         }
 
         private Store noted(ShardState state) {
@@ -43,14 +46,18 @@ public final class Backups {
         }
     }
 
-    private record End(long backup) implements ShardRequest<Boolean> {
+    private record End(long backup) implements ShardRequest<Void> {
         @Override
-        public CompletableFuture<Boolean> handle(LocalShard shard) {
-            return onDisk(() -> shard.snapshots().end(backup));
+        public CompletableFuture<Void> handle(LocalShard shard) {
+            return onDisk(() -> {
+                shard.snapshots().end(backup);
+                return null;
+            });
         }
     }
 
     private interface Step<R> {
+        @Nullable
         R take() throws IOException;
     }
 
@@ -78,7 +85,7 @@ public final class Backups {
                 }
             } finally {
                 shards.send(shard, new End(backup))
-                        .exceptionally(endsByItself -> false)
+                        .exceptionally(endsByItself -> null)
                         .join();
             }
         }

@@ -50,13 +50,13 @@ public final class GroupAdmin {
         }
     }
 
-    private record Delete(String queue, String name, String actor) implements CatalogChange<Boolean> {
+    private record Delete(String queue, String name, String actor) implements CatalogChange<Void> {
         @Override
-        public Boolean run(ShardState state) {
+        public Void run(ShardState state) {
             long lag = state.queues().group(queue, name).progress().lag();
             state.queues().deleteGroup(queue, name);
             state.audit().add(actor, "delete_group", queue, name, Json.object().put("lag", lag));
-            return true;
+            return null;
         }
     }
 
@@ -121,7 +121,7 @@ public final class GroupAdmin {
         return controller.change(queue, new Update(queue, name, patch, sinks, actor));
     }
 
-    public CompletableFuture<Boolean> delete(String queue, String name, String actor) {
+    public CompletableFuture<Void> delete(String queue, String name, String actor) {
         return controller.change(queue, new Delete(queue, name, actor));
     }
 

@@ -28,13 +28,13 @@ public final class QueueAdmin {
         }
     }
 
-    private record Delete(String name, String actor) implements CatalogChange<Boolean> {
+    private record Delete(String name, String actor) implements CatalogChange<Void> {
         @Override
-        public Boolean run(ShardState state) {
+        public Void run(ShardState state) {
             long messages = state.queues().get(name).log().messages();
             state.queues().delete(name);
             state.audit().add(actor, "delete_queue", name, "", Json.object().put("messages", messages));
-            return true;
+            return null;
         }
     }
 
@@ -100,7 +100,7 @@ public final class QueueAdmin {
     }
 
     /** Creates a queue that the server itself needs, unless there is one of that name. */
-    public CompletableFuture<Boolean> ensure(QueueSpec spec) {
+    public CompletableFuture<Void> ensure(QueueSpec spec) {
         return new QueueCreator(controller).ensure(spec);
     }
 
@@ -108,7 +108,7 @@ public final class QueueAdmin {
         return controller.change(name, new Update(name, patch, actor));
     }
 
-    public CompletableFuture<Boolean> delete(String name, String actor) {
+    public CompletableFuture<Void> delete(String name, String actor) {
         return controller.change(name, new Delete(name, actor));
     }
 

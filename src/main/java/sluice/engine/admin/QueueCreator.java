@@ -35,9 +35,9 @@ public final class QueueCreator {
     }
 
     /** If the settings do not allow it, the subscription waits. */
-    public record AutoCreate(String name, TopicFilter filter) implements ShardRequest<Boolean> {
+    public record AutoCreate(String name, TopicFilter filter) implements ShardRequest<Void> {
         @Override
-        public CompletableFuture<Boolean> handle(LocalShard first) {
+        public CompletableFuture<Void> handle(LocalShard first) {
             CatalogController controller = first.controller();
             return first.clients()
                     .opened()
@@ -59,21 +59,21 @@ public final class QueueCreator {
     }
 
     /** The server needs the queue to store what it was given, so {@code mq.max_queue_count} does not apply. */
-    CompletableFuture<Boolean> ensure(QueueSpec spec) {
+    CompletableFuture<Void> ensure(QueueSpec spec) {
         return controller.inTurn(catalog -> {
             if (catalog.find(spec.name()) != null) {
-                return CompletableFuture.completedFuture(true);
+                return CompletableFuture.completedFuture(null);
             }
             catalog.settings().checkRoomBeside(0);
             return shards.send(new Placement(catalog).shardFor(spec), new Create(spec, null, Json.object()))
-                    .thenApply(created -> true);
+                    .thenApply(created -> null);
         });
     }
 
-    private CompletableFuture<Boolean> autoCreate(AutoCreate wanted, Catalog catalog) {
+    private CompletableFuture<Void> autoCreate(AutoCreate wanted, Catalog catalog) {
         ObjectNode template = catalog.settings().autoCreate();
         if (template == null || catalog.find(wanted.name()) != null) {
-            return CompletableFuture.completedFuture(false);
+            return CompletableFuture.completedFuture(null);
         }
         try {
             QueueSpec spec = QueueSpec.parse(
@@ -82,14 +82,14 @@ public final class QueueCreator {
                             .put("topic_filter", wanted.filter().toString()),
                     "");
             return create(new Create(spec, null, Json.object()), catalog)
-                    .handle((created, failure) -> failure == null || refused(wanted, failure));
+                    .handle((created, failure) -> failure == null ? null : refused(wanted, failure));
         } catch (Refusal refusal) {
             return CompletableFuture.completedFuture(refused(wanted, refusal));
         }
     }
 
     /** An outage is the subscriber's to hear of, so that it tries again. */
-    private boolean refused(AutoCreate wanted, Throwable failure) {
+    private Void refused(AutoCreate wanted, Throwable failure) {
         Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
         if (!(cause instanceof Refusal refusal)
                 || (refusal.code() == Refusal.Code.SERVICE_UNAVAILABLE
@@ -97,7 +97,7 @@ public final class QueueCreator {
             throw new CompletionException(cause);
         }
         controller.log().warn("mq_auto_create_failed", () -> "queue=" + wanted.name() + " " + refusal.getMessage());
-        return false;
+        return null;
     }
 
     private CompletableFuture<QueueSpec> create(Create create, Catalog catalog) {

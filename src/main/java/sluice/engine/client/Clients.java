@@ -34,14 +34,14 @@ public final class Clients {
         }
     }
 
-    private record Kick(String clientId, String actor) implements ShardRequest<Boolean> {
+    private record Kick(String clientId, String actor) implements ShardRequest<Void> {
         @Override
-        public CompletableFuture<Boolean> handle(LocalShard shard) {
+        public CompletableFuture<Void> handle(LocalShard shard) {
             return shard.ask(state -> new ShardClients(state).kick(clientId, actor))
                     .thenCompose(client -> client.isEmpty()
-                            ? CompletableFuture.completedFuture(true)
+                            ? CompletableFuture.completedFuture(null)
                             // The second request completes once the session's end is on disk.
-                            : client.get().kick().thenCompose(gone -> shard.ask(state -> true)));
+                            : client.get().kick().thenCompose(gone -> shard.ask(state -> null)));
         }
     }
 
@@ -146,7 +146,7 @@ public final class Clients {
     }
 
     /** Closes the client's connection and ends its session, with whatever waits there. */
-    public CompletableFuture<Boolean> kick(String clientId, String actor) {
+    public CompletableFuture<Void> kick(String clientId, String actor) {
         return shards.send(shards.ofClient(clientId), new Kick(clientId, actor));
     }
 

@@ -123,11 +123,11 @@ public final class SessionRequests {
         });
     }
 
-    public CompletableFuture<Boolean> subscribe(String clientId, ClientConnection link, Subscription subscription) {
+    public CompletableFuture<Void> subscribe(String clientId, ClientConnection link, Subscription subscription) {
         return ask(clientId, link, (state, session) -> state.sessions().subscribe(session, subscription));
     }
 
-    public CompletableFuture<Boolean> unsubscribe(String clientId, ClientConnection link, String filter) {
+    public CompletableFuture<Void> unsubscribe(String clientId, ClientConnection link, String filter) {
         return ask(clientId, link, (state, session) -> state.sessions().unsubscribe(session, filter));
     }
 
@@ -145,7 +145,7 @@ public final class SessionRequests {
     }
 
     /** The client has a QoS 2 message. Its PUBREL may be sent once this completes. */
-    public CompletableFuture<Boolean> received(String clientId, ClientConnection link, long sequence) {
+    public CompletableFuture<Void> received(String clientId, ClientConnection link, long sequence) {
         return ask(
                 clientId, link, (state, session) -> state.sessions().mailboxes().received(session, sequence));
     }
@@ -159,7 +159,7 @@ public final class SessionRequests {
         });
     }
 
-    private CompletableFuture<Boolean> ask(
+    private CompletableFuture<Void> ask(
             String clientId, ClientConnection link, BiConsumer<ShardState, StoredSession> action) {
         return shard.ask(state -> {
             StoredSession session = state.sessions().attached(clientId, link);
@@ -167,7 +167,7 @@ public final class SessionRequests {
                 throw new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, "The session has lost its connection.");
             }
             action.accept(state, session);
-            return true;
+            return null;
         });
     }
 }

@@ -53,15 +53,15 @@ final class ConsumerRouter {
             ConsumerProfile profile,
             @Nullable TopicFilter readable,
             boolean strict)
-            implements StateRequest<Boolean> {
+            implements StateRequest<Void> {
         @Override
-        public Boolean run(ShardState state) {
+        public Void run(ShardState state) {
             if (strict) {
                 state.queues().subscriptions().subscribe(ref, address, profile, filter -> filter.equals(readable));
             } else {
                 state.queues().subscriptions().follow(ref, address, profile, filter -> filter.equals(readable));
             }
-            return true;
+            return null;
         }
     }
 
@@ -79,7 +79,7 @@ final class ConsumerRouter {
         }
     }
 
-    private static final CompletableFuture<Boolean> DONE = CompletableFuture.completedFuture(true);
+    private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
     private final Shards shards;
     private final ConsumerRegistry registry;
@@ -91,7 +91,7 @@ final class ConsumerRouter {
         this.registry = registry;
     }
 
-    CompletableFuture<Boolean> add(
+    CompletableFuture<Void> add(
             Consumer consumer, QueueAddress address, ConsumerProfile profile, Predicate<TopicFilter> mayRead) {
         remove(consumer, false);
         Attachment attachment = new Attachment(consumer, address, profile, mayRead);
@@ -105,7 +105,7 @@ final class ConsumerRouter {
                 });
     }
 
-    private CompletableFuture<Boolean> createIfNamed(QueueAddress address, Predicate<TopicFilter> mayRead) {
+    private CompletableFuture<Void> createIfNamed(QueueAddress address, Predicate<TopicFilter> mayRead) {
         if (address instanceof QueueAddress.ByName named
                 && named.filter() != null
                 && shards.catalog().find(address) == null) {
@@ -118,7 +118,7 @@ final class ConsumerRouter {
         return DONE;
     }
 
-    private synchronized CompletableFuture<Boolean> attach(Attachment attachment) {
+    private synchronized CompletableFuture<Void> attach(Attachment attachment) {
         if (!attachment.equals(byConsumer.get(attachment.consumer))) {
             return DONE;
         }
@@ -128,7 +128,7 @@ final class ConsumerRouter {
         return send(attachment, first, queue != null);
     }
 
-    private CompletableFuture<Boolean> send(Attachment attachment, Sent sent, boolean strict) {
+    private CompletableFuture<Void> send(Attachment attachment, Sent sent, boolean strict) {
         attachment.sent = sent;
         return shards.send(
                 sent.shard(), new Attach(sent.ref(), attachment.address, attachment.profile, sent.readable(), strict));
@@ -142,7 +142,7 @@ final class ConsumerRouter {
 
     /** Queues or rights have changed. Completes, and never fails, once the shards have acted on it. */
     synchronized CompletableFuture<?> follow() {
-        List<CompletableFuture<Boolean>> changes = new ArrayList<>();
+        List<CompletableFuture<Void>> changes = new ArrayList<>();
         for (Attachment attachment : byConsumer.values()) {
             Sent sent = attachment.sent;
             if (sent != null) {
@@ -152,7 +152,7 @@ final class ConsumerRouter {
         return Shards.all(changes);
     }
 
-    private CompletableFuture<Boolean> follow(Attachment attachment, Sent before, Catalog.@Nullable Entry queue) {
+    private CompletableFuture<Void> follow(Attachment attachment, Sent before, Catalog.@Nullable Entry queue) {
         int shard = queue == null ? before.shard() : shards.ofId(queue.id());
         if (shard != before.shard()) {
             detach(before, false);
@@ -167,7 +167,7 @@ final class ConsumerRouter {
                 .exceptionallyAsync(
                         failure -> {
                             ref.dropped(Text.deepestCause(failure));
-                            return false;
+                            return null;
                         },
                         shards.background());
     }

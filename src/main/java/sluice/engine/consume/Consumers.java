@@ -46,19 +46,19 @@ public final class Consumers {
     }
 
     private record Pull(ConsumerRef ref, String queue, String group, String name, String address, int max, long waitMs)
-            implements StateRequest<Boolean> {
+            implements StateRequest<Void> {
         @Override
-        public Boolean run(ShardState state) {
+        public Void run(ShardState state) {
             state.queues().group(queue, group).pull(ref, name, address, max, waitMs);
-            return true;
+            return null;
         }
     }
 
-    private record CancelPull(ConsumerRef ref, String queue, String group) implements StateRequest<Boolean> {
+    private record CancelPull(ConsumerRef ref, String queue, String group) implements StateRequest<Void> {
         @Override
-        public Boolean run(ShardState state) {
+        public Void run(ShardState state) {
             state.queues().group(queue, group).cancelPull(ref);
-            return true;
+            return null;
         }
     }
 
@@ -95,7 +95,7 @@ public final class Consumers {
      *
      * @param mayRead whether the consumer may see the topics of a queue's filter; called on any thread
      */
-    public CompletableFuture<Boolean> subscribe(
+    public CompletableFuture<Void> subscribe(
             Consumer consumer, QueueAddress address, ConsumerProfile profile, Predicate<TopicFilter> mayRead) {
         return router.add(consumer, address, profile, mayRead);
     }
@@ -173,7 +173,10 @@ public final class Consumers {
         PullRequest request = new PullRequest();
         ConsumerRef ref = registry.open(request, shard);
         shards.send(shard, new Pull(ref, queue, group, name, address, max, waitMs))
-                .exceptionally(request.reply::completeExceptionally);
+                .exceptionally(failure -> {
+                    request.reply.completeExceptionally(failure);
+                    return null;
+                });
         request.reply.whenComplete((deliveries, failure) -> {
             registry.close(ref);
             if (request.reply.isCancelled()) {

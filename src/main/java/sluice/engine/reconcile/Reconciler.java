@@ -28,15 +28,15 @@ public final class Reconciler {
     private record Apply(
             MqSettings settings,
             List<DeclaredChanges.Declared> queues,
-            @Nullable JsonNode file) implements CatalogChange<Boolean> {
+            @Nullable JsonNode file) implements CatalogChange<Void> {
         @Override
-        public Boolean run(ShardState state) {
+        public Void run(ShardState state) {
             state.queues().configure(settings);
             queues.forEach(queue -> apply(queue, state.queues()));
             if (file != null && file.isObject()) {
                 keep(file, state);
             }
-            return true;
+            return null;
         }
     }
 
@@ -51,17 +51,17 @@ public final class Reconciler {
         return stored == null ? Json.object() : Json.read(stored);
     }
 
-    public static CompletableFuture<Boolean> apply(Declarations declarations, CatalogController controller) {
+    public static CompletableFuture<Void> apply(Declarations declarations, CatalogController controller) {
         return apply(last -> declarations, controller);
     }
 
     /** Once a file has been applied, this only gives that file's settings to any shard that lacks them. */
-    public static CompletableFuture<Boolean> applyIfFirst(Declarations declarations, CatalogController controller) {
+    public static CompletableFuture<Void> applyIfFirst(Declarations declarations, CatalogController controller) {
         return apply(declarations::unlessStored, controller);
     }
 
     /** @param choose gives the declarations to apply, from the file that was applied last */
-    private static CompletableFuture<Boolean> apply(
+    private static CompletableFuture<Void> apply(
             Function<JsonNode, Declarations> choose, CatalogController controller) {
         Shards shards = controller.shards();
         return controller.inTurn(catalog -> shards.get(Shards.FIRST)
@@ -69,7 +69,7 @@ public final class Reconciler {
                 .thenComposeAsync(last -> apply(choose.apply(last), last, catalog, shards), shards.background()));
     }
 
-    private static CompletableFuture<Boolean> apply(
+    private static CompletableFuture<Void> apply(
             Declarations declarations, JsonNode last, Catalog catalog, Shards shards) {
         DeclaredChanges changes = declarations.changesSince(last, catalog);
         CatalogLimit.OF_THIS_PROCESS.checkRoom(catalog, changes.added());
@@ -78,16 +78,16 @@ public final class Reconciler {
         Map<Integer, List<DeclaredChanges.Declared>> byShard =
                 changes.queues().stream().collect(Collectors.groupingBy(queue -> placement.shardFor(queue.spec())));
         // A shard that is new, or missed a change, gets the settings even if the file is as it was.
-        List<CompletableFuture<Boolean>> others = IntStream.range(1, shards.count())
+        List<CompletableFuture<Void>> others = IntStream.range(1, shards.count())
                 .filter(shard -> byShard.containsKey(shard)
                         || !catalog.parts().get(shard).settings().written().equals(settings.written()))
-                .<CompletableFuture<Boolean>>mapToObj(shard ->
+                .<CompletableFuture<Void>>mapToObj(shard ->
                         shards.send(shard, new Apply(settings, byShard.getOrDefault(shard, List.of()), null)))
                 .toList();
         JsonNode file = declarations.file();
         return Shards.all(others)
                 .thenCompose(done -> file.equals(last)
-                        ? CompletableFuture.completedFuture(true)
+                        ? CompletableFuture.completedFuture(null)
                         : shards.send(
                                 Shards.FIRST,
                                 new Apply(settings, byShard.getOrDefault(Shards.FIRST, List.of()), file)));

@@ -18,8 +18,8 @@ public final class CatalogController {
 
     private final Shards shards;
     private final ThrottledLog log;
-    private final AtomicReference<CompletableFuture<Boolean>> last =
-            new AtomicReference<>(CompletableFuture.completedFuture(true));
+    private final AtomicReference<CompletableFuture<Void>> last =
+            new AtomicReference<>(CompletableFuture.completedFuture(null));
     private final AtomicInteger waiting = new AtomicInteger();
 
     /** Whether the last change may have been made without this node hearing of it. */
@@ -44,7 +44,7 @@ public final class CatalogController {
             return CompletableFuture.failedFuture(Shard.overloaded());
         }
         waiting.incrementAndGet();
-        CompletableFuture<Boolean> over = new CompletableFuture<>();
+        CompletableFuture<Void> over = new CompletableFuture<>();
         return last.getAndSet(over)
                 .thenCompose(before -> shards.get(Shards.FIRST).runtime().confirmed())
                 .thenCompose(current ->
@@ -55,7 +55,7 @@ public final class CatalogController {
                             && !(failure.getCause() instanceof Refusal refusal
                                     && refusal.code() != Refusal.Code.SERVICE_UNAVAILABLE);
                     waiting.decrementAndGet();
-                    over.complete(true);
+                    over.complete(null);
                 });
     }
 

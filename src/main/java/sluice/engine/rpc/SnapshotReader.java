@@ -19,15 +19,14 @@ public final class SnapshotReader {
 
     private @Nullable Snapshot snapshot;
     private long backup;
-    private CompletableFuture<Boolean> heard = new CompletableFuture<>();
+    private CompletableFuture<Void> heard = new CompletableFuture<>();
 
     /** Blocks. */
-    public synchronized boolean begin(long number, Store store) {
+    public synchronized void begin(long number, Store store) {
         close();
         snapshot = store.snapshot();
         backup = number;
         expectMore();
-        return true;
     }
 
     /** Blocks. Empty after the last. */
@@ -39,23 +38,25 @@ public final class SnapshotReader {
         return Stream.ofNullable(snapshot.next()).toList();
     }
 
-    public synchronized boolean end(long number) {
+    public synchronized void end(long number) {
         if (number == backup) {
             close();
         }
-        return true;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // closing reports its own failure
     private void expectMore() {
-        heard.complete(true);
-        heard = new CompletableFuture<Boolean>().orTimeout(IDLE_SECONDS, TimeUnit.SECONDS);
+        heard.complete(null);
+        heard = new CompletableFuture<Void>().orTimeout(IDLE_SECONDS, TimeUnit.SECONDS);
         long number = backup;
-        heard.exceptionallyAsync(silence -> end(number));
+        heard.exceptionallyAsync(silence -> {
+            end(number);
+            return null;
+        });
     }
 
     public synchronized void close() {
-        heard.complete(true);
+        heard.complete(null);
         try {
             if (snapshot != null) {
                 snapshot.close();

@@ -19,7 +19,7 @@ public final class ConnectedClients {
     /** The least lately taken over first. */
     private final Map<String, Long> takeovers = new LinkedHashMap<>(16, 0.75f, true);
 
-    private final CompletableFuture<Boolean> opened = new CompletableFuture<>();
+    private final CompletableFuture<Void> opened = new CompletableFuture<>();
     private volatile boolean open;
 
     public ConnectedClients(int shards) {
@@ -27,7 +27,7 @@ public final class ConnectedClients {
     }
 
     /** Completes once clients are let in, and fails if the shard is closed first. */
-    public CompletableFuture<Boolean> opened() {
+    public CompletableFuture<Void> opened() {
         return opened;
     }
 
@@ -37,7 +37,7 @@ public final class ConnectedClients {
 
     public void open() {
         open = true;
-        opened.complete(true);
+        opened.complete(null);
     }
 
     /**
@@ -59,7 +59,7 @@ public final class ConnectedClients {
             stored.get().checkOwner(request);
             earlier = online.put(client.clientId(), client);
             if (earlier == null) {
-                return CompletableFuture.completedFuture(true);
+                return CompletableFuture.completedFuture(null);
             }
             takeovers.merge(client.clientId(), 1L, Long::sum);
             if (takeovers.size() > MAX_TAKEOVERS) {

@@ -74,7 +74,7 @@ final class ClientSubscriptions {
         }
         Subscription subscription = rest.next();
         CompletableFuture<?> attached = queues.has(subscription.filter())
-                ? CompletableFuture.completedFuture(true)
+                ? CompletableFuture.completedFuture(null)
                 : queues.resume(subscription);
         connection.holdFor(attached, done -> resumeQueues(rest), refusal -> {
             if (refusal.code() == Refusal.Code.SERVICE_UNAVAILABLE
@@ -141,14 +141,14 @@ final class ClientSubscriptions {
                         connection)
                 .thenCompose(kept -> announce(subscription))
                 .thenCompose(
-                        known -> wantsRetained ? retained.start(subscription) : CompletableFuture.completedFuture(true))
+                        known -> wantsRetained ? retained.start(subscription) : CompletableFuture.completedFuture(null))
                 .thenApply(done -> subscription.qos());
     }
 
     /** Completes on the event loop, once every node routes by the change. */
     private CompletableFuture<?> announce(Subscription subscription) {
         CompletableFuture<?> known =
-                subscription.isQueue() ? CompletableFuture.completedFuture(true) : sessions.subscriptionsAreKnown();
+                subscription.isQueue() ? CompletableFuture.completedFuture(null) : sessions.subscriptionsAreKnown();
         return known.whenCompleteAsync(
                 (done, failure) -> {
                     // The change is made, so a mere refusal would mislead.
@@ -178,7 +178,7 @@ final class ClientSubscriptions {
         }
     }
 
-    private CompletableFuture<Boolean> keep(Subscription subscription) {
+    private CompletableFuture<Void> keep(Subscription subscription) {
         if (client.sessionIsStored()) {
             return sessions.subscribe(client.clientId(), client, subscription);
         }
@@ -189,7 +189,7 @@ final class ClientSubscriptions {
         } else {
             existing.replace(subscription);
         }
-        return CompletableFuture.completedFuture(true);
+        return CompletableFuture.completedFuture(null);
     }
 
     private CompletableFuture<Integer> unsubscribe(String filter) {
@@ -203,12 +203,12 @@ final class ClientSubscriptions {
         return forget(filter).thenApply(done -> Reason.SUCCESS);
     }
 
-    private CompletableFuture<Boolean> forget(String filter) {
+    private CompletableFuture<Void> forget(String filter) {
         if (client.sessionIsStored()) {
             return sessions.unsubscribe(client.clientId(), client, filter);
         }
         sessions.inMemory().remove(requireNonNull(inMemory.remove(filter)));
-        return CompletableFuture.completedFuture(true);
+        return CompletableFuture.completedFuture(null);
     }
 
     private void warn(Refusal refusal) {

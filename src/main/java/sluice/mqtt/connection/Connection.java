@@ -57,7 +57,7 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
     private final KeepAliveTimer keepAliveTimer;
     private final ReadMemory memory;
     private final AtomicBoolean awake = new AtomicBoolean();
-    private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
     private ByteBuf unread = Unpooled.EMPTY_BUFFER;
     private ControlWriter control;
@@ -414,11 +414,11 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
         if (closing && !held && !ending) {
             ending = true;
             memory.close();
-            CompletableFuture<?> gone = CompletableFuture.completedFuture(true);
+            CompletableFuture<?> gone = CompletableFuture.completedFuture(null);
             try {
                 gone = client == null ? gone : client.end(lost);
             } finally {
-                gone.whenComplete((done, failure) -> ended.complete(true));
+                gone.whenComplete((done, failure) -> ended.complete(null));
             }
         }
     }

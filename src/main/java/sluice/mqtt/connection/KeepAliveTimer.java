@@ -15,7 +15,7 @@ final class KeepAliveTimer {
     private final ScheduledExecutorService loop;
     private final BooleanSupplier serverIsBehind;
     private final Consumer<Violation> onTimeout;
-    private Future<?> timer = CompletableFuture.completedFuture(true);
+    private Future<?> timer = CompletableFuture.completedFuture(null);
     private long heardAtNs;
 
     /** @param serverIsBehind whether the server has stopped reading, which is not the client's silence */

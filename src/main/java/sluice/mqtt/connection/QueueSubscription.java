@@ -53,7 +53,7 @@ final class QueueSubscription implements Consumer {
         return sameKind;
     }
 
-    CompletableFuture<Boolean> attach() {
+    CompletableFuture<Void> attach() {
         ConsumerProfile profile = new ConsumerProfile(
                 client.clientId(),
                 client.connectionInfo().host() + ":" + client.connectionInfo().port(),

@@ -48,14 +48,14 @@ final class QueueSubscriptions {
     @SuppressWarnings("FutureReturnValueIgnored") // the callback handles the failure
     private CompletableFuture<?> attach(Subscription subscription) {
         if (!subscription.isQueue() && !subscription.isShared()) {
-            return CompletableFuture.completedFuture(true);
+            return CompletableFuture.completedFuture(null);
         }
         Catalog catalog = client.broker.engine().catalog();
         QueueAddress address = QueueSubscription.addressOf(subscription);
         boolean mayCreate = address instanceof QueueAddress.ByName named && catalog.find(named.queue()) == null;
         QueueSubscription existing = byFilter.get(subscription.filter());
         if (existing != null && !mayCreate && existing.update(subscription)) {
-            return CompletableFuture.completedFuture(true);
+            return CompletableFuture.completedFuture(null);
         }
         QueueSubscription consumer = new QueueSubscription(client, subscription);
         Runnable adopt = () -> {
@@ -70,7 +70,7 @@ final class QueueSubscriptions {
                     client.dropped(Failures.refusalIn(failure).getMessage());
                 }
             });
-            return CompletableFuture.completedFuture(true);
+            return CompletableFuture.completedFuture(null);
         }
         return consumer.attach().thenRunAsync(adopt, client.connection);
     }

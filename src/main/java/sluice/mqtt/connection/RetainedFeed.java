@@ -29,13 +29,15 @@ final class RetainedFeed {
     }
 
     /** Completes on the event loop once the first page is waiting to be sent, ahead of anything published later. A page that has to wait for memory follows afterwards. */
-    CompletableFuture<Boolean> start(Subscription subscription) {
+    CompletableFuture<Void> start(Subscription subscription) {
         if (!client.session.retained().mayBeAny()) {
-            return CompletableFuture.completedFuture(true);
+            return CompletableFuture.completedFuture(null);
         }
         Cursor cursor = new Cursor(subscription, RetainedPages.Position.START);
         byFilter.put(subscription.filter(), cursor);
-        return readPageIfRoom(cursor).whenComplete((moved, failure) -> goOn(PAUSE_MS));
+        return readPageIfRoom(cursor)
+                .whenComplete((moved, failure) -> goOn(PAUSE_MS))
+                .thenApply(moved -> null);
     }
 
     void stop(String filter) {

@@ -84,7 +84,7 @@ public final class PullRoutes {
         String name = in.has("consumer") ? in.parsed("consumer", PullRoutes::checkName) : call.actor() + "@" + host;
         in.finish();
         String queue = call.queueName(engine.catalog());
-        CompletableFuture<Boolean> rendered = new CompletableFuture<>();
+        CompletableFuture<Void> rendered = new CompletableFuture<>();
         CompletableFuture<List<Delivery>> pull = engine.consumers()
                 .pull(queue, call.groupName(), name, host + ":" + call.peer().port(), max, waitMs, rendered);
         call.whenAbandoned(() -> pull.cancel(false));
@@ -92,7 +92,7 @@ public final class PullRoutes {
                 .recover(failure ->
                         pull.isCancelled() ? Future.succeededFuture(List.of()) : Future.failedFuture(failure))
                 .compose(deliveries -> handOver(call, deliveries))
-                .andThen(ended -> rendered.complete(true));
+                .andThen(ended -> rendered.complete(null));
     }
 
     private Future<Reply> handOver(Call call, List<Delivery> deliveries) {
