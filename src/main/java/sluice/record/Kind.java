@@ -91,7 +91,20 @@ public enum Kind {
     WILL_DUE(0x3B, Family.INDEX),
 
     /** Queue id, group id, tier, slot: one point of its history, or its baseline. */
-    HISTORY(0x50, Family.STATE);
+    HISTORY(0x50, Family.STATE),
+
+    /** Whether it is overdue, timeline, due time, number: a scheduled message. */
+    SCHEDULED(0x51, Family.LOG),
+    /** Its key, and then the parts of a scheduled message: nothing. */
+    SCHEDULED_KEY(0x52, Family.INDEX),
+    /** No parts: the totals of scheduled messages, and the size and start of each part of their index. */
+    SCHEDULED_TOTALS(0x53, Family.STATE),
+    /** No parts: which scheduled messages are being published. */
+    SCHEDULED_CLAIM(0x54, Family.STATE),
+    /** A name: when it was written, and what is remembered of a request with an idempotency key. */
+    IDEMPOTENCY(0x55, Family.INDEX),
+    /** Time of writing, name: nothing. */
+    IDEMPOTENCY_SINCE(0x56, Family.INDEX);
 
     /** Records that are written and read alike share a column family. */
     public enum Family {
