@@ -49,6 +49,9 @@ public interface Records {
     /** Costs the same however many records it removes, but slows reads if done many times a second. */
     void deleteRange(byte[] from, byte[] to);
 
+    /** As {@link #deleteRange}, unless the range is plainly empty. Unlike a scan, the check is never slowed by earlier deletions. */
+    void deleteRangeIfUsed(byte[] from, byte[] to);
+
     default void deletePrefix(byte[] prefix) {
         deleteRange(prefix, end(prefix));
     }

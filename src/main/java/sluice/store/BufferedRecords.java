@@ -126,4 +126,12 @@ public class BufferedRecords implements Records {
     public void deleteRange(byte[] from, byte[] to) {
         filling.deleteRange(from, to);
     }
+
+    @Override
+    public void deleteRangeIfUsed(byte[] from, byte[] to) {
+        byte[] pending = lower(filling.firstKeyFrom(from), committing.firstKeyFrom(from));
+        if ((pending != null && Arrays.compareUnsigned(pending, to) < 0) || store.mayHold(from, to)) {
+            deleteRange(from, to);
+        }
+    }
 }

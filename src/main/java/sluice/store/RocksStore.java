@@ -9,8 +9,12 @@ import org.jspecify.annotations.Nullable;
 import org.rocksdb.Checkpoint;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.DBOptions;
+import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+import org.rocksdb.Slice;
+import org.rocksdb.Status;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 import sluice.record.Kind;
@@ -18,6 +22,8 @@ import sluice.record.Records;
 
 /** A shard's records in RocksDB, whose synced write is a single server's journal. */
 public final class RocksStore implements ReplicaDirectory.Copy {
+    private static final int MAX_DELETIONS_PASSED = 1000;
+
     private final Path directory;
     private final Database database;
     private final RocksDB db;
@@ -139,6 +145,24 @@ public final class RocksStore implements ReplicaDirectory.Copy {
         RocksCursor cursor = new RocksCursor(directory, db, familyOf(from), from, to);
         cursor.seek(from);
         return cursor;
+    }
+
+    @Override
+    public boolean mayHold(byte[] from, byte[] to) {
+        try (Slice upper = new Slice(to);
+                ReadOptions bounded = new ReadOptions()
+                        .setIterateUpperBound(upper)
+                        .setMaxSkippableInternalKeys(MAX_DELETIONS_PASSED);
+                RocksIterator iterator = db.newIterator(familyOf(from), bounded)) {
+            iterator.seek(from);
+            iterator.status();
+            return iterator.isValid();
+        } catch (RocksDBException e) {
+            if (e.getStatus() != null && e.getStatus().getCode() == Status.Code.Incomplete) {
+                return true;
+            }
+            throw StoreException.of("read", directory, e);
+        }
     }
 
     @Override

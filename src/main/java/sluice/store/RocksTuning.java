@@ -46,6 +46,8 @@ final class RocksTuning {
                 .setMaxBackgroundJobs(2)
                 // A large file that is synced only at its end holds up the write-ahead log's syncs meanwhile.
                 .setBytesPerSync(MB)
+                // Otherwise the shard's thread deletes obsolete files itself, when it closes the last cursor on them.
+                .setAvoidUnnecessaryBlockingIO(true)
                 .setMaxOpenFiles(512)
                 .setAllowConcurrentMemtableWrite(false)
                 .setKeepLogFileNum(3)

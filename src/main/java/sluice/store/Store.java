@@ -25,6 +25,9 @@ public interface Store extends Journal, AutoCloseable {
 
     Cursor cursor(byte[] from, byte[] to);
 
+    /** False only if the range is empty. True also where it would take long to tell, among many deleted records. */
+    boolean mayHold(byte[] from, byte[] to);
+
     Records.@Nullable Entry last(byte[] from, byte[] to);
 
     /** Completes once the disk of all records deleted so far has been given back. */

@@ -8,6 +8,7 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.RepetitionInfo;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import sluice.record.Kind;
 import sluice.record.Records;
@@ -39,7 +40,11 @@ class BufferedRecordsTest {
                     records.delete(key(from));
                     model.remove(key(from));
                 } else if (choice == 17) {
-                    records.deleteRange(key(from), key(to));
+                    if (step % 2 == 0) {
+                        records.deleteRange(key(from), key(to));
+                    } else {
+                        records.deleteRangeIfUsed(key(from), key(to));
+                    }
                     model.subMap(key(from), key(to)).clear();
                 } else if (sealed == null) {
                     records.committed();
@@ -50,6 +55,26 @@ class BufferedRecordsTest {
                 }
                 compare(records, 100 + random.nextInt(60), 1 + random.nextInt(30));
             }
+        }
+    }
+
+    /** A purge asks this of the ranges in which a redrive may have deleted a million rows. */
+    @Test
+    void theCheckForAnUnusedRangeGivesUpAmongManyDeletedRecords(@TempDir Path path) {
+        try (DataDirectory directory = DataDirectory.open(path);
+                Store store = directory.openShard(0)) {
+            BufferedRecords records = new BufferedRecords(store);
+            for (int row = 0; row < 5000; row++) {
+                records.delete(
+                        Kind.FAILURE.key().putByte(row < 10 ? 1 : 2).putInt(row).toBytes());
+            }
+            store.commit(records.seal());
+            records.committed();
+
+            records.deleteRangeIfUsed(key(1), key(2));
+            assertThat(records.pendingBytes()).isZero();
+            records.deleteRangeIfUsed(key(2), key(3));
+            assertThat(records.seal().deletedRanges()).hasSize(1);
         }
     }
 

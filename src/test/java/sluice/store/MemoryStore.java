@@ -108,6 +108,11 @@ public class MemoryStore implements Store {
     }
 
     @Override
+    public boolean mayHold(byte[] from, byte[] to) {
+        return !rows.subMap(from, to).isEmpty();
+    }
+
+    @Override
     public Records.Entry last(byte[] from, byte[] to) {
         Map.Entry<byte[], byte[]> last = rows.subMap(from, true, to, false).lastEntry();
         return last == null ? null : new Records.Entry(last.getKey(), last.getValue());

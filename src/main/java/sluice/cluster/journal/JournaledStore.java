@@ -118,6 +118,11 @@ public final class JournaledStore implements Store {
     }
 
     @Override
+    public boolean mayHold(byte[] from, byte[] to) {
+        return replica.store().mayHold(from, to);
+    }
+
+    @Override
     public Records.@Nullable Entry last(byte[] from, byte[] to) {
         return replica.store().last(from, to);
     }

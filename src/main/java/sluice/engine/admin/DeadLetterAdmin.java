@@ -9,11 +9,11 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
-import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.ShardState;
 import sluice.queue.Queue;
 import sluice.queue.delivery.MessageId;
@@ -53,7 +53,18 @@ public final class DeadLetterAdmin {
      * @param next the offset that the next page starts from; null on the last
      * @param held how many dead letters the group has in all
      */
-    public record Listing(List<Letter> letters, @Nullable Long next, long held) {}
+    public record Listing(List<Letter> letters, @Nullable Long next, long held) {
+        private long bytes() {
+            return letters.stream()
+                    .mapToLong(letter -> letter.message().message().weight())
+                    .sum();
+        }
+
+        private Listing then(Listing later) {
+            return new Listing(
+                    Stream.concat(letters.stream(), later.letters.stream()).toList(), later.next, later.held);
+        }
+    }
 
     private enum Action {
         COUNT,
@@ -65,9 +76,13 @@ public final class DeadLetterAdmin {
     private record Step(long done, @Nullable Long next) {}
 
     private record ListPage(String queue, String group, Choice choice, long fromOffset, int limit)
-            implements StateRequest<Listing> {
+            implements ShardRequest<Listing> {
         @Override
-        public Listing run(ShardState state) {
+        public CompletableFuture<Listing> handle(LocalShard shard) {
+            return shard.askSlice(this::run);
+        }
+
+        private Listing run(ShardState state) {
             Queue found = state.queues().get(queue);
             DeadLetterOperations operations = found.groups().get(group).deadLetters();
             DeadLetterOperations.Slice page = operations.list(choice.in(found), fromOffset, limit);
@@ -107,7 +122,7 @@ public final class DeadLetterAdmin {
             Long from = last.next();
             return from == null
                     ? CompletableFuture.completedFuture(last.done())
-                    : shard.ask(state -> step(state, from, last.done())).thenCompose(step -> after(step, shard));
+                    : shard.askSlice(state -> step(state, from, last.done())).thenCompose(step -> after(step, shard));
         }
 
         private Step step(ShardState state, long from, long doneSoFar) {
@@ -128,8 +143,10 @@ public final class DeadLetterAdmin {
         }
     }
 
-    /** A search that has found nothing in this time gives an empty page, with the place to go on from. */
-    private static final long SEARCH_MS = 500;
+    /** After this time a search gives what it has found, if anything, with the place to go on from. */
+    private static final long SEARCH_NS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private static final int BYTES_PER_PAGE = 2 << 20;
 
     private final Shards shards;
 
@@ -139,21 +156,24 @@ public final class DeadLetterAdmin {
 
     /** In offset order. A page can be shorter than the limit, or empty, and still not be the last. */
     public CompletableFuture<Listing> list(String queue, String group, Choice choice, long fromOffset, int limit) {
-        long untilMs = TimeUnit.NANOSECONDS.toMillis(shards.scheduler().nanoTime()) + SEARCH_MS;
-        return search(new ListPage(queue, group, choice, fromOffset, limit), untilMs);
+        long untilNs = shards.scheduler().nanoTime() + SEARCH_NS;
+        return extend(
+                new Listing(List.of(), fromOffset, 0), new ListPage(queue, group, choice, fromOffset, limit), untilNs);
     }
 
-    private CompletableFuture<Listing> search(ListPage slice, long untilMs) {
-        return shards.sendToQueue(slice.queue(), slice)
-                .thenCompose(page -> page.letters().isEmpty()
-                                && page.next() != null
-                                && TimeUnit.NANOSECONDS.toMillis(
-                                                shards.scheduler().nanoTime())
-                                        < untilMs
-                        ? search(
-                                new ListPage(slice.queue(), slice.group(), slice.choice(), page.next(), slice.limit()),
-                                untilMs)
-                        : CompletableFuture.completedFuture(page));
+    private CompletableFuture<Listing> extend(Listing soFar, ListPage slice, long untilNs) {
+        return shards.sendToQueue(slice.queue(), slice).thenCompose(found -> {
+            Listing page = soFar.then(found);
+            Long from = page.next();
+            int wanted = slice.limit() - found.letters().size();
+            if (from == null
+                    || wanted == 0
+                    || page.bytes() >= BYTES_PER_PAGE
+                    || shards.scheduler().nanoTime() - untilNs >= 0) {
+                return CompletableFuture.completedFuture(page);
+            }
+            return extend(page, new ListPage(slice.queue(), slice.group(), slice.choice(), from, wanted), untilNs);
+        });
     }
 
     public CompletableFuture<Long> redrive(String queue, String group, Choice choice, boolean dryRun, String actor) {

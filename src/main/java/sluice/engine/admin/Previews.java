@@ -121,7 +121,7 @@ public final class Previews {
     }
 
     private static <R> CompletableFuture<R> finish(Slices<R> slices, LocalShard shard) {
-        return shard.ask(slices)
+        return shard.askSlice(slices)
                 .thenCompose(result ->
                         result.map(CompletableFuture::completedFuture).orElseGet(() -> finish(slices, shard)));
     }

@@ -40,6 +40,11 @@ public record LocalShard(
         return runtime.ask(step);
     }
 
+    /** As {@link Shard#askSlice}. */
+    public <R> CompletableFuture<R> askSlice(Function<ShardState, R> slice) {
+        return runtime.askSlice(slice);
+    }
+
     /** For a request that a sender in this shard is about to send to that one. */
     public SenderFence.Stamp stampFor(int shard) {
         return new SenderFence.Stamp(

@@ -21,6 +21,7 @@ import sluice.record.ShardClock;
 import sluice.record.ShardContext;
 import sluice.setting.Refusal;
 import sluice.setting.ThrottledLog;
+import sluice.setting.Units;
 import sluice.store.Batch;
 import sluice.store.BufferedRecords;
 import sluice.store.Journal;
@@ -43,9 +44,18 @@ public final class Shard {
         CLOSED
     }
 
-    /** @param reply null if nobody waits for one */
+    /**
+     * @param reply null if nobody waits for one
+     * @param slice whether it is part of a long job
+     */
     private record Task(
-            Consumer<ShardState> action, @Nullable CompletableFuture<?> reply) {}
+            Consumer<ShardState> action, @Nullable CompletableFuture<?> reply, boolean slice) {
+        void refuse(Refusal why) {
+            if (reply != null) {
+                reply.completeExceptionally(why);
+            }
+        }
+    }
 
     private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
     private static final long SAVE_EVERY_MS = 50;
@@ -61,6 +71,7 @@ public final class Shard {
     private final Scheduler scheduler;
     private final ConcurrentLinkedQueue<Task> inbox = new ConcurrentLinkedQueue<>();
     private final AtomicInteger waiting = new AtomicInteger();
+    private final SliceQueue<Task> slices;
     private final Committer committer;
     private final Scheduler.Loop loop;
 
@@ -93,6 +104,7 @@ public final class Shard {
         this.freeBytes = freeBytes;
         this.environment = environment;
         this.scheduler = scheduler;
+        slices = new SliceQueue<>(scheduler::nanoTime);
         open();
         CompletableFuture<Scheduler.Loop> started = new CompletableFuture<>();
         committer = new Committer(scheduler, () -> started.join().wake());
@@ -132,11 +144,20 @@ public final class Shard {
      * @param request may throw a refusal only before it has changed anything
      */
     public <R extends @Nullable Object> CompletableFuture<R> ask(Function<ShardState, R> request) {
+        return ask(request, false);
+    }
+
+    /** As {@link #ask}, for one slice of a long job. A batch takes one slice at most, and later requests may overtake it. */
+    public <R extends @Nullable Object> CompletableFuture<R> askSlice(Function<ShardState, R> slice) {
+        return ask(slice, true);
+    }
+
+    private <R extends @Nullable Object> CompletableFuture<R> ask(Function<ShardState, R> request, boolean slice) {
         if (waiting.get() >= MAX_WAITING_REQUESTS) {
             return CompletableFuture.failedFuture(overloaded());
         }
         CompletableFuture<R> reply = new CompletableFuture<>();
-        post(new Task(current -> answer(request, reply), reply));
+        post(new Task(current -> answer(request, reply), reply, slice));
         return reply;
     }
 
@@ -153,7 +174,7 @@ public final class Shard {
      * something else must bound the sender, such as its window.
      */
     public void tell(Consumer<ShardState> action) {
-        post(new Task(action, null));
+        post(new Task(action, null, false));
     }
 
     private void post(Task task) {
@@ -228,6 +249,7 @@ public final class Shard {
                 return reopen();
             }
             default -> {
+                slices.drain(slice -> slice.refuse(Refusal.stopping()));
                 refuseInbox(Refusal.stopping());
                 committer.close();
                 return Scheduler.DutyCycle.DONE;
@@ -254,10 +276,20 @@ public final class Shard {
                 phase = Phase.CLOSED;
             }
         }
+        // A slice comes after the end of a turn, so it runs while the requests that were waiting are synced.
+        if (sliceDueInMs() == 0) {
+            turn.noteSlice();
+            slices.runNext(slice -> slice.action().accept(state));
+            return 0;
+        }
         if (hasTasksAndRoom() || (closing && committing == null)) {
             return 0;
         }
-        return committing != null ? SAVE_EVERY_MS : Math.max(0, wakeAtMs - nowMs);
+        return Math.min(sliceDueInMs(), committing != null ? SAVE_EVERY_MS : Math.max(0, wakeAtMs - nowMs));
+    }
+
+    private long sliceDueInMs() {
+        return closing || turn.hasSlice() ? Units.INFINITE : slices.dueInMs();
     }
 
     /** If a commit has ended, this sends the replies and deliveries that waited for it, or throws its failure. */
@@ -282,8 +314,15 @@ public final class Shard {
             if (rest == null) {
                 waiting.decrementAndGet();
             }
-            (rest != null ? rest : inbox.remove().action()).accept(state);
-            if (scheduler.nanoTime() - untilNs > 0) {
+            Task task = rest != null ? new Task(rest, null, false) : inbox.remove();
+            if (task.slice()) {
+                slices.add(task);
+                continue;
+            }
+            task.action().accept(state);
+            long nowNs = scheduler.nanoTime();
+            slices.noteOtherRequest(nowNs);
+            if (nowNs - untilNs > 0) {
                 return;
             }
         }
@@ -332,6 +371,7 @@ public final class Shard {
         }
         turn.fail(why);
         turn = new Turn();
+        slices.drain(slice -> slice.refuse(why));
         state.abandon(why.getMessage());
         state.close();
         reopenAtNs = scheduler.nanoTime() + TimeUnit.MILLISECONDS.toNanos(REOPEN_PAUSE_MS);
@@ -364,9 +404,7 @@ public final class Shard {
     private void refuseInbox(Refusal why) {
         for (Task task = inbox.poll(); task != null; task = inbox.poll()) {
             waiting.decrementAndGet();
-            if (task.reply() != null) {
-                task.reply().completeExceptionally(why);
-            }
+            task.refuse(why);
         }
     }
 

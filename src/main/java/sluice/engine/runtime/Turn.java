@@ -10,6 +10,17 @@ final class Turn {
     private final List<Runnable> effects = new ArrayList<>();
     private final List<CompletableFuture<?>> replies = new ArrayList<>();
 
+    private boolean hasSlice;
+
+    void noteSlice() {
+        hasSlice = true;
+    }
+
+    /** Whether a long job has had its share of this turn. */
+    boolean hasSlice() {
+        return hasSlice;
+    }
+
     void add(Runnable effect) {
         effects.add(effect);
     }

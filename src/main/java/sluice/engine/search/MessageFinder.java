@@ -5,9 +5,9 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import sluice.engine.rpc.LocalShard;
+import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
-import sluice.engine.rpc.StateRequest;
-import sluice.engine.state.ShardState;
 import sluice.queue.delivery.MessageId;
 import sluice.queue.group.DeliveryState;
 import sluice.queue.log.StoredMessage;
@@ -40,14 +40,15 @@ public final class MessageFinder {
         }
     }
 
-    private record Search(String queue, MessageQuery query, long from, int limit) implements StateRequest<Listing> {
+    private record Search(String queue, MessageQuery query, long from, int limit) implements ShardRequest<Listing> {
         @Override
-        public Listing run(ShardState state) {
-            return new SearchSlice(state.queues().get(queue), query).run(from, limit);
+        public CompletableFuture<Listing> handle(LocalShard shard) {
+            return shard.askSlice(state -> new SearchSlice(state.queues().get(queue), query).run(from, limit));
         }
     }
 
-    private static final int SLICES_PER_PAGE = 50;
+    private static final int SLICES_PER_PAGE = 100;
+    private static final int BYTES_PER_PAGE = 2 << 20;
 
     private final Shards shards;
 
@@ -64,7 +65,7 @@ public final class MessageFinder {
             String queue, MessageQuery query, Listing page, int limit, int slicesLeft) {
         Long from = page.next();
         int wanted = limit - page.messages().size();
-        if (from == null || wanted == 0 || slicesLeft == 0 || page.bytes() >= SearchSlice.MAX_BYTES) {
+        if (from == null || wanted == 0 || slicesLeft == 0 || page.bytes() >= BYTES_PER_PAGE) {
             return CompletableFuture.completedFuture(page);
         }
         return shards.sendToQueue(queue, new Search(queue, query, from, wanted))

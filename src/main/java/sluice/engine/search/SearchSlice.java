@@ -22,12 +22,12 @@ import sluice.queue.progress.Failure;
 /** One bounded step of a search for messages. Runs on the shard's thread. */
 final class SearchSlice {
 
-    static final int MAX_BYTES = 2 << 20;
+    private static final int MAX_BYTES = 512 << 10;
 
-    private static final int MAX_SCANNED = 2000;
+    private static final int MAX_SCANNED = 500;
 
     /** Each of these may need a chunk of its own from the disk. */
-    private static final int MAX_INDEXED = 50;
+    private static final int MAX_INDEXED = 20;
 
     private static final int MAX_PER_DEDUPE_ID = 1000;
 

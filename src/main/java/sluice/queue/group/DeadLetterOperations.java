@@ -41,11 +41,11 @@ public final class DeadLetterOperations {
     /** @param next the offset to go on from; null at the end */
     public record Slice(List<Failure> letters, @Nullable Long next) {}
 
-    /** Publishers wait for a slice, so it should take only a few milliseconds. A change costs several times a read. */
-    private static final int READ_PER_SLICE = 300;
+    /** Publishers wait for a slice, so it should take about a millisecond. A change costs several times a read. */
+    private static final int READ_PER_SLICE = 128;
 
-    private static final int CHANGED_PER_SLICE = 150;
-    private static final int BYTES_PER_SLICE = 2 << 20;
+    private static final int CHANGED_PER_SLICE = 64;
+    private static final int BYTES_PER_SLICE = 256 << 10;
 
     private final GroupState group;
 

@@ -41,9 +41,7 @@ final class KeyIndex {
     /** Drops the buckets that lie wholly below an offset, or all of them if the log is empty. */
     void dropBefore(long offset, boolean logIsEmpty) {
         byte[] end = logIsEmpty ? Records.end(prefix) : bucket(offset).toBytes();
-        if (!records.scan(prefix, end, 1).isEmpty()) {
-            records.deleteRange(prefix, end);
-        }
+        records.deleteRangeIfUsed(prefix, end);
     }
 
     private ByteWriter bucket(long offset) {

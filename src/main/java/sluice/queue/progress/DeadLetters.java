@@ -15,7 +15,7 @@ import sluice.record.Records;
 
 /** Messages that a group has given up on. Each holds its own copy, and counts only while its offset has the mark. */
 public final class DeadLetters {
-    private static final int EXPIRY_SLICE = 200;
+    private static final int EXPIRY_SLICE = 64;
 
     private final Records records;
     private final GroupKeys keys;

@@ -161,4 +161,27 @@ class ShardTest {
                     .isOne();
         }
     }
+
+    @Test
+    void aBatchTakesOneSliceAndAPublishOvertakesTheOthers() {
+        stallCommits();
+        CompletableFuture<?> first = publish("first");
+        await().until(commitsAllowed::hasQueuedThreads);
+        List<CompletableFuture<Boolean>> slices = IntStream.range(0, 3)
+                .mapToObj(job -> engine.shard().askSlice(state -> {
+                    state.audit().add("test", "purge", "q", "", Simulation.json(""));
+                    return true;
+                }))
+                .toList();
+        CompletableFuture<?> second = publish("second");
+        awaitInboxRead();
+
+        commitsAllowed.release(2);
+        CompletableFuture.allOf(first, second).join();
+        await().until(commitsAllowed::hasQueuedThreads);
+        assertThat(slices.subList(1, 3)).noneMatch(CompletableFuture::isDone);
+
+        commitsAllowed.release(1000);
+        slices.forEach(CompletableFuture::join);
+    }
 }
