@@ -65,9 +65,9 @@ final class BrokerProperties {
                 String value = asText(binary(in));
                 if (name == null || value == null) {
                     leftOut = "a user property that is not valid text";
-                } else if (userProperties.size() == MessageLimits.MAX_USER_PROPERTIES) {
-                    leftOut = "its user properties past the limit of " + MessageLimits.MAX_USER_PROPERTIES;
-                } else if (!MqttText.isOwnProperty(name)) {
+                } else if (!MqttText.isOwnProperty(name)
+                        && userProperties.size() <= MessageLimits.MAX_USER_PROPERTIES) {
+                    // One past the limit is enough to have the message rejected.
                     userProperties.add(new UserProperty(name, value));
                 }
             }

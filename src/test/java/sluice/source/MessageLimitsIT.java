@@ -81,15 +81,16 @@ class MessageLimitsIT {
                         .isEqualTo(sample.taken());
                 assertThat(isAcknowledged(broker.port(), sample)).isTrue();
                 Observe.eventually(() -> assertThat(answered(rest)).isEqualTo(upstreamBefore + 1));
-                // An upstream broker cannot be refused, so its message is kept without the properties that are too
-                // many.
+
                 assertThat(Observe.drain(rest, "q").stream()
                                 .map(envelope ->
                                         envelope.path("user_properties").size()))
                         .as(sample.name())
-                        .hasSize(sample.taken() ? 4 : sample.properties() > 1000 ? 1 : 0)
-                        .allMatch(kept -> kept == Math.min(1000, sample.properties()));
+                        .hasSize(sample.taken() ? 4 : 0)
+                        .allMatch(kept -> kept == sample.properties());
             }
+            assertThat(Observe.source(rest, "plant").at("/rejected/too_large").asInt())
+                    .isEqualTo(3);
             for (String body : List.of(
                     "{'topic': '$queue/q', 'payload': ''}",
                     "{'topic': '$share/g/d', 'payload': ''}",

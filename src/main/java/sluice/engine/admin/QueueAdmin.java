@@ -48,7 +48,7 @@ public final class QueueAdmin {
         }
 
         private CompletableFuture<Long> from(LocalShard shard, long beforeOffset, long removed) {
-            return shard.ask(state -> step(state, beforeOffset, removed))
+            return shard.askSlice(state -> step(state, beforeOffset, removed))
                     .thenCompose(step -> step.done()
                             ? step.store().freeDisk().thenApply(freed -> step.removed())
                             : from(shard, step.beforeOffset(), step.removed()));
