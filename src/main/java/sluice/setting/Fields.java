@@ -2,6 +2,7 @@ package sluice.setting;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -35,6 +36,13 @@ public final class Fields {
         }
         this.object = object;
         this.path = path;
+    }
+
+    /** The same object, with a value for a field if it is absent. Nothing has been asked of the copy yet. */
+    public Fields withDefault(String name, String value) {
+        ObjectNode copy = JsonNodeFactory.instance.objectNode();
+        object.forEachEntry(copy::set);
+        return new Fields(has(name) ? copy : copy.put(name, value), path);
     }
 
     /** The value as written; a missing node if absent. */

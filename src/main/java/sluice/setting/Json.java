@@ -103,13 +103,4 @@ public final class Json {
             target.put(field, number);
         }
     }
-
-    /** Writes a limit, as a number or as {@code "infinity"}. */
-    public static void putLimit(ObjectNode target, String field, long limit) {
-        if (limit == Units.INFINITE) {
-            target.put(field, "infinity");
-        } else {
-            target.put(field, limit);
-        }
-    }
 }

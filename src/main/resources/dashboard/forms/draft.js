@@ -1,7 +1,8 @@
 // What a form holds, and the JSON merge patch that it amounts to. The server checks the values.
 //
-// A field is {path, kind, name, choices, fallback, required, fixed, when, warning}. Its kind is text, expression,
-// number, duration, size, durations, choice, switch, or feature: a switch for the fields below its path.
+// A field is {path, kind, name, label, hint, choices, fallback, required, fixed, when, warning}. Its kind is text,
+// expression, number, duration, size, durations, pairs (a=1, b=2), choice, switch, or feature: a switch for the fields
+// below its path.
 import { SIZE_UNITS, TIME_UNITS } from '../core/format.js';
 
 const isSwitch = ({ kind }) => kind === 'switch' || kind === 'feature';
@@ -19,20 +20,29 @@ function spell(amount, units, smallest) {
 export const spellDuration = (ms) => spell(ms, TIME_UNITS, 'ms');
 
 function shown(field, value) {
-  if (isSwitch(field)) return Boolean(value ?? field.fallback);
-  if (field.kind === 'choice') return String(value ?? field.choices[0]);
+  if (isSwitch(field)) return Boolean(value ?? String(field.fallback) === 'true');
+  if (field.kind === 'choice') return String(value ?? field.fallback ?? field.choices[0]);
   if (value == null || value === 'infinity' || value === 'auto') return '';
   if (field.kind === 'durations') return value.map(spellDuration).join(', ');
+  if (field.kind === 'pairs') return Object.entries(value).map((pair) => pair.join('=')).join(', ');
   if (field.kind === 'duration') return spellDuration(value);
   return field.kind === 'size' ? spell(value, SIZE_UNITS, 'B') : String(value);
 }
 
+const pairsOf = (text) =>
+  text.split(/[,，]/).filter((pair) => pair.trim()).map((pair) => pair.split(/=(?=[^=]*$)/).map((part) => part.trim()));
+
+/** A patch merges, so a name that was taken out must be sent as null. */
+const pairsPatch = (input, before) =>
+  Object.fromEntries([...pairsOf(before).map(([name]) => [name, null]), ...pairsOf(input).map(([name, value = '']) => [name, value])]);
+
 /** Null restores a default. */
-function sent(field, input) {
+function sent(field, input, before) {
   if (field.kind === 'feature') return input && {};
   if (field.kind === 'switch') return input;
   const text = input.trim();
   if (text === '') return null;
+  if (field.kind === 'pairs') return pairsPatch(text, before);
   if (field.kind === 'number' && /^\d{1,15}(\.\d+)?$/.test(text)) return Number(text);
   return field.kind === 'durations' ? text.split(/[,，]/).map((step) => step.trim()) : text;
 }
@@ -48,7 +58,7 @@ export const isShown = (field, draft) =>
 export function patchOf(fields, draft, before) {
   return fields
     .filter((field) => isShown(field, draft) && draft[field.path] !== before[field.path])
-    .reduce((patch, field) => merge(patch, nest(field.path, sent(field, draft[field.path]))), {});
+    .reduce((patch, field) => merge(patch, nest(field.path, sent(field, draft[field.path], before[field.path]))), {});
 }
 
 /** Keeps nulls, which the server reads as "the default". */

@@ -1,6 +1,6 @@
-// Shows fields, as draft.js describes them. The strings field.<name> and hint.<name> label each.
+// Shows fields, as draft.js describes them. One with no label of its own has the strings field.<name> and hint.<name>.
 import { html, useState } from '../lib/preact.js';
-import { optional, t, word } from '../core/language.js';
+import { optional, t, translated, word } from '../core/language.js';
 import { draftOf, isShown, patchOf } from './draft.js';
 import { ExpressionTrial } from './expression-trial.js';
 
@@ -32,10 +32,10 @@ export const Sections = ({ sections, form, error }) =>
 function Field({ field, form, invalid }) {
   const { path, kind, name = path } = field;
   const value = form.draft[path];
-  const hint = (kind === 'choice' && optional(`hint.${name}.${value}`)) || optional(`hint.${name}`);
+  const hint = (kind === 'choice' && optional(`hint.${name}.${value}`)) || translated(field, 'hint') || optional(`hint.${name}`);
   const shared = { id: path, name: path, disabled: field.fixed, 'aria-describedby': hint && `${path}-hint`, 'aria-invalid': invalid ? 'true' : null };
   const onInput = (event) => form.set(path, event.target.value);
-  const label = html`<label for=${path}>${t(`field.${name}`)}</label>`;
+  const label = html`<label for=${path}>${translated(field, 'label') ?? t(`field.${name}`)}</label>`;
   const help = hint && html`<small id="${path}-hint">${hint}</small>`;
 
   if (kind === 'switch' || kind === 'feature') {
@@ -47,7 +47,7 @@ function Field({ field, form, invalid }) {
   }
   const control = kind === 'choice'
     ? html`<select ...${shared} value=${value} onChange=${onInput}>${field.choices.map((each) => html`<option value=${each}>${word(each)}</option>`)}</select>`
-    : html`<input ...${shared} value=${value} placeholder=${field.fallback} required=${field.required} autocomplete="off" autocapitalize="none" spellcheck=${false} onInput=${onInput} />`;
+    : html`<input ...${shared} value=${value} placeholder=${field.fallback === 'infinity' ? t('unlimited') : field.fallback} required=${field.required} autocomplete="off" autocapitalize="none" spellcheck=${false} onInput=${onInput} />`;
   return html`
     <div class="field ${kind} ${field.warning ? 'wide' : ''}">
       ${label}${control}${help}

@@ -2,11 +2,16 @@ package sluice.cli.queue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Model.OptionSpec;
 import sluice.cli.terminal.Format;
 import sluice.cli.terminal.JsonText;
+import sluice.queue.spec.Setting;
+import sluice.queue.spec.SettingField;
 
 /**
  * The option for one field of a queue or group.
@@ -14,57 +19,95 @@ import sluice.cli.terminal.JsonText;
  * @param names separated by spaces: the handy one first, then the field's own if it differs
  * @param field a dotted path
  */
-record FieldFlag(String names, String field, Type type, String help) {
-    enum Type {
-        TEXT,
-        EXPRESSION,
-        N,
-        DURATION,
-        SIZE,
-        /** Takes no value for true. */
-        BOOLEAN,
-        /** Durations, separated by commas. */
-        LIST,
-        /** A feature that is {@code false} or an object. */
-        SWITCH
+record FieldFlag(String names, String field, SettingField definition) {
+    /** Leaves out the name and the start, which the commands take in their own ways. */
+    static List<FieldFlag> of(Class<?> record) {
+        List<FieldFlag> flags = new ArrayList<>();
+        for (SettingField.AtPath each : SettingField.flatten(record)) {
+            String given = each.field().setting().flags();
+            String names =
+                    given.isEmpty() ? "--" + each.path().replace('.', '-').replace('_', '-') : given;
+            if (!each.path().equals("name") && !each.path().equals("start")) {
+                flags.add(new FieldFlag(names, each.path(), each.field()));
+            }
+        }
+        return flags;
     }
 
     OptionSpec option() {
-        OptionSpec.Builder option =
-                OptionSpec.builder(names.split(" ", -1)).description(help).type(String.class);
-        return switch (type) {
+        String choices = definition.type() == Setting.Type.CHOICE
+                ? " One of " + String.join(", ", definition.choices()) + "."
+                : "";
+        OptionSpec.Builder option = OptionSpec.builder(names.split(" ", -1))
+                .description(definition.help().replace("%", "%%") + choices)
+                .type(String.class);
+        return switch (definition.type()) {
             case BOOLEAN ->
                 option.type(Boolean.class).arity("0..1").paramLabel("BOOLEAN").build();
-            case SWITCH -> option.paramLabel("on|off").build();
-            default -> option.paramLabel(type.name()).build();
+            case FEATURE -> option.paramLabel("on|off").build();
+            case INTEGER, NUMBER -> option.paramLabel("N").build();
+            case BACKOFF -> option.paramLabel("LIST").build();
+            case INTEGERS_BY_NAME -> option.paramLabel("NAME=N,...").build();
+            case EXPRESSION, DURATION, SIZE ->
+                option.paramLabel(definition.type().name()).build();
+            default -> option.paramLabel("TEXT").build();
         };
     }
 
     JsonNode value(String written) {
         JsonNodeFactory nodes = JsonNodeFactory.instance;
-        return switch (type) {
-            case TEXT, DURATION, SIZE -> nodes.textNode(written);
-            case EXPRESSION -> written.isEmpty() || written.equals("none") ? nodes.nullNode() : nodes.textNode(written);
-            case N, BOOLEAN -> jsonOrText(written);
-            case LIST ->
+        boolean none = written.isEmpty() || written.equals("none");
+        return switch (definition.type()) {
+            case EXPRESSION -> none ? nodes.nullNode() : nodes.textNode(written);
+            case INTEGER, NUMBER, BOOLEAN -> jsonOrText(written);
+            case INTEGERS_BY_NAME -> none ? nodes.nullNode() : pairs(written);
+            case BACKOFF ->
                 nodes.arrayNode()
                         .addAll(Arrays.stream(written.split(",", -1))
                                 .map(nodes::textNode)
                                 .toList());
-            case SWITCH ->
+            case FEATURE ->
                 written.matches("(?i)on|true")
                         ? nodes.objectNode()
                         : written.matches("(?i)off|false") ? nodes.booleanNode(false) : jsonOrText(written);
+            default -> nodes.textNode(written);
         };
     }
 
+    /** Reads a=3,b=null. Anything else goes to the server as it is, to be refused there. */
+    private static JsonNode pairs(String written) {
+        ObjectNode pairs = JsonText.object();
+        for (String pair : written.split(",", -1)) {
+            int equals = pair.lastIndexOf('=');
+            if (equals < 0) {
+                return jsonOrText(written);
+            }
+            pairs.set(
+                    pair.substring(0, equals).strip(),
+                    jsonOrText(pair.substring(equals + 1).strip()));
+        }
+        return pairs;
+    }
+
+    /** Whether the value is an object that the options for its own fields show. */
+    boolean isShownByItsFields(JsonNode value) {
+        return value.isObject() && definition.type() != Setting.Type.INTEGERS_BY_NAME;
+    }
+
     String show(JsonNode value) {
-        return switch (type) {
+        return switch (definition.type()) {
             case DURATION -> Format.duration(value);
             case SIZE -> Format.bytes(value);
-            case N -> value.isIntegralNumber() ? Format.count(value) : value.asText();
-            case LIST -> value.valueStream().map(Format::duration).collect(Collectors.joining(", "));
-            case SWITCH -> "off";
+            case INTEGER, NUMBER -> value.isIntegralNumber() ? Format.count(value) : value.asText();
+            case BACKOFF -> value.valueStream().map(Format::duration).collect(Collectors.joining(", "));
+            case INTEGERS_BY_NAME ->
+                value.isEmpty()
+                        ? "none"
+                        : value.propertyStream()
+                                .map(pair ->
+                                        pair.getKey() + "=" + pair.getValue().asText())
+                                .collect(Collectors.joining(", "));
+            case FEATURE -> "off";
             default -> value.asText("none");
         };
     }

@@ -16,9 +16,23 @@ import sluice.cli.terminal.Confirmation;
 import sluice.cli.terminal.Facts;
 import sluice.cli.terminal.Format;
 import sluice.cli.terminal.JsonText;
+import sluice.queue.spec.GroupSpec;
+import sluice.queue.spec.QueueSpec;
 
 /** Options for the fields of a queue or group, and the merge patch that they make. The server checks the values. */
 abstract class FieldFlags {
+    static final class OfQueue extends FieldFlags {
+        OfQueue() {
+            super(QueueSpec.class);
+        }
+    }
+
+    static final class OfGroup extends FieldFlags {
+        OfGroup() {
+            super(GroupSpec.class);
+        }
+    }
+
     private final List<FieldFlag> flags;
 
     @Spec(Spec.Target.MIXEE)
@@ -31,8 +45,8 @@ abstract class FieldFlags {
             description = "Any field, by its dotted path. The value is JSON or text; null restores the default.")
     private @Nullable Map<String, String> byPath;
 
-    FieldFlags(List<FieldFlag> flags) {
-        this.flags = flags;
+    FieldFlags(Class<?> record) {
+        flags = FieldFlag.of(record);
     }
 
     @Spec
@@ -71,7 +85,7 @@ abstract class FieldFlags {
         Map<String, String> values = new LinkedHashMap<>();
         for (FieldFlag flag : flags) {
             JsonNode value = settings.at("/" + flag.field().replace('.', '/'));
-            if (!value.isMissingNode() && !value.isObject()) {
+            if (!value.isMissingNode() && !flag.isShownByItsFields(value)) {
                 values.put(flag.field(), flag.show(value));
             }
         }

@@ -13,6 +13,7 @@ import sluice.cli.terminal.Facts;
 import sluice.cli.terminal.Format;
 import sluice.cli.terminal.JsonText;
 import sluice.cli.terminal.Terminal;
+import sluice.queue.spec.GroupSpec;
 
 @Command(
         name = "group",
@@ -42,7 +43,7 @@ public final class GroupCommand {
                             description = "Start with what that group has yet to finish.")
                     @Nullable
                     String startGroup,
-            @Mixin GroupFlags flags,
+            @Mixin FieldFlags.OfGroup flags,
             @Mixin RestOptions client) {
         ObjectNode fields = flags.patch().put("name", group.onlyGroup());
         if (start != null && startGroup != null) {
@@ -93,7 +94,7 @@ public final class GroupCommand {
                     .print(terminal, "Group " + group.group() + " of queue " + group.queue);
             new Facts().addCounts(progress.path("totals")).print(terminal, "Totals");
             Facts fields = new Facts();
-            FieldFlags.describe(GroupFlags.ALL, settings.json()).forEach(fields::add);
+            FieldFlags.describe(FieldFlag.of(GroupSpec.class), settings.json()).forEach(fields::add);
             fields.print(terminal, "Settings");
         });
     }
@@ -107,7 +108,7 @@ public final class GroupCommand {
             })
     void edit(
             @Mixin GroupName group,
-            @Mixin GroupFlags flags,
+            @Mixin FieldFlags.OfGroup flags,
             @Option(names = "--dry-run", description = "Only say what would change.") boolean dryRun,
             @Mixin Confirmation confirmation,
             @Mixin RestOptions client) {

@@ -21,6 +21,7 @@ import sluice.cli.terminal.JsonText;
 import sluice.cli.terminal.ProgressBar;
 import sluice.cli.terminal.Table;
 import sluice.cli.terminal.Terminal;
+import sluice.queue.spec.QueueSpec;
 import sluice.setting.Text;
 
 @Command(
@@ -52,7 +53,7 @@ public final class QueueCommand {
             @Mixin Name queue,
             @Option(names = "--regular", description = "Keep every message: the default, which --key needs stated.")
                     boolean regular,
-            @Mixin QueueFlags flags,
+            @Mixin FieldFlags.OfQueue flags,
             @Mixin RestOptions client) {
         ObjectNode fields = flags.patch().put("name", queue.name);
         if (!fields.has("topic_filter")) {
@@ -116,7 +117,7 @@ public final class QueueCommand {
                     .print(terminal, "Queue " + queue.name + " (" + kind(settings.json()) + ")");
             new Facts().addCounts(stats.path("totals")).print(terminal, "Totals");
             Facts fields = new Facts();
-            FieldFlags.describe(QueueFlags.ALL, settings.json()).forEach(fields::add);
+            FieldFlags.describe(FieldFlag.of(QueueSpec.class), settings.json()).forEach(fields::add);
             fields.print(terminal, "Settings");
             terminal.say("");
             LagTable.printGroups(terminal, rest, queue.name, rest.rows(queue.path() + "/groups"));
@@ -144,7 +145,7 @@ public final class QueueCommand {
             })
     void edit(
             @Mixin Name queue,
-            @Mixin QueueFlags flags,
+            @Mixin FieldFlags.OfQueue flags,
             @Option(names = "--dry-run", description = "Only say what would change.") boolean dryRun,
             @Mixin Confirmation confirmation,
             @Mixin RestOptions client) {

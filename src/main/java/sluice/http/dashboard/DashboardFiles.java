@@ -2,6 +2,7 @@ package sluice.http.dashboard;
 
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.HttpServerRequest;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -12,6 +13,7 @@ import java.util.regex.Pattern;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 import sluice.http.rest.Reply;
+import sluice.setting.Json;
 
 /** The dashboard's page, modules and libraries, from the class path. They hold no data, so they need no key. */
 final class DashboardFiles {
@@ -50,7 +52,9 @@ final class DashboardFiles {
     }
 
     private static @Nullable Reply load(String resource) {
-        try (InputStream in = DashboardFiles.class.getResourceAsStream(resource)) {
+        try (InputStream in = resource.equals(FormFields.PATH)
+                ? new ByteArrayInputStream(Json.write(FormFields.json()))
+                : DashboardFiles.class.getResourceAsStream(resource)) {
             if (in == null) {
                 return null;
             }

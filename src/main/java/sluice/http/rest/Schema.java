@@ -15,7 +15,6 @@ public final class Schema {
     public static final Schema BOOLEAN = of("boolean");
     public static final Schema TIME = new Schema(TEXT.toJson().put("format", "date-time"));
     public static final Schema DURATION = anyOf(INTEGER, TEXT).about("Milliseconds, or text such as 30s or 1h30m");
-    public static final Schema SIZE = anyOf(INTEGER, TEXT).about("Bytes, or text such as 200MB");
 
     public static final Schema ZIP = new Schema(TEXT.toJson().put("contentMediaType", "application/zip"));
 
@@ -61,6 +60,11 @@ public final class Schema {
 
     public Schema list() {
         return new Schema(of("array").toJson().set("items", json));
+    }
+
+    /** An object whose names the user chooses, with values of this schema. */
+    public Schema byName() {
+        return new Schema(MAP.toJson().set("additionalProperties", json));
     }
 
     public Schema orNull() {

@@ -1,50 +1,183 @@
 package sluice.queue.spec;
 
+import static sluice.queue.spec.Setting.Type.BOOLEAN;
+import static sluice.queue.spec.Setting.Type.CHOICE;
+import static sluice.queue.spec.Setting.Type.DURATION;
+import static sluice.queue.spec.Setting.Type.FEATURE;
+import static sluice.queue.spec.Setting.Type.INTEGER;
+import static sluice.queue.spec.Setting.Type.NAME;
+import static sluice.queue.spec.Setting.Type.NUMBER;
+import static sluice.queue.spec.Setting.Type.OBJECT;
+import static sluice.queue.spec.Setting.Type.POSITION;
+import static sluice.queue.spec.Setting.Type.SHARE_NAME;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.time.Duration;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Fields;
 import sluice.setting.Json;
-import sluice.setting.Text;
 import sluice.setting.Units;
 
-/**
- * A group's settings.
- *
- * @param start where it began, as the user wrote it
- * @param prefetch unsettled messages for each consumer, or {@link #AUTO}
- * @param maxInflight unsettled messages in the whole group, or {@link #AUTO}
- */
+/** A group's settings. To add one, add a component with its {@link Setting}. */
 public record GroupSpec(
+        @Setting(
+                name = "name",
+                type = NAME,
+                required = true,
+                en = {"Name", "Letters, digits, _, - and dots. It cannot change."},
+                zh = {"名称", "字母、数字、_、- 和点，创建后不可更改。"})
         String name,
-        JsonNode start,
-        String shareName,
-        Ack ack,
-        Format format,
-        long ackTimeoutMs,
-        int prefetch,
-        int maxInflight,
-        RetryPolicy retry,
-        long deadRetentionMs,
-        long consumerIdleAfterMs,
-        long ttlMs,
-        @Nullable RateLimit rateLimit,
-        @Nullable BreakerPolicy breaker,
-        Order order,
-        boolean paused,
-        @Nullable String sink,
-        Batching batch) {
 
+        @Setting(
+                name = "start",
+                type = POSITION,
+                fallback = "earliest",
+                en = {"Start from", "earliest, now, a time, or a span back such as -10m."},
+                zh = {"起始位置", "earliest、now、某个时间，或 -10m 这样的相对时间。"})
+        JsonNode start,
+
+        @Setting(
+                name = "share_name",
+                type = SHARE_NAME,
+                section = "consumers",
+                en = {"Share name", "The name by which $share/NAME/FILTER reaches the group."},
+                zh = {"共享订阅名", "通过 $share/… 订阅此消费组时使用的名称。"})
+        String shareName,
+
+        @Setting(
+                name = "ack",
+                type = CHOICE,
+                fallback = "puback",
+                section = "consumers",
+                en = {"Acknowledgement", "How an MQTT worker says that a message is done."},
+                zh = {"确认方式", "MQTT 消费者如何告知消息已处理完。"})
+        Ack ack,
+
+        @Setting(
+                name = "format",
+                type = CHOICE,
+                fallback = "raw",
+                section = "consumers",
+                en = {"Format", "What an MQTT worker gets as the payload."},
+                zh = {"投递格式", "MQTT 消费者收到的消息内容的形式。"})
+        Format format,
+
+        @Setting(
+                name = "ack_timeout",
+                type = DURATION,
+                fallback = "5m",
+                section = "delivery",
+                en = {"Lease", "How long a worker has before the message is retried."},
+                zh = {"租约时长", "超过此时长未确认，消息将被重试。"})
+        long ackTimeoutMs,
+
+        @Setting(
+                name = "prefetch",
+                type = INTEGER,
+                fallback = "auto",
+                max = 65_535,
+                section = "delivery",
+                en = {"In flight for each consumer", "Unsettled messages for each consumer, or auto."},
+                zh = {"每个消费者的并发上限", "每个消费者未确认消息数的上限，或 auto。"})
+        int prefetch,
+
+        @Setting(
+                name = "max_inflight",
+                type = INTEGER,
+                fallback = "auto",
+                max = GroupSpec.MAX_INFLIGHT,
+                section = "delivery",
+                en = {"In flight in all", "Unsettled messages in the whole group, or auto."},
+                zh = {"整组的并发上限", "整个消费组未确认消息数的上限，或 auto。"})
+        int maxInflight,
+
+        @Setting(name = "retry", type = OBJECT, section = "failures")
+        RetryPolicy retry,
+
+        @Setting(
+                name = "dead_retention",
+                type = DURATION,
+                fallback = "14d",
+                section = "failures",
+                en = {"Keep dead letters for", "How long dead letters are kept."},
+                zh = {"死信保留时长", "死信超过此时长后被删除。"})
+        long deadRetentionMs,
+
+        @Setting(
+                name = "consumer_idle_after",
+                type = DURATION,
+                fallback = "2m",
+                section = "consumers",
+                en = {"A silent puller counts for", "How long a silent HTTP puller counts as a consumer."},
+                zh = {"拉取者空闲判定时长", "HTTP 拉取者静默超过此时长后，不再算作消费者。"})
+        long consumerIdleAfterMs,
+
+        @Setting(
+                name = "ttl",
+                type = DURATION,
+                fallback = "infinity",
+                section = "delivery",
+                en = {"Expire after", "Older messages expire undelivered. Such as 5m, or infinity."},
+                zh = {"过期时长", "超过此时长的消息不再投递。如 5m，或 infinity。"})
+        long ttlMs,
+
+        @Setting(
+                name = "rate_limit",
+                type = FEATURE,
+                fallback = "false",
+                section = "delivery",
+                en = {"Limit the rate of deliveries", "Protects what is downstream. Nothing is lost: the rest waits."},
+                zh = {"限制投递速率", "用于保护下游。超出的消息继续等待，不会丢失。"})
+        @Nullable
+        RateLimit rateLimit,
+
+        @Setting(
+                name = "breaker",
+                type = FEATURE,
+                fallback = "true",
+                section = "failures",
+                en = {
+                    "Circuit breaker",
+                    "During an outage, the circuit breaker sends only probes and spends no attempts."
+                },
+                zh = {"熔断", "下游故障期间只发送探测消息，不消耗尝试次数。"})
+        @Nullable
+        BreakerPolicy breaker,
+
+        @Setting(
+                name = "order",
+                type = CHOICE,
+                fallback = "oldest_first",
+                section = "delivery",
+                en = {"Order", "Which message goes out next."},
+                zh = {"投递顺序", "决定下一条投递哪条消息。"})
+        Order order,
+
+        @Setting(
+                name = "paused",
+                type = BOOLEAN,
+                fallback = "false",
+                en = {"Paused", "Deliver nothing."},
+                zh = {"暂停", "不投递任何消息。"})
+        boolean paused,
+
+        @Setting(
+                name = "sink",
+                type = NAME,
+                fallback = "none",
+                section = "consumers",
+                en = {"Sink", "The name of a sink in the config file."},
+                zh = {"输出", "配置文件中某个输出的名称。"})
+        @Nullable
+        String sink,
+
+        @Setting(name = "batch", type = OBJECT, section = "consumers")
+        Batching batch) {
     public static final String DEFAULT_NAME = "default";
     public static final int AUTO = 0;
 
     /** Leases live in memory, so even an unlimited group stops here. */
     public static final int MAX_INFLIGHT = 100_000;
-
-    private static final Pattern SHARE_NAME = Pattern.compile("[^/+#\\p{Cntrl}]{1,511}");
 
     public enum Ack {
         PUBACK,
@@ -62,63 +195,61 @@ public record GroupSpec(
         PER_KEY
     }
 
-    public record BreakerPolicy(double failureRatio, int minCalls, long openForMs) {
-        static BreakerPolicy parse(Fields in) {
-            BreakerPolicy policy = new BreakerPolicy(
-                    in.number("failure_ratio", 0.5, 0.01, 1),
-                    (int) in.integer("min_calls", 20, 1, 10_000),
-                    in.durationMs("open_for", 5000, 1));
-            in.finish();
-            return policy;
-        }
+    public record BreakerPolicy(
+            @Setting(
+                    name = "failure_ratio",
+                    type = NUMBER,
+                    fallback = "0.5",
+                    min = 0.01,
+                    max = 1,
+                    en = {"Opens at a failure ratio of", "The share of failures that opens the breaker."},
+                    zh = {"触发熔断的失败比例", "失败比例达到此值时熔断。"})
+            double failureRatio,
 
-        ObjectNode toJson() {
-            return Json.object()
-                    .put("failure_ratio", failureRatio)
-                    .put("min_calls", minCalls)
-                    .put("open_for", openForMs);
-        }
-    }
+            @Setting(
+                    name = "min_calls",
+                    type = INTEGER,
+                    fallback = "20",
+                    max = 10_000,
+                    en = {"After at least this many", "The outcomes that the breaker needs to judge."},
+                    zh = {"最少调用次数", "至少有这么多结果才判断是否熔断。"})
+            int minCalls,
 
-    public record Batching(int size, long lingerMs) {
-        static Batching parse(Fields in) {
-            Batching batching = new Batching((int) in.integer("size", 1, 1, 10_000), in.durationMs("linger", 50, 0));
-            in.finish();
-            return batching;
-        }
-    }
+            @Setting(
+                    name = "open_for",
+                    type = DURATION,
+                    fallback = "5s",
+                    en = {"Stays open for", "How long the breaker waits before probing."},
+                    zh = {"熔断时长", "熔断后等待多久再探测。"})
+            long openForMs) {}
+
+    public record Batching(
+            @Setting(
+                    name = "size",
+                    type = INTEGER,
+                    fallback = "1",
+                    max = 10_000,
+                    en = {"Batch size", "Messages in one call to the sink."},
+                    zh = {"批大小", "一次写入输出的消息数。"})
+            int size,
+
+            @Setting(
+                    name = "linger",
+                    type = DURATION,
+                    fallback = "50ms",
+                    min = 0,
+                    en = {"Wait to fill a batch", "How long a batch waits to fill."},
+                    zh = {"凑批等待时长", "一批未满时最多等待多久。"})
+            long lingerMs) {}
 
     public static GroupSpec parse(String queueName, JsonNode json, String path) {
         Fields in = new Fields(json, path);
-        String name = in.parsed("name", Names::check);
         if (in.raw("rate_limit").isValueNode() && !in.is("rate_limit", "false")) {
             throw in.bad("rate_limit", "must be false or an object with a rate, such as {\"rate\": 100}.");
         }
-        Fields rateLimit = in.feature("rate_limit", false);
-        Fields breaker = in.feature("breaker", true);
-        GroupSpec spec = new GroupSpec(
-                name,
-                in.has("start") ? in.raw("start") : JsonNodeFactory.instance.textNode("earliest"),
-                in.has("share_name")
-                        ? in.parsed("share_name", GroupSpec::checkShareName)
-                        : name.equals(DEFAULT_NAME) ? queueName : queueName + "@" + name,
-                in.choice("ack", Ack.PUBACK),
-                in.choice("format", Format.RAW),
-                in.durationMs("ack_timeout", 300_000, 1),
-                autoOrCount(in, "prefetch", 65_535),
-                autoOrCount(in, "max_inflight", MAX_INFLIGHT),
-                RetryPolicy.parse(in.object("retry")),
-                in.durationMs("dead_retention", Duration.ofDays(14).toMillis(), 1),
-                in.durationMs("consumer_idle_after", 120_000, 1),
-                in.is("ttl", "infinity") ? Units.INFINITE : in.durationMs("ttl", Units.INFINITE, 1),
-                rateLimit == null ? null : RateLimit.parse(rateLimit),
-                breaker == null ? null : BreakerPolicy.parse(breaker),
-                in.choice("order", Order.OLDEST_FIRST),
-                in.bool("paused", false),
-                in.has("sink") && !in.is("sink", "none") ? in.parsed("sink", Names::check) : null,
-                Batching.parse(in.object("batch")));
-        in.finish();
-        return spec;
+        String name = in.raw("name").asText();
+        String shareName = name.equals(DEFAULT_NAME) ? queueName : queueName + "@" + name;
+        return SettingsCodec.read(GroupSpec.class, in.withDefault("share_name", shareName));
     }
 
     /** As {@link #parse}, and refuses a field that would have no effect, which stored settings may hold. */
@@ -159,39 +290,10 @@ public record GroupSpec(
     }
 
     public ObjectNode toJson() {
-        return toJson(false);
+        return SettingsCodec.write(this, false);
     }
 
     public ObjectNode toStoredJson() {
-        return toJson(true);
-    }
-
-    private ObjectNode toJson(boolean stored) {
-        ObjectNode out = Json.object().put("name", name);
-        out.set("start", start);
-        out.put("share_name", shareName).put("ack", Fields.word(ack)).put("format", Fields.word(format));
-        out.put("ack_timeout", ackTimeoutMs);
-        out.set("prefetch", prefetch == AUTO ? out.textNode("auto") : out.numberNode(prefetch));
-        out.set("max_inflight", maxInflight == AUTO ? out.textNode("auto") : out.numberNode(maxInflight));
-        out.set("retry", retry.toJson());
-        out.put("dead_retention", deadRetentionMs).put("consumer_idle_after", consumerIdleAfterMs);
-        Json.putLimit(out, "ttl", ttlMs);
-        out.set("rate_limit", rateLimit == null ? out.booleanNode(false) : rateLimit.toJson(stored));
-        out.set("breaker", breaker == null ? out.booleanNode(false) : breaker.toJson());
-        out.put("order", Fields.word(order)).put("paused", paused).put("sink", sink);
-        out.putObject("batch").put("size", batch.size()).put("linger", batch.lingerMs());
-        return out;
-    }
-
-    private static int autoOrCount(Fields in, String field, int max) {
-        return in.is(field, "auto") ? AUTO : (int) in.integer(field, AUTO, 1, max);
-    }
-
-    private static String checkShareName(String name) {
-        if (!SHARE_NAME.matcher(name).matches()) {
-            throw new IllegalArgumentException(
-                    Text.quote(name) + " is not a share name: it must be one topic level, without + or #.");
-        }
-        return name;
+        return SettingsCodec.write(this, true);
     }
 }

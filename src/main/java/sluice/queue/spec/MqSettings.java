@@ -25,7 +25,9 @@ public record MqSettings(
 
     private static final long MAX_DURATION_MS = 4_294_967_295L;
     private static final int MAX_QUEUES = 100_000;
-    private static final List<String> IDENTITY = List.of("name", "topic_filter", "is_lastvalue");
+
+    /** The fields of an auto-created queue that its subscription decides. */
+    public static final List<String> IDENTITY = List.of("name", "topic_filter", "is_lastvalue");
 
     public static final MqSettings DEFAULT = parse(Json.object(), "");
 

@@ -7,7 +7,17 @@ import sluice.setting.Text;
 public final class Names {
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9_.-]{0,254}");
 
+    private static final Pattern SHARE_NAME = Pattern.compile("[^/+#\\p{Cntrl}]{1,511}");
+
     private Names() {}
+
+    static String checkShareName(String name) {
+        if (!SHARE_NAME.matcher(name).matches()) {
+            throw new IllegalArgumentException(
+                    Text.quote(name) + " is not a share name: it must be one topic level, without + or #.");
+        }
+        return name;
+    }
 
     public static boolean isName(String text) {
         return NAME.matcher(text).matches();

@@ -1,12 +1,20 @@
 package sluice.queue.spec;
 
+import static sluice.queue.spec.Setting.Type.BOOLEAN;
+import static sluice.queue.spec.Setting.Type.CHOICE;
+import static sluice.queue.spec.Setting.Type.DURATION;
+import static sluice.queue.spec.Setting.Type.EXPRESSION;
+import static sluice.queue.spec.Setting.Type.FEATURE;
+import static sluice.queue.spec.Setting.Type.FILTER;
+import static sluice.queue.spec.Setting.Type.INTEGER;
+import static sluice.queue.spec.Setting.Type.NAME;
+import static sluice.queue.spec.Setting.Type.NUMBER;
+import static sluice.queue.spec.Setting.Type.OBJECT;
+import static sluice.queue.spec.Setting.Type.SIZE;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.Expression;
@@ -17,26 +25,126 @@ import sluice.setting.Text;
 import sluice.setting.Units;
 
 /**
- * A queue's settings.
+ * A queue's settings. To add one, add a component with its {@link Setting}, before the last.
  *
  * @param keyExpression null on a regular queue that takes its keys from the user property {@code sluice-key}
  * @param ownRetentionMs null on a regular queue that gives none, and so follows the shared setting
- * @param emqxTuning fields that EMQX's clients may echo; they are kept and have no effect
  */
 public record QueueSpec(
+        @Setting(
+                name = "name",
+                type = NAME,
+                required = true,
+                en = {"Name", "Letters, digits, _, - and dots. It cannot change."},
+                zh = {"名称", "字母、数字、_、- 和点，创建后不可更改。"})
         String name,
-        TopicFilter filter,
-        boolean lastValue,
-        @Nullable Expression keyExpression,
-        Strategy strategy,
-        @Nullable Long ownRetentionMs,
-        boolean retainUnfinished,
-        @Nullable Expression timeExpression,
-        Limits limits,
-        @Nullable Dedupe dedupe,
-        @Nullable Shed shed,
-        Map<String, Long> emqxTuning) {
 
+        @Setting(
+                name = "topic_filter",
+                type = FILTER,
+                required = true,
+                flags = "--filter --topic-filter",
+                en = {"Topic filter", "The topics that the queue keeps, such as device/+/telemetry. It cannot change."},
+                zh = {"主题过滤器", "如 device/+/telemetry，创建后不可更改。"})
+        TopicFilter filter,
+
+        @Setting(
+                name = "is_lastvalue",
+                type = BOOLEAN,
+                fallback = "false",
+                flags = "--lastvalue --last-value --is-lastvalue",
+                en = {
+                    "Last-value",
+                    "Keep only the latest message for each key. Required beside a key expression. It cannot change."
+                },
+                zh = {"最新值", "每个键只保留最新的消息。设置键表达式时必填，创建后不可更改。"})
+        boolean lastValue,
+
+        @Setting(
+                name = "key_expression",
+                type = EXPRESSION,
+                flags = "--key --key-expression",
+                section = "keys",
+                en = {
+                    "Key expression",
+                    "A message's key, such as payload.device_id. Unless given: the user property sluice-key, or the sender on a last-value queue."
+                },
+                zh = {"键表达式", "如 payload.device_id。留空则取用户属性 sluice-key；最后值队列则取发送者。"})
+        @Nullable
+        Expression keyExpression,
+
+        @Setting(
+                name = "dispatch_strategy",
+                type = CHOICE,
+                fallback = "random",
+                flags = "--strategy --dispatch-strategy",
+                section = "keys",
+                en = {"Dispatch strategy", "Which free consumer gets the next message."},
+                zh = {"派发策略", "决定下一条消息交给哪个空闲的消费者。"})
+        Strategy strategy,
+
+        @Setting(
+                name = "data_retention_period",
+                type = DURATION,
+                flags = "--retention --data-retention-period",
+                section = "retention",
+                en = {
+                    "Retention",
+                    "How long messages are kept, finished or not. Unless given, a regular queue follows the default retention, and a last-value queue keeps 7d."
+                },
+                zh = {"保留时长", "如 12h 或 30d。留空时，常规队列使用默认保留时长，最新值队列保留 7d。"})
+        @Nullable
+        Long ownRetentionMs,
+
+        @Setting(
+                name = "retain_unfinished",
+                type = BOOLEAN,
+                fallback = "false",
+                section = "retention",
+                en = {
+                    "Keep unfinished messages past retention",
+                    "Keep what a group has yet to finish, whatever its age."
+                },
+                zh = {"未完成的消息不受保留时长限制", "只要还有消费组未处理完，消息就一直保留。"})
+        boolean retainUnfinished,
+
+        @Setting(
+                name = "time_expression",
+                type = EXPRESSION,
+                section = "keys",
+                en = {
+                    "Event time expression",
+                    "A message's event time, such as payload.ts. Unless given, its age counts from its arrival."
+                },
+                zh = {"事件时间表达式", "如 payload.ts。留空则按到达时间计算消息的时长。"})
+        @Nullable
+        Expression timeExpression,
+
+        @Setting(name = "limits", type = OBJECT, section = "retention")
+        Limits limits,
+
+        @Setting(
+                name = "dedupe",
+                type = FEATURE,
+                section = "intake",
+                en = {"Drop duplicates", "Drops a message that has the id and the payload of an earlier one."},
+                zh = {"去重", "ID 和内容都与先前消息相同的，视为重复。"})
+        @Nullable
+        Dedupe dedupe,
+
+        @Setting(
+                name = "shed",
+                type = FEATURE,
+                section = "intake",
+                en = {
+                    "Shed load",
+                    "Drops part of what arrives, for good, while either condition holds. With neither, always."
+                },
+                zh = {"降载", "满足任一条件时永久丢弃部分新消息；两个条件都不填则始终生效。"})
+        @Nullable
+        Shed shed,
+
+        EmqxTuning emqxTuning) {
     public enum Strategy {
         RANDOM,
         ROUND_ROBIN,
@@ -53,71 +161,100 @@ public record QueueSpec(
         DROP
     }
 
-    public record Limits(long maxMessages, long maxBytes, Overflow overflow) {
+    public record Limits(
+            @Setting(
+                    name = "max_shard_message_count",
+                    type = INTEGER,
+                    fallback = "infinity",
+                    flags = "--max-messages --max-shard-message-count",
+                    en = {"Most messages", "The most messages kept, or infinity."},
+                    zh = {"消息数上限", "最多保留的消息数，或 infinity。"})
+            long maxMessages,
+
+            @Setting(
+                    name = "max_shard_message_bytes",
+                    type = SIZE,
+                    fallback = "infinity",
+                    flags = "--max-bytes --max-shard-message-bytes",
+                    en = {"Most bytes", "The most bytes kept, such as 200MB, or infinity."},
+                    zh = {"字节数上限", "最多保留的字节数，如 200MB，或 infinity。"})
+            long maxBytes,
+
+            @Setting(
+                    name = "overflow",
+                    type = CHOICE,
+                    fallback = "drop_oldest",
+                    flags = "--overflow",
+                    en = {"At a limit", "What happens at a limit. Finished messages make room first."},
+                    zh = {"达到上限时", "优先移除已完成的消息。"})
+            Overflow overflow) {
         public boolean any() {
             return maxMessages != Units.INFINITE || maxBytes != Units.INFINITE;
         }
-
-        static Limits parse(Fields in) {
-            String count = "max_shard_message_count";
-            String bytes = "max_shard_message_bytes";
-            Limits limits = new Limits(
-                    in.is(count, "infinity") ? Units.INFINITE : in.integer(count, Units.INFINITE, 1, Units.INFINITE),
-                    in.is(bytes, "infinity") ? Units.INFINITE : in.bytes(bytes, Units.INFINITE, 1),
-                    in.choice("overflow", Overflow.DROP_OLDEST));
-            in.finish();
-            return limits;
-        }
-
-        ObjectNode toJson() {
-            ObjectNode out = Json.object();
-            Json.putLimit(out, "max_shard_message_count", maxMessages);
-            Json.putLimit(out, "max_shard_message_bytes", maxBytes);
-            return out.put("overflow", Fields.word(overflow));
-        }
     }
 
-    public record Dedupe(long windowMs, @Nullable Expression idExpression, OnConflict onConflict) {
-        static Dedupe parse(Fields in) {
-            Dedupe dedupe = new Dedupe(
-                    in.durationMs("window", DAY_MS, 1),
-                    expression(in, "id_expression"),
-                    in.choice("on_conflict", OnConflict.KEEP));
-            in.finish();
-            return dedupe;
-        }
+    public record Dedupe(
+            @Setting(
+                    name = "window",
+                    type = DURATION,
+                    fallback = "24h",
+                    en = {"Remember ids for", "How long an id is remembered."},
+                    zh = {"去重窗口", "一个 ID 会被记住多久。"})
+            long windowMs,
 
-        ObjectNode toJson() {
-            ObjectNode out = Json.object().put("window", windowMs);
-            putExpression(out, "id_expression", idExpression);
-            return out.put("on_conflict", Fields.word(onConflict));
-        }
-    }
+            @Setting(
+                    name = "id_expression",
+                    type = EXPRESSION,
+                    flags = "--dedupe-id --dedupe-id-expression",
+                    en = {
+                        "Id expression",
+                        "A message's id. Unless given: the device with its msg_id or seq, within one sender and topic."
+                    },
+                    zh = {"ID 表达式", "留空则取设备加 msg_id 或 seq，且仅在同一发送方和主题内去重。"})
+            @Nullable
+            Expression idExpression,
+
+            @Setting(
+                    name = "on_conflict",
+                    type = CHOICE,
+                    fallback = "keep",
+                    en = {"Same id, new payload", "What becomes of a known id with a new payload."},
+                    zh = {"ID 相同但内容不同时", "如何处理 ID 已出现过但内容不同的消息。"})
+            OnConflict onConflict) {}
 
     /** Keeps only a share of arrivals while either condition holds, or always if neither is given. */
     public record Shed(
-            double keep, @Nullable Long aboveLag, @Nullable Long belowFreeBytes) {
+            @Setting(
+                    name = "keep",
+                    type = NUMBER,
+                    fallback = "0.1",
+                    min = 0,
+                    max = 1,
+                    en = {"Share to keep", "The share of arrivals kept, from 0 to 1. 0 stops intake."},
+                    zh = {"保留比例", "0 到 1，0 表示停止入队。"})
+            double keep,
+
+            @Setting(
+                    name = "above_lag",
+                    type = INTEGER,
+                    min = 0,
+                    en = {"While lag is at least", "Shed only while a group's lag is this high."},
+                    zh = {"积压达到", "仅当某个消费组的积压达到此值时降载。"})
+            @Nullable
+            Long aboveLag,
+
+            @Setting(
+                    name = "below_free",
+                    type = SIZE,
+                    min = 0,
+                    en = {"While free disk is below", "Shed only while the free disk is this low, such as 2GB."},
+                    zh = {"磁盘可用低于", "如 2GB。"})
+            @Nullable
+            Long belowFreeBytes) {
         public boolean applies(long lag, long freeBytes) {
             return (aboveLag == null && belowFreeBytes == null)
                     || (aboveLag != null && lag >= aboveLag)
                     || (belowFreeBytes != null && freeBytes <= belowFreeBytes);
-        }
-
-        static Shed parse(Fields in) {
-            Shed shed = new Shed(
-                    in.number("keep", 0.1, 0, 1),
-                    in.has("above_lag") ? in.integer("above_lag", 0, 0, Units.INFINITE) : null,
-                    in.has("below_free") ? in.bytes("below_free", 0, 0) : null);
-            in.finish();
-            return shed;
-        }
-
-        ObjectNode toJson() {
-            ObjectNode out = Json.object().put("keep", keep);
-            if (aboveLag != null) {
-                out.put("above_lag", aboveLag);
-            }
-            return belowFreeBytes == null ? out : out.put("below_free", belowFreeBytes);
         }
     }
 
@@ -128,42 +265,15 @@ public record QueueSpec(
 
     private static final long DAY_MS = 86_400_000;
     public static final long DEFAULT_RETENTION_MS = 7 * DAY_MS;
-    private static final Map<String, Long> EMQX_DURATIONS = Map.of(
-            "consumer_max_inactive", 30_000L,
-            "ping_interval", 10_000L,
-            "redispatch_interval", 100L,
-            "busy_session_retry_interval", 100L,
-            "consumer_persistence_interval", 10_000L);
-    private static final Map<String, Long> EMQX_COUNTS =
-            Map.of("local_max_inflight", 10L, "stream_max_buffer_size", 2000L, "stream_max_unacked", 1000L);
 
     /** @param path where the object stands in its document, for refusals */
     public static QueueSpec parse(JsonNode json, String path) {
         Fields in = new Fields(json, path);
-        boolean lastValue = in.bool("is_lastvalue", false);
-        Expression key = expression(in, "key_expression");
-        Fields dedupe = in.feature("dedupe", false);
-        Fields shed = in.feature("shed", false);
-        Map<String, Long> tuning = new TreeMap<>();
-        EMQX_DURATIONS.forEach((field, fallback) -> tuning.put(field, in.durationMs(field, fallback, 0)));
-        EMQX_COUNTS.forEach((field, fallback) -> tuning.put(field, in.integer(field, fallback, 0, Units.INFINITE)));
-        QueueSpec spec = new QueueSpec(
-                in.parsed("name", Names::check),
-                in.parsed("topic_filter", QueueSpec::queueFilter),
-                lastValue,
-                key == null && lastValue ? Expression.compile("message.from") : key,
-                in.choice("dispatch_strategy", Strategy.RANDOM),
-                (lastValue || in.has(RETENTION))
-                        ? Long.valueOf(in.durationMs(RETENTION, DEFAULT_RETENTION_MS, 1))
-                        : null,
-                in.bool("retain_unfinished", false),
-                expression(in, "time_expression"),
-                Limits.parse(in.object("limits")),
-                dedupe == null ? null : Dedupe.parse(dedupe),
-                shed == null ? null : Shed.parse(shed),
-                Collections.unmodifiableMap(tuning));
-        in.finish();
-        if (key != null && !in.has("is_lastvalue")) {
+        Fields filled = in.is("is_lastvalue", "true")
+                ? in.withDefault("key_expression", "message.from").withDefault(RETENTION, DEFAULT_RETENTION_MS + "ms")
+                : in;
+        QueueSpec spec = SettingsCodec.read(QueueSpec.class, filled, EmqxTuning.read(filled));
+        if (in.has("key_expression") && !in.has("is_lastvalue")) {
             throw in.bad(
                     "is_lastvalue",
                     "is required beside a key_expression: true keeps only the latest message for each key, false keeps"
@@ -181,17 +291,7 @@ public record QueueSpec(
 
     /** @param written a queue's fields, or some of them */
     static void checkVariables(Fields written) {
-        checkVariables(written, "key_expression");
-        checkVariables(written, "time_expression");
-        if (written.raw("dedupe").isObject()) {
-            checkVariables(written.object("dedupe"), "id_expression");
-        }
-    }
-
-    private static void checkVariables(Fields in, String field) {
-        if (in.has(field)) {
-            in.parsed(field, source -> Expression.compile(source).checkVariables());
-        }
+        SettingsCodec.checkVariables(QueueSpec.class, written);
     }
 
     public boolean keepsUnmatched() {
@@ -205,10 +305,7 @@ public record QueueSpec(
 
     /** The EMQX fields that were given a value of their own, to no effect. */
     public List<String> ignoredFields() {
-        return emqxTuning.keySet().stream()
-                .filter(field -> !Objects.equals(
-                        emqxTuning.get(field), EMQX_DURATIONS.getOrDefault(field, EMQX_COUNTS.get(field))))
-                .toList();
+        return emqxTuning.changed();
     }
 
     /** Applies a JSON merge patch. A patch that removes the kind leaves it as it is. */
@@ -237,25 +334,10 @@ public record QueueSpec(
 
     /** As {@link #parse} reads it. */
     public ObjectNode toJson() {
-        ObjectNode out = Json.object()
-                .put("name", name)
-                .put("topic_filter", filter.toString())
-                .put("is_lastvalue", lastValue);
-        putExpression(out, "key_expression", keyExpression);
-        out.put("dispatch_strategy", Fields.word(strategy));
-        if (ownRetentionMs != null) {
-            out.put(RETENTION, ownRetentionMs);
-        }
-        out.put("retain_unfinished", retainUnfinished);
-        putExpression(out, "time_expression", timeExpression);
-        out.set("limits", limits.toJson());
-        out.set("dedupe", dedupe == null ? out.booleanNode(false) : dedupe.toJson());
-        out.set("shed", shed == null ? out.booleanNode(false) : shed.toJson());
-        emqxTuning.forEach(out::put);
-        return out;
+        return emqxTuning.addTo(SettingsCodec.write(this, false));
     }
 
-    private static TopicFilter queueFilter(String text) {
+    static TopicFilter queueFilter(String text) {
         if (!text.equals(UNMATCHED_FILTER)
                 && Stream.of("$queue/", "$share/", "$sluice/", "$SYS/").anyMatch(text::startsWith)) {
             throw new IllegalArgumentException(
@@ -267,15 +349,5 @@ public record QueueSpec(
                     Text.quote(text) + " holds a control character, such as a script's line end.");
         }
         return filter;
-    }
-
-    private static @Nullable Expression expression(Fields in, String field) {
-        return in.has(field) ? in.parsed(field, Expression::compile) : null;
-    }
-
-    private static void putExpression(ObjectNode out, String field, @Nullable Expression expression) {
-        if (expression != null) {
-            out.put(field, expression.toString());
-        }
     }
 }

@@ -1,21 +1,62 @@
 package sluice.queue.spec;
 
+import static sluice.queue.spec.Setting.Type.BACKOFF;
+import static sluice.queue.spec.Setting.Type.DURATION;
+import static sluice.queue.spec.Setting.Type.INTEGER;
+import static sluice.queue.spec.Setting.Type.NUMBER;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.random.RandomGenerator;
 import sluice.setting.Fields;
-import sluice.setting.Json;
 import sluice.setting.Units;
 
-/**
- * When a failed message is tried again, and when it is given up.
- *
- * @param budget the largest share of dispatch that retries take while first attempts wait
- */
-public record RetryPolicy(int maxAttempts, Backoff backoff, double jitter, double budget) {
+/** When a failed message is tried again, and when it is given up. */
+public record RetryPolicy(
+        @Setting(
+                name = "max_attempts",
+                type = INTEGER,
+                fallback = "16",
+                max = 1_000_000,
+                flags = "--max-attempts",
+                en = {"Attempts", "Deliveries before a message is a dead letter."},
+                zh = {"最多尝试次数", "用尽后成为死信。"})
+        int maxAttempts,
+
+        @Setting(
+                name = "backoff",
+                type = BACKOFF,
+                flags = "--backoff",
+                en = {"Waits between attempts", "Waits between attempts, such as 1s,10s,5m. The last repeats."},
+                zh = {"各次重试间隔", "以逗号分隔，最后一项会重复使用。"})
+        Backoff backoff,
+
+        @Setting(
+                name = "jitter",
+                type = NUMBER,
+                fallback = "0.2",
+                min = 0,
+                max = 1,
+                flags = "--jitter --retry-jitter",
+                en = {"Jitter", "How far waits vary, from 0 to 1."},
+                zh = {"抖动比例", "重试间隔随机浮动的幅度，0 到 1。"})
+        double jitter,
+
+        @Setting(
+                name = "budget",
+                type = NUMBER,
+                fallback = "0.2",
+                min = 0,
+                max = 1,
+                flags = "--budget --retry-budget",
+                en = {
+                    "Retries' share of deliveries",
+                    "The share of deliveries that retries may take while first attempts wait."
+                },
+                zh = {"重试占投递的比例上限", "有新消息等待时，重试最多占投递的比例。"})
+        double budget) {
     public sealed interface Backoff {
         /** The wait after this many failures, one or more. */
         long delayMs(int failures);
@@ -23,7 +64,37 @@ public record RetryPolicy(int maxAttempts, Backoff backoff, double jitter, doubl
         JsonNode toJson();
     }
 
-    public record Exponential(long initialMs, double factor, long maxMs) implements Backoff {
+    public record Exponential(
+            @Setting(
+                    name = "initial",
+                    type = DURATION,
+                    fallback = "1s",
+                    min = 0,
+                    flags = "--backoff-initial",
+                    en = {"First wait", "The first wait of an exponential backoff."},
+                    zh = {"首次重试间隔", "指数退避的第一次等待。"})
+            long initialMs,
+
+            @Setting(
+                    name = "factor",
+                    type = NUMBER,
+                    fallback = "2",
+                    max = 1000,
+                    flags = "--backoff-factor",
+                    en = {"Each wait grows by", "What each wait is multiplied by."},
+                    zh = {"间隔增长倍数", "每次等待是上一次的多少倍。"})
+            double factor,
+
+            @Setting(
+                    name = "max",
+                    type = DURATION,
+                    fallback = "1h",
+                    min = 0,
+                    flags = "--backoff-max",
+                    en = {"Longest wait", "No wait grows beyond this."},
+                    zh = {"最长重试间隔", "等待时间增长到此为止。"})
+            long maxMs)
+            implements Backoff {
         @Override
         public long delayMs(int failures) {
             return (long) Math.min((double) maxMs, initialMs * Math.pow(factor, failures - 1));
@@ -31,7 +102,7 @@ public record RetryPolicy(int maxAttempts, Backoff backoff, double jitter, doubl
 
         @Override
         public JsonNode toJson() {
-            return Json.object().put("initial", initialMs).put("factor", factor).put("max", maxMs);
+            return SettingsCodec.write(this, false);
         }
     }
 
@@ -57,27 +128,18 @@ public record RetryPolicy(int maxAttempts, Backoff backoff, double jitter, doubl
         return Math.round(backoff.delayMs(Math.max(1, failures)) * (1 + jitter * (2 * random.nextDouble() - 1)));
     }
 
-    static RetryPolicy parse(Fields in) {
-        if (in.has("backoff") && !in.raw("backoff").isContainerNode()) {
+    static Backoff readBackoff(Fields in, String field) {
+        if (in.raw(field).isValueNode()) {
             throw in.bad(
-                    "backoff",
-                    "must be a list of durations, such as [\"5s\"], or an object with initial, factor and max.");
+                    field, "must be a list of durations, such as [\"5s\"], or an object with initial, factor and max.");
         }
-        RetryPolicy policy = new RetryPolicy(
-                (int) in.integer("max_attempts", 16, 1, 1_000_000),
-                in.raw("backoff").isArray() ? listed(in) : exponential(in.object("backoff")),
-                in.number("jitter", 0.2, 0, 1),
-                in.number("budget", 0.2, 0, 1));
-        in.finish();
-        return policy;
-    }
-
-    private static Backoff exponential(Fields in) {
-        long initialMs = in.durationMs("initial", 1000, 0);
-        Backoff backoff = new Exponential(
-                initialMs, in.number("factor", 2, 1, 1000), in.durationMs("max", Math.max(initialMs, 3_600_000), 0));
-        in.finish();
-        return backoff;
+        if (in.raw(field).isArray()) {
+            return listed(in);
+        }
+        Exponential read = SettingsCodec.read(Exponential.class, in.object(field));
+        return in.object(field).has("max")
+                ? read
+                : new Exponential(read.initialMs, read.factor, Math.max(read.initialMs, read.maxMs));
     }
 
     private static Backoff listed(Fields in) {
@@ -86,11 +148,5 @@ public record RetryPolicy(int maxAttempts, Backoff backoff, double jitter, doubl
             throw in.bad("backoff", "a list needs from 1 to " + MAX_STEPS + " durations.");
         }
         return new Listed(in.list("backoff", Units::durationMs));
-    }
-
-    ObjectNode toJson() {
-        ObjectNode out = Json.object().put("max_attempts", maxAttempts);
-        out.set("backoff", backoff.toJson());
-        return out.put("jitter", jitter).put("budget", budget);
     }
 }
