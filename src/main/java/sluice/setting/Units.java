@@ -41,6 +41,10 @@ public final class Units {
     private Units() {}
 
     public static long durationMs(String written) {
+        // Stored settings are plain milliseconds, and a start reads several for each group.
+        if (!written.isEmpty() && written.length() < 12 && written.chars().allMatch(c -> c >= '0' && c <= '9')) {
+            return Long.parseLong(written);
+        }
         String text = normal(written);
         if (written.contains("M") && text.matches("[\\d.]+ ?m")) {
             throw new IllegalArgumentException(

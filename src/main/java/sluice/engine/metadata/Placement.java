@@ -27,7 +27,7 @@ public final class Placement {
      * must, since their groups' share names are checked against each other. A queue that exists stays where it is.
      */
     public int shardFor(QueueSpec spec) {
-        if (catalog.find(spec.name()) != null) {
+        if (queues.length == 1 || catalog.find(spec.name()) != null) {
             return catalog.shardOf(spec.name());
         }
         Integer shard = shardsByFilter.get(spec.filter());

@@ -86,10 +86,15 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
         return Json.read(Json.write(now));
     }
 
-    /** Every change is planned and checked before one is made, so a refusal leaves all as it was. */
-    DeclaredChanges changesSince(JsonNode last, Catalog live) {
-        JsonNode file = file();
-        if (!file.equals(last)) {
+    /**
+     * Every change is planned and checked before one is made, so a refusal leaves all as it was.
+     *
+     * @param file what {@link #file} gives
+     */
+    DeclaredChanges changesSince(JsonNode last, JsonNode file, Catalog live) {
+        if (!last.has("queues") && live.queues().isEmpty()) {
+            MqSettings.parseNew(fileSettings(), "mq"); // every queue is new, so the plan below checks it
+        } else if (!file.equals(last)) {
             check();
         }
         MqSettings settings = editedSettings(live.settings(), last, file);
@@ -211,9 +216,14 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
         String path = groupPath(queue, name);
         GroupSpec spec = GroupSpec.parseNew(
                 queue, Json.merge(groupsOf(queue).raw(name), Json.object().put("name", name)), path);
-        Position.parse(new Fields(spec.toJson(), path), "start", ZoneOffset.UTC, 0);
+        startOf(spec, path);
         GroupAdmin.checkSink(spec, sinkNames, path);
         return spec;
+    }
+
+    /** Refuses a start that names no place. A time in it is not to be used, since it needs the shard's clock and zone. */
+    static Position startOf(GroupSpec group, String path) {
+        return Position.parse(new Fields(Json.object().set("start", group.start()), path), "start", ZoneOffset.UTC, 0);
     }
 
     private static void checkNoOtherName(Fields block, String name) {

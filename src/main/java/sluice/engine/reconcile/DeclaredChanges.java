@@ -1,6 +1,5 @@
 package sluice.engine.reconcile;
 
-import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -19,7 +18,6 @@ import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.Position;
 import sluice.queue.spec.QueueSpec;
-import sluice.setting.Fields;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 
@@ -70,13 +68,12 @@ public final class DeclaredChanges {
 
     /** How many queues and groups the changes create. */
     long added() {
-        return queues().stream().mapToLong(this::added).sum();
+        return queues.keySet().stream().mapToLong(this::added).sum();
     }
 
-    private int added(Declared queue) {
-        Set<String> groups = new HashSet<>();
-        queue.groups().forEach(group -> groups.add(group.name()));
-        Catalog.Entry live = existing.get(queue.spec().name());
+    private int added(String queue) {
+        Set<String> groups = new HashSet<>(groupsOf(queue).keySet());
+        Catalog.Entry live = existing.get(queue);
         if (live == null) {
             groups.add(GroupSpec.DEFAULT_NAME);
             return 1 + groups.size();
@@ -149,8 +146,7 @@ public final class DeclaredChanges {
     }
 
     private static @Nullable String startsFrom(GroupSpec group) {
-        Position start = Position.parse(new Fields(group.toJson(), ""), "start", ZoneOffset.UTC, 0);
-        return start instanceof Position.OtherGroup other ? other.name() : null;
+        return Declarations.startOf(group, "") instanceof Position.OtherGroup other ? other.name() : null;
     }
 
     private Map<String, GroupSpec> groupsOf(String queue) {

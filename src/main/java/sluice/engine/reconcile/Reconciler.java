@@ -71,7 +71,8 @@ public final class Reconciler {
 
     private static CompletableFuture<Void> apply(
             Declarations declarations, JsonNode last, Catalog catalog, Shards shards) {
-        DeclaredChanges changes = declarations.changesSince(last, catalog);
+        JsonNode file = declarations.file();
+        DeclaredChanges changes = declarations.changesSince(last, file, catalog);
         CatalogLimit.OF_THIS_PROCESS.checkRoom(catalog, changes.added());
         MqSettings settings = changes.settings();
         Placement placement = new Placement(catalog);
@@ -84,7 +85,7 @@ public final class Reconciler {
                 .<CompletableFuture<Void>>mapToObj(shard ->
                         shards.send(shard, new Apply(settings, byShard.getOrDefault(shard, List.of()), null)))
                 .toList();
-        JsonNode file = declarations.file();
+
         return Shards.all(others)
                 .thenCompose(done -> file.equals(last)
                         ? CompletableFuture.completedFuture(null)

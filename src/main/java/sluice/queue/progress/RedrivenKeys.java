@@ -1,6 +1,7 @@
 package sluice.queue.progress;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import sluice.record.ByteWriter;
 import sluice.record.Kind;
 import sluice.record.Records;
@@ -9,7 +10,8 @@ import sluice.record.Records;
 public final class RedrivenKeys {
     private final Records records;
     private final GroupKeys keys;
-    private boolean any;
+    /** Null until it is needed, which spares a start a read for each group. */
+    private @Nullable Boolean any;
 
     RedrivenKeys(Records records, GroupKeys keys) {
         this.records = records;
@@ -17,7 +19,7 @@ public final class RedrivenKeys {
     }
 
     public void load() {
-        any = !records.scanPrefix(keys.prefix(Kind.REDRIVEN_KEY), 1).isEmpty();
+        any = null;
     }
 
     void add(String key, long offset) {
@@ -27,6 +29,9 @@ public final class RedrivenKeys {
 
     /** In order. Some may have been finished since. */
     public List<Long> offsets(String key, long from, int limit) {
+        if (any == null) {
+            any = !records.scanPrefix(keys.prefix(Kind.REDRIVEN_KEY), 1).isEmpty();
+        }
         if (!any) {
             return List.of();
         }

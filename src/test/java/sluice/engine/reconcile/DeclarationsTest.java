@@ -17,7 +17,10 @@ class DeclarationsTest {
         Catalog live = new Catalog(List.of(new Catalog.Part(MqSettings.parse(json(stored), "mq"), List.of())));
         Declarations declarations = new Declarations(json(file), Json.object(), Set.of());
         JsonNode last = Json.object().set("mq", declarations.file().path("mq"));
-        return declarations.changesSince(last, live).settings().autoCreate();
+        return declarations
+                .changesSince(last, declarations.file(), live)
+                .settings()
+                .autoCreate();
     }
 
     @Test
