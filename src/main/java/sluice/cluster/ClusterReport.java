@@ -9,12 +9,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import sluice.cluster.journal.ReplicaPosition;
 import sluice.cluster.link.PeerClient;
 import sluice.cluster.membership.ClusterAssignment;
 import sluice.cluster.membership.Member;
 import sluice.engine.metadata.Catalog;
+import sluice.insight.trend.ClusterHealth;
 import sluice.setting.Json;
 
 /** What {@code GET /cluster} says: each node, each shard's owner and queues, and how far its standbys are behind. */
@@ -48,17 +51,55 @@ final class ClusterReport {
         return status.path("shards").path(shard).path("open").asBoolean();
     }
 
-    static CompletableFuture<JsonNode> gather(ClusterAssignment assignment, Catalog catalog, PeerClient caller) {
+    static CompletableFuture<ClusterReport> gather(ClusterAssignment assignment, PeerClient peers) {
         Map<String, JsonNode> statuses = new ConcurrentHashMap<>();
         return CompletableFuture.allOf(assignment.members().stream()
-                        .map(member -> caller.statusOf(member)
+                        .map(member -> peers.statusOf(member)
                                 .exceptionally(failure -> Json.object())
                                 .thenAccept(status -> statuses.put(member.run(), status)))
                         .toArray(CompletableFuture<?>[]::new))
-                .thenApply(all -> new ClusterReport(assignment, statuses).toJson(catalog));
+                .thenApply(all -> new ClusterReport(assignment, statuses));
     }
 
-    private JsonNode toJson(Catalog catalog) {
+    /** @param left the ids of the nodes that have left the group */
+    ClusterHealth health(List<String> left) {
+        Map<Boolean, List<String>> bySilence = assignment.members().stream()
+                .collect(Collectors.partitioningBy(
+                        member -> isSilent(member.run()), Collectors.mapping(Member::nodeId, Collectors.toList())));
+        return new ClusterHealth(
+                requireNonNull(bySilence.get(false)),
+                Stream.concat(requireNonNull(bySilence.get(true)).stream(), left.stream())
+                        .toList(),
+                shardNumbers()
+                        .boxed()
+                        .flatMap(shard -> standbysOf(shard)
+                                .map(member -> new ClusterHealth.Standby(
+                                        shard,
+                                        member.nodeId(),
+                                        copy(member.run(), shard).path("warm").asBoolean(),
+                                        lag(member, shard))))
+                        .toList());
+    }
+
+    private boolean isSilent(String run) {
+        return requireNonNull(statuses.get(run)).isEmpty();
+    }
+
+    private Stream<Member> standbysOf(int shard) {
+        return assignment.shards().get(shard).followers().stream()
+                .filter(run -> !isSilent(run))
+                .map(run -> requireNonNull(assignment.member(run)));
+    }
+
+    private long lag(Member standby, int shard) {
+        JsonNode owner = copy(assignment.shards().get(shard).owner(), shard);
+        return Math.max(
+                0,
+                owner.path("offset").asLong()
+                        - copy(standby.run(), shard).path("offset").asLong());
+    }
+
+    JsonNode toJson(Catalog catalog) {
         ObjectNode report = Json.object().put("enabled", true);
         ArrayNode nodes = report.putArray("nodes");
         assignment
@@ -77,7 +118,7 @@ final class ClusterReport {
     }
 
     private String stateOf(String run) {
-        if (requireNonNull(statuses.get(run)).isEmpty()) {
+        if (isSilent(run)) {
             return "unreachable";
         }
         if (shardNumbers()
@@ -104,9 +145,7 @@ final class ClusterReport {
                 .filter(name -> catalog.shardOf(name) == shard)
                 .forEach(json.putArray("queues")::add);
         ArrayNode standbys = json.putArray("standbys");
-        replicas.followers().stream()
-                .filter(run -> !copy(run, shard).isMissingNode())
-                .forEach(run -> standbys.add(standby(requireNonNull(assignment.member(run)), copy(run, shard), owner)));
+        standbysOf(shard).forEach(member -> standbys.add(standby(member, shard, owner)));
         return json;
     }
 
@@ -114,10 +153,9 @@ final class ClusterReport {
         return requireNonNull(statuses.get(run)).path("shards").path(shard);
     }
 
-    private static JsonNode standby(Member member, JsonNode copy, JsonNode owner) {
-        long lag =
-                Math.max(0, owner.path("offset").asLong() - copy.path("offset").asLong());
-        long atMs = copy.path("timestamp_ms").asLong();
+    private JsonNode standby(Member member, int shard, JsonNode owner) {
+        long lag = lag(member, shard);
+        long atMs = copy(member.run(), shard).path("timestamp_ms").asLong();
         long behindMs = lag == 0 ? 0 : Math.max(0, owner.path("timestamp_ms").asLong() - atMs);
         return Json.object()
                 .put("node_id", member.nodeId())

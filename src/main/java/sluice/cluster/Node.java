@@ -31,6 +31,7 @@ import sluice.engine.Engine;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.rpc.Shards;
 import sluice.engine.runtime.RetryingTask;
+import sluice.insight.trend.ClusterHealth;
 import sluice.setting.MonotonicClock;
 import sluice.setting.Text;
 import sluice.setting.ThrottledLog;
@@ -42,6 +43,9 @@ public final class Node implements AutoCloseable {
     /** How long a start waits for shards to move here, so that its first clients are not disconnected at once. */
     private static final long SETTLE_NS = TimeUnit.SECONDS.toNanos(10);
 
+    /** Asking costs a TLS handshake with each node. */
+    private static final long HEALTH_EVERY_MS = 3000;
+
     private final ClusterSettings settings;
     private final DataDirectory directory;
     private final @Nullable Integer wantedShards;
@@ -52,6 +56,11 @@ public final class Node implements AutoCloseable {
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
     private volatile @Nullable ReplicaManager replicas;
     private volatile boolean closing;
+
+    private final LostNodes lostNodes = new LostNodes();
+    private volatile ClusterHealth health = ClusterHealth.NONE;
+    private CompletableFuture<Void> asking = CompletableFuture.completedFuture(null);
+    private long healthDueMs = Long.MIN_VALUE;
 
     /**
      * Binds its addresses. It must then be started.
@@ -100,7 +109,18 @@ public final class Node implements AutoCloseable {
     }
 
     public CompletableFuture<JsonNode> report(Catalog catalog) {
-        return ClusterReport.gather(assignment(), catalog, router.peerClient());
+        return ClusterReport.gather(assignment(), router.peerClient()).thenApply(report -> report.toJson(catalog));
+    }
+
+    /** As the nodes last gave it, so that it never waits. A call has them asked again if that was a while ago. */
+    public synchronized ClusterHealth health() {
+        long nowMs = MonotonicClock.SYSTEM.millis();
+        if (nowMs >= healthDueMs && asking.isDone()) {
+            healthDueMs = nowMs + HEALTH_EVERY_MS;
+            asking = ClusterReport.gather(assignment(), router.peerClient())
+                    .thenAccept(report -> health = report.health(lostNodes.at(nowMs)));
+        }
+        return health;
     }
 
     /** Has every other node read its users and access rules again. Gives a sentence for each that has not. */
@@ -210,7 +230,11 @@ public final class Node implements AutoCloseable {
                     compatibility(services),
                     () -> new Member(
                             run, settings.nodeId(), settings.advertisedHost(), router.linkPort(), manager.statuses()),
-                    manager::assign,
+                    agreed -> {
+                        lostNodes.update(
+                                agreed.members().stream().map(Member::nodeId).toList(), MonotonicClock.SYSTEM.millis());
+                        manager.assign(agreed);
+                    },
                     manager::needsRebalance);
             group = joined;
             BooleanSupplier working = () -> !closing && manager.isWorking() && !joined.isTurnedAway();

@@ -2,6 +2,7 @@ package sluice.engine;
 
 import java.util.List;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
@@ -22,6 +23,7 @@ import sluice.engine.reconcile.Declarations;
 import sluice.engine.reconcile.Reconciler;
 import sluice.engine.rpc.CatalogController;
 import sluice.engine.rpc.LocalShard;
+import sluice.engine.rpc.Partial;
 import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
 import sluice.engine.runtime.Scheduler;
@@ -55,11 +57,12 @@ public final class Engine implements AutoCloseable {
 
     private Engine(int count, boolean clustered, LongSupplier freeBytes, EngineSettings settings, Scheduler scheduler) {
         this.settings = settings;
-        shards = new Shards(count, new MetadataCache(count, this::catalogChanged), scheduler, this::ownerLost);
+        shards = new Shards(
+                count, clustered, new MetadataCache(count, this::catalogChanged), scheduler, this::ownerLost);
         consumers = new Consumers(shards);
         publisher = new Publisher(shards, memory);
         controller = new CatalogController(shards, new ThrottledLog(settings.monotonic()));
-        shardManager = new ShardManager(this, freeBytes, clustered);
+        shardManager = new ShardManager(this, freeBytes);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // nothing waits for consumers to follow a new catalog
@@ -121,24 +124,17 @@ public final class Engine implements AutoCloseable {
         return shards.here().allMatch(shard -> shard.runtime().outage() == null);
     }
 
-    public CompletableFuture<DiskStats> disks() {
-        return shards.sendToAll(new DiskStats.Look())
-                .thenApply(each -> each.stream().reduce(DiskStats::and).orElseThrow());
+    public CompletableFuture<Partial<SortedMap<Integer, DiskStats>>> disks() {
+        return shards.gather(new DiskStats.Look());
     }
 
     public MemoryBudget memory() {
         return memory;
     }
 
-    /** Each pool, at the node where it is worst off. */
-    public CompletableFuture<List<MemoryUsage>> memoryUsage() {
-        return shards.sendToAll(new ReadMemory())
-                .thenApply(byShard -> IntStream.range(0, byShard.get(0).size())
-                        .mapToObj(pool -> byShard.stream()
-                                .map(pools -> pools.get(pool))
-                                .reduce(MemoryUsage::worst)
-                                .orElseThrow())
-                        .toList());
+    /** The pools of each shard's node. */
+    public CompletableFuture<Partial<SortedMap<Integer, List<MemoryUsage>>>> memoryUsage() {
+        return shards.gather(new ReadMemory());
     }
 
     public Catalog catalog() {

@@ -55,12 +55,11 @@ public final class ShardManager {
     private final Engine engine;
     private final Shards shards;
     private final LongSupplier freeBytes;
-    private final boolean clustered;
 
-    ShardManager(Engine engine, LongSupplier freeBytes, boolean clustered) {
+    ShardManager(Engine engine, LongSupplier freeBytes) {
         this.engine = engine;
         this.freeBytes = freeBytes;
-        this.clustered = clustered;
+
         shards = engine.shards();
     }
 
@@ -73,7 +72,7 @@ public final class ShardManager {
      * @throws StoreException if the store cannot be opened
      */
     public ShardPort open(int shard, long epoch, Supplier<Store> store) {
-        MetadataPublisher announcer = new MetadataPublisher(shard, epoch, shards, clustered);
+        MetadataPublisher announcer = new MetadataPublisher(shard, epoch, shards);
         WillPublisher wills = engine.publisher().openWills(shard, engine.controller.log());
         ShardState.Environment environment = new ShardState.Environment(
                 new ShardId(shard, shards.count()),
@@ -143,7 +142,7 @@ public final class ShardManager {
     }
 
     private synchronized void resizeBudget() {
-        if (clustered) {
+        if (shards.isClustered()) {
             engine.memory()
                     .setShareOfShards(Math.max(1.0, (double) shards.here().count()) / shards.count());
         }

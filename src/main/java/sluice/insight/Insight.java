@@ -11,12 +11,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import sluice.engine.Engine;
 import sluice.engine.metadata.Catalog;
+import sluice.engine.rpc.Partial;
 import sluice.insight.alert.Alert;
 import sluice.insight.alert.AlertStore;
 import sluice.insight.alert.Notifier;
 import sluice.insight.history.History;
 import sluice.insight.history.HistoryStore;
 import sluice.insight.history.Point;
+import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.QueueCase;
@@ -50,20 +52,21 @@ public final class Insight implements AutoCloseable {
     private long sampledAtNs;
     private @Nullable Catalog sampledCatalog;
 
-    private Insight(InsightSettings settings, Engine engine, Supplier<Edges> edges) {
+    private Insight(InsightSettings settings, Engine engine, Supplier<Edges> edges, Supplier<ClusterHealth> cluster) {
         this.settings = settings;
         this.engine = engine;
-        sampler = new Sampler(engine, edges, thread);
+        sampler = new Sampler(engine, edges, cluster, thread);
         history = new HistoryStore(engine);
         watch = new Watch(settings);
         alertStore = new AlertStore(engine.shard());
         notifier = new Notifier(engine.settings().monotonic(), () -> this.settings.webhook(), alertStore::posted);
     }
 
-    /** Returns once the first sample is taken. The supplier is called on the sampling thread. Close it before the engine. */
+    /** Returns once the first sample is taken. The suppliers are called on the sampling thread. Close it before the engine. */
     @SuppressWarnings("FutureReturnValueIgnored") // A tick throws nothing, and closing cancels it.
-    public static Insight start(InsightSettings settings, Engine engine, Supplier<Edges> edges) {
-        Insight insight = new Insight(settings, engine, edges);
+    public static Insight start(
+            InsightSettings settings, Engine engine, Supplier<Edges> edges, Supplier<ClusterHealth> cluster) {
+        Insight insight = new Insight(settings, engine, edges, cluster);
         insight.alertStore
                 .load()
                 .thenAcceptAsync(insight::restore, insight.thread)
@@ -95,14 +98,18 @@ public final class Insight implements AutoCloseable {
         thread.execute(() -> watch.configure(changed));
     }
 
-    /** @param queue null for every queue */
-    public CompletableFuture<List<QueueCase>> queues(@Nullable String queue) {
-        return sampler.queues(queue, settings.window()).thenApplyAsync(watch.trails()::study, thread);
+    public CompletableFuture<Partial<List<QueueCase>>> allQueues() {
+        return sampler.take(null, settings.window()).thenApplyAsync(found -> found.map(watch.trails()::study), thread);
+    }
+
+    public CompletableFuture<QueueCase> queue(String queue) {
+        return sampler.queue(queue, settings.window())
+                .thenApplyAsync(sample -> watch.trails().study(sample).get(0), thread);
     }
 
     public CompletableFuture<GroupCase> group(String queue, String group) {
-        return queues(queue).thenApply(found -> {
-            List<GroupCase> groups = found.get(0).groups();
+        return queue(queue).thenApply(found -> {
+            List<GroupCase> groups = found.groups();
             return groups.stream()
                     .filter(each -> each.name().equals(group))
                     .findFirst()

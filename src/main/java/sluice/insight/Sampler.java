@@ -1,5 +1,6 @@
 package sluice.insight;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -8,26 +9,28 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.Engine;
 import sluice.engine.admin.DiskStats;
-import sluice.engine.client.BrokerStats;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.reconcile.Drift;
 import sluice.engine.reconcile.Reconciler;
+import sluice.engine.rpc.Partial;
 import sluice.engine.rpc.Shards;
 import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.ShardState;
+import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.insight.trend.Sample;
 import sluice.insight.trend.Surroundings;
 import sluice.insight.trend.Window;
-import sluice.memory.MemoryUsage;
 import sluice.queue.Queue;
 import sluice.queue.Queues;
+import sluice.record.ShardClock;
 
 /** Gathers samples from a running engine. Only counters are read on the shard's thread. */
 final class Sampler {
@@ -63,57 +66,68 @@ final class Sampler {
         }
     }
 
+    private static final long DRIFT_WITHIN_MS = 3000;
+
     private final SampleSchedule schedule = new SampleSchedule();
     private final Engine engine;
-
     private final Supplier<Edges> edges;
+    private final Supplier<ClusterHealth> cluster;
     private final Executor thread;
+    private final AtomicLong asked = new AtomicLong();
     private volatile @Nullable Compared compared;
+
+    /** The first shard's, as it last gave it. That is the clock of the node that samples. */
+    private volatile ShardClock.State clock = ShardClock.State.STEADY;
 
     private long agedAtMs;
 
-    Sampler(Engine engine, Supplier<Edges> edges, Executor thread) {
-        this.engine = engine;
+    // These three belong to the sampling thread.
+    private final ServerTotals totals = new ServerTotals();
+    private final Map<Integer, Long> missingSinceMs = new HashMap<>();
+    private long answered;
 
+    Sampler(Engine engine, Supplier<Edges> edges, Supplier<ClusterHealth> cluster, Executor thread) {
+        this.engine = engine;
         this.edges = edges;
+        this.cluster = cluster;
         this.thread = thread;
     }
 
-    /** @param queue null for all of them. One needs only its own shard, and the first for the time */
-    CompletableFuture<Sample> queues(@Nullable String queue, Window window) {
-        if (queue == null) {
-            return ofAllShards(null, window);
+    /** It needs the queue's own shard, and the first for the time, and waits for them as any request does. */
+    CompletableFuture<Sample> queue(String queue, Window window) {
+        List<Integer> shards = Stream.of(Shards.FIRST, engine.catalog().shardOf(queue))
+                .distinct()
+                .toList();
+        return engine.shards()
+                .sendTo(shards, new Take(List.of(queue), window.ms(), false))
+                .thenApply(parts -> holding(queue, parts.get(0).with(parts)));
+    }
+
+    /** @param queues null for all of them */
+    CompletableFuture<Partial<Sample>> take(@Nullable List<String> queues, Window window) {
+        return engine.shards()
+                .gather(new Take(queues, window.ms(), isTimeToAge(window)))
+                .thenApply(found ->
+                        found.map(parts -> timeOf(parts.get(Shards.FIRST)).with(parts.values())));
+    }
+
+    private Sample timeOf(@Nullable Sample first) {
+        if (first == null) {
+            return new Sample(engine.settings().clock().millis(), List.of(), List.of(), clock);
         }
-        Take take = new Take(List.of(queue), window.ms(), false);
-        return joined(
-                queue,
-                Shards.all(IntStream.of(Shards.FIRST, engine.catalog().shardOf(queue))
-                        .distinct()
-                        .<CompletableFuture<Sample>>mapToObj(
-                                shard -> engine.shards().send(shard, take))
-                        .toList()));
+        clock = first.clock();
+        return first;
     }
 
-    private CompletableFuture<Sample> ofAllShards(@Nullable String queue, Window window) {
-        return joined(queue, take(queue == null ? null : List.of(queue), window));
-    }
-
-    private CompletableFuture<List<Sample>> take(@Nullable List<String> queues, Window window) {
-        return engine.shards().sendToAll(new Take(queues, window.ms(), isTimeToAge(window)));
-    }
-
-    private CompletableFuture<Sample> joined(@Nullable String queue, CompletableFuture<List<Sample>> byShard) {
-        return byShard.thenApply(parts -> {
-            Sample sample = Sample.ofShards(parts);
-            if (queue != null && sample.queues().isEmpty()) {
-                throw Queues.noSuchQueue(
-                        queue,
-                        engine.catalog().queues().stream()
-                                .map(each -> each.spec().name())
-                                .toList());
-            }
-            return sample;
-        });
+    private Sample holding(String queue, Sample sample) {
+        if (sample.queues().isEmpty()) {
+            throw Queues.noSuchQueue(
+                    queue,
+                    engine.catalog().queues().stream()
+                            .map(each -> each.spec().name())
+                            .toList());
+        }
+        return sample;
     }
 
     private synchronized boolean isTimeToAge(Window window) {
@@ -126,9 +140,13 @@ final class Sampler {
     /** The periodic sample, of the queues whose turn it is. */
     CompletableFuture<Step> step(Window window) {
         return engine.shards()
-                .sendToAll(new Active(window.ms() + window.recentMs()))
+                .gather(new Active(window.ms() + window.recentMs()))
                 .thenComposeAsync(
-                        byShard -> step(byShard.stream().flatMap(List::stream).collect(Collectors.toSet()), window),
+                        found -> step(
+                                found.value().values().stream()
+                                        .flatMap(List::stream)
+                                        .collect(Collectors.toSet()),
+                                window),
                         thread);
     }
 
@@ -140,31 +158,73 @@ final class Sampler {
                         groupCounts.put(queue.spec().name(), queue.groups().size()));
         Set<String> chosen = schedule.next(groupCounts, active);
         groupCounts.keySet().removeAll(chosen);
-        return withSurroundings(joined(null, take(List.copyOf(chosen), window)))
+        return withSurroundings(take(List.copyOf(chosen), window))
                 .thenApply(taken -> new Step(taken, groupCounts.keySet()));
     }
 
     /** @param queue null for all of them */
     CompletableFuture<Taken> everything(@Nullable String queue, Window window) {
-        return withSurroundings(ofAllShards(queue, window));
+        return withSurroundings(take(queue == null ? null : List.of(queue), window)
+                .thenApply(found -> {
+                    if (queue != null
+                            && !found.missing().containsKey(engine.catalog().shardOf(queue))) {
+                        holding(queue, found.value());
+                    }
+                    return found;
+                }));
     }
 
-    /** The requests are posted together, so that they wait for one commit. */
-    private CompletableFuture<Taken> withSurroundings(CompletableFuture<Sample> sample) {
-        CompletableFuture<List<Drift>> drift = drift();
-        CompletableFuture<BrokerStats> broker = engine.clients().stats();
-        CompletableFuture<List<MemoryUsage>> memory = engine.memoryUsage();
-        return CompletableFuture.allOf(drift, broker, memory)
-                .thenCompose(read -> engine.disks())
-                .thenApplyAsync(disks -> surroundings(disks, broker.join(), drift.join(), memory.join()), thread)
-                .thenCombine(sample, (surroundings, taken) -> new Taken(taken, surroundings));
+    /** The requests are posted together, so that they wait for one commit, and in the order of their numbers. */
+    private synchronized CompletableFuture<Taken> withSurroundings(CompletableFuture<Partial<Sample>> sample) {
+        long number = asked.incrementAndGet();
+        var drift = drift();
+        var broker = engine.clients().stats();
+        var memory = engine.memoryUsage();
+        var disks = engine.disks();
+        return CompletableFuture.allOf(sample, drift, broker, memory, disks)
+                .thenApplyAsync(
+                        all -> {
+                            // A gathering that has waited for a missing shard may end after a later one.
+                            if (number > answered) {
+                                answered = number;
+                                totals.update(
+                                        broker.join().value(),
+                                        disks.join().value(),
+                                        memory.join().value());
+                            }
+                            return new Taken(
+                                    sample.join().value(),
+                                    surroundings(drift.join(), sample.join().missing()));
+                        },
+                        thread);
     }
 
-    private Surroundings surroundings(
-            DiskStats disks, BrokerStats broker, List<Drift> drift, List<MemoryUsage> memory) {
-        Surroundings.Disk disk =
-                new Surroundings.Disk(disks.freeBytes(), engine.settings().minFreeBytes(), disks.commits());
-        return new Surroundings(disk, broker, edges.get(), drift, memory);
+    private Surroundings surroundings(List<Drift> drift, Map<Integer, String> missing) {
+        DiskStats disks = totals.disk();
+        return new Surroundings(
+                new Surroundings.Disk(
+                        disks.freeBytes(), engine.settings().minFreeBytes(), disks.commits(), disks.waitingMs()),
+                totals.broker(),
+                edges.get(),
+                drift,
+                totals.memory(),
+                new Surroundings.ShardHealth(
+                        engine.shards().count(), engine.shards().isClustered(), describe(missing)),
+                cluster.get());
+    }
+
+    private List<Surroundings.MissingShard> describe(Map<Integer, String> missing) {
+        long nowMs = engine.settings().monotonic().millis();
+        missingSinceMs.keySet().retainAll(missing.keySet());
+        return missing.entrySet().stream()
+                .map(each -> new Surroundings.MissingShard(
+                        each.getKey(),
+                        each.getValue(),
+                        nowMs - missingSinceMs.computeIfAbsent(each.getKey(), shard -> nowMs),
+                        engine.catalog().parts().get(each.getKey()).queues().stream()
+                                .map(queue -> queue.spec().name())
+                                .toList()))
+                .toList();
     }
 
     /** Applying the file changes the catalog too, so nothing needs comparing until that does. */
@@ -174,11 +234,16 @@ final class Sampler {
             return CompletableFuture.completedFuture(last.drift());
         }
         Catalog catalog = engine.catalog();
-        return engine.shard()
-                .ask(Reconciler::read)
+        CompletableFuture<JsonNode> file = engine.shard().ask(Reconciler::read);
+        return engine.shards()
+                .scheduler()
+                .within(DRIFT_WITHIN_MS, file)
                 .thenApplyAsync(
-                        file -> {
-                            List<Drift> drift = Drift.between(file, catalog);
+                        read -> {
+                            if (!read) {
+                                return last == null ? List.of() : last.drift();
+                            }
+                            List<Drift> drift = Drift.between(file.join(), catalog);
                             compared = new Compared(catalog, drift);
                             return drift;
                         },

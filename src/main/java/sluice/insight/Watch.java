@@ -63,18 +63,21 @@ public final class Watch {
     /**
      * Takes a sample, about once a step.
      *
-     * @param skipped the queues that exist but are not in it. What is known of them, and their alerts, stay as they are
+     * @param skipped the queues that were passed over. What is known of them, and their alerts, stay as they are. So do
+     *     those of a missing shard
      */
     public Effects observe(Sample sample, Surroundings surroundings, Set<String> skipped) {
+        Set<String> unseen = new HashSet<>(skipped);
+        surroundings.shards().missing().forEach(shard -> unseen.addAll(shard.queues()));
         trails.add(sample, surroundings);
         ServerCase sampled = trails.study(sample, surroundings);
-        remember(sampled.queues(), skipped);
+        remember(sampled.queues(), unseen);
         List<Finding> findings = new ArrayList<>(Doctor.examineServer(
                 sampled.withOutlines(known.values().stream().map(Known::outline).toList())));
         sampled.queues().forEach(queue -> findings.addAll(Doctor.examineQueue(queue, sampled)));
         findings.sort(Finding.ORDER);
         return new Effects(
-                alerts.update(settings.rules(), sampled, findings, skipped),
+                alerts.update(settings.rules(), sampled, findings, unseen),
                 recorder.due(sampled.groups().toList()));
     }
 

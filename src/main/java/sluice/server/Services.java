@@ -18,6 +18,7 @@ import sluice.engine.Engine;
 import sluice.http.HttpApi;
 import sluice.http.api.server.Management;
 import sluice.insight.Insight;
+import sluice.insight.trend.ClusterHealth;
 import sluice.setting.Refusal;
 import sluice.store.DataDirectory;
 
@@ -55,17 +56,16 @@ final class Services implements NodeServices.Lead, Management {
         engine = broker.engine;
         ApiKeys keys = context.keys();
         connectors = parts.add(new SourcesAndSinks(engine, settings));
+        Node node = context.node();
         insight = parts.add(Insight.start(
-                settings.insight(), engine, () -> connectors.edges().with(certificates)));
+                settings.insight(),
+                engine,
+                () -> connectors.edges().with(certificates),
+                () -> node == null ? ClusterHealth.NONE : node.health()));
         Reloader reloader = parts.add(
                 new Reloader(context.tree(), engine, () -> certificates, reloaded -> prepare(reloaded, keys)));
         http = parts.add(HttpApi.start(
-                context.node() != null ? settings.http().asRelayed() : settings.http(),
-                engine,
-                insight,
-                keys,
-                connectors,
-                this));
+                node != null ? settings.http().asRelayed() : settings.http(), engine, insight, keys, connectors, this));
         apply(settings);
         started.complete(reloader);
     }

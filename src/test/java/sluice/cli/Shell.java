@@ -21,7 +21,7 @@ import sluice.setting.Json;
 
 /** Runs the sluice command in this JVM, as if from a script or, once told what to type, from a terminal. */
 public final class Shell {
-    record Result(int status, byte[] bytes, String err) {
+    public record Result(int status, byte[] bytes, String err) {
         String out() {
             return new String(bytes, UTF_8);
         }
@@ -57,12 +57,12 @@ public final class Shell {
     }
 
     /** Words are separated by spaces, and grouped by single quotes. */
-    Result run(String line) {
+    public Result run(String line) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         return run(line, new PrintStream(out, true, UTF_8), out);
     }
 
-    Result run(String line, PrintStream out, ByteArrayOutputStream captured) {
+    public Result run(String line, PrintStream out, ByteArrayOutputStream captured) {
         String[] words = WORD.matcher(line)
                 .results()
                 .map(word -> Objects.requireNonNullElse(word.group(1), word.group()))

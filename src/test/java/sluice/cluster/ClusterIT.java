@@ -219,6 +219,40 @@ class ClusterIT {
         await().atMost(PATIENCE).until(() -> clients.stream().noneMatch(Mqtt::isConnected));
     }
 
+    private static List<String> findings(TestServer node) {
+        return node.rest().get("/doctor").path("data").findValuesAsText("code");
+    }
+
+    @Test
+    void whatCanAnswerNamesTheShardThatIsMissingAndTheNodeThatIsLost() {
+        String queues = "storage.shards = 2\nqueues.r { topic_filter = r, is_lastvalue = false }";
+        TestServer a = node("a", queues);
+        TestServer b = node("b", queues);
+        String away = a.engine().catalog().shardOf("q") == 1 ? "q" : "r";
+        String here = away.equals("q") ? "r" : "q";
+        await().atMost(PATIENCE)
+                .until(() -> a.rest().scrape().contains("sluice_standby_warm{shard=\"0\",node=\"b\"} 1"));
+
+        a.engine().shardManager().reach(1, null);
+
+        a.rest().put("/queue/" + here + "/groups/default", "{'paused':true}");
+        assertThat(findings(a)).containsSubsequence("shard_unavailable", "paused");
+        assertThat(a.rest()
+                        .get("/doctor?group=default&queue=" + away)
+                        .at("/data/0/summary")
+                        .asText())
+                .contains("Shard 1", '"' + away + '"');
+        assertThat(a.rest().scrape()).contains("sluice_shard_up{shard=\"0\"} 1", "sluice_shard_up{shard=\"1\"} 0");
+        assertThat(List.of("/progress", "/clients", "/disconnects", "/audit"))
+                .allSatisfy(path -> assertThat(a.rest().get(path).at("/meta/missing_shards"))
+                        .hasToString("[1]"));
+        assertThat(sluice("a").run("lag").err()).contains("lacks the shards [1]");
+
+        stop(b);
+        await().atMost(PATIENCE).untilAsserted(() -> assertThat(findings(a)).containsExactly("node_lost", "paused"));
+        assertThat(a.rest().scrape()).contains("sluice_node_up{node=\"b\"} 0");
+    }
+
     @Test
     void aFailoverReadsNoHalfEditedFile() {
         TestServer a = node("a", "");
@@ -290,7 +324,7 @@ class ClusterIT {
 
     @Test
     void whileKafkaIsAwayNothingIsAcknowledgedAndServiceResumesByItself() {
-        String impatient = "cluster.kafka.properties { delivery.timeout.ms = 5000, max.block.ms = 5000 }";
+        String impatient = "cluster.kafka.properties { delivery.timeout.ms = 9000, max.block.ms = 5000 }";
         TestServer a = node("a", impatient);
         TestServer b = node("b", impatient);
         Mqtt publisher = await().atMost(PATIENCE)
@@ -306,6 +340,7 @@ class ClusterIT {
         kafka.kill();
         CompletableFuture<?> unanswered = publisher.publish("t/1", reading(1), false);
         try {
+            await().atMost(PATIENCE).until(() -> findings(a).contains("kafka_unavailable"));
             assertThat(unanswered).failsWithin(PATIENCE);
         } finally {
             kafka.restart();

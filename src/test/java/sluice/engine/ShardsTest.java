@@ -299,7 +299,8 @@ class ShardsTest {
                     read.isEmpty() ? Long.MAX_VALUE : read.get(read.size() - 1).id();
             read.addAll(engine.audit()
                     .find(new AuditAdmin.Query(before, 2, null, null, null, null))
-                    .join());
+                    .join()
+                    .value());
         }
         assertThat(read).extracting(AuditLog.Entry::queue).containsExactlyInAnyOrderElementsOf(names);
         assertThat(read).extracting(AuditLog.Entry::atMs).isSortedAccordingTo(Comparator.reverseOrder());

@@ -32,6 +32,7 @@ import sluice.http.rest.OpenApi;
 import sluice.http.rest.Route;
 import sluice.insight.Insight;
 import sluice.insight.InsightSettings;
+import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.message.MessageLimits;
 import sluice.setting.Fields;
@@ -134,7 +135,8 @@ final class TestApi implements AutoCloseable {
         insight = Insight.start(
                 InsightSettings.parse(new Fields(Json.object(), "doctor"), new Fields(Json.object(), "alerts")),
                 engine,
-                () -> Edges.NONE);
+                () -> Edges.NONE,
+                () -> ClusterHealth.NONE);
         http = HttpApi.start(settings, engine, insight, KEYS, new NoConnectors(), actor -> reload.get());
     }
 

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.auth.ServerTls;
+import sluice.engine.client.BrokerStats;
 import sluice.insight.alert.Alert;
 import sluice.insight.alert.AlertRule;
 import sluice.insight.finding.Code;
@@ -96,7 +97,7 @@ class AlertsTest {
     void aDefaultRuleCanBeTurnedOff() {
         assertThat(AlertRule.parseAll(new Fields(Simulation.json("dead_letters = false"), "")))
                 .extracting(AlertRule::name)
-                .hasSize(6)
+                .hasSize(8)
                 .doesNotContain("dead_letters");
     }
 
@@ -169,6 +170,29 @@ class AlertsTest {
         clinic.run(60_000);
 
         assertThat(clinic.told).isEmpty();
+    }
+
+    @Test
+    void aMissingShardResolvesNothingThatItsFiguresWouldDecide() {
+        Clinic clinic = new Clinic(1, "1m", "", "rules.stray.finding = unmatched_messages");
+        clinic.rate = 1;
+        clinic.run(400_000);
+        clinic.broker = new BrokerStats(0, 0, 0, 0, 0, 0, 9, Map.of(), Map.of(), List.of(), List.of());
+        clinic.run(2000);
+        assertThat(told(clinic)).containsExactly("critical firing", "lag_growing firing", "stray firing");
+        clinic.told.clear();
+
+        clinic.loseShard(20_000, "q");
+        clinic.run(400_000);
+        assertThat(clinic.told)
+                .singleElement()
+                .returns(Code.SHARD_UNAVAILABLE, alert -> alert.finding().code());
+        clinic.told.clear();
+
+        clinic.runOnKafka();
+        clinic.run(400_000);
+        assertThat(told(clinic)).containsExactly("critical resolved", "stray resolved");
+        assertThat(clinic.told.get(0).finding().code()).isEqualTo(Code.SHARD_UNAVAILABLE);
     }
 
     @Test

@@ -15,6 +15,7 @@ import sluice.insight.finding.Code;
 import sluice.insight.finding.Finding;
 import sluice.insight.finding.Severity;
 import sluice.insight.history.History;
+import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.Sample;
@@ -36,8 +37,7 @@ import sluice.store.MemoryStore;
 final class Clinic {
     static final BrokerStats QUIET_BROKER =
             new BrokerStats(0, 0, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), List.of());
-    static final Surroundings.Disk ROOMY_DISK =
-            new Surroundings.Disk(100L << 30, 1L << 30, new Committer.Counts(0, 0, 0));
+    static final Surroundings.Disk ROOMY_DISK = new Surroundings.Disk(100L << 30, 1L << 30, Committer.Counts.NONE, 0);
 
     /** Events fall on multiples of this, so that the simulated shard takes few turns. */
     private static final long GRAIN_MS = 10;
@@ -59,6 +59,8 @@ final class Clinic {
     Surroundings.Disk disk = ROOMY_DISK;
     BrokerStats broker = QUIET_BROKER;
     Edges edges = Edges.NONE;
+    Surroundings.ShardHealth shards = Surroundings.ShardHealth.SINGLE;
+    ClusterHealth cluster = ClusterHealth.NONE;
     List<Drift> drift = List.of();
     List<MemoryUsage> memory = List.of(new MemoryUsage(MemoryUse.DELIVERIES, 24 << 20, 0, 0, 0, 0));
 
@@ -100,11 +102,13 @@ final class Clinic {
     }
 
     private Sample sample() {
-        return Sample.of(sim.queues(), sim.queues().all(), sim.clock(), window.ms());
+        boolean away =
+                shards.missing().stream().anyMatch(shard -> shard.queues().contains("q"));
+        return Sample.of(sim.queues(), away ? List.of() : sim.queues().all(), sim.clock(), window.ms());
     }
 
     private Surroundings surroundings() {
-        return new Surroundings(disk, broker, edges, drift, memory);
+        return new Surroundings(disk, broker, edges, drift, memory, shards, cluster);
     }
 
     /** The doctor forgets all but its alerts. */
@@ -112,6 +116,16 @@ final class Clinic {
         List<Alert> stored = watch.alerts();
         watch = new Watch(settings);
         watch.restore(stored);
+    }
+
+    /** The second of two shards has been missing for that long. */
+    void loseShard(long forMs, String... queues) {
+        shards = new Surroundings.ShardHealth(
+                2, true, List.of(new Surroundings.MissingShard(1, "Shard 1 has no owner.", forMs, List.of(queues))));
+    }
+
+    void runOnKafka() {
+        shards = new Surroundings.ShardHealth(2, true, List.of());
     }
 
     void burst(int count) {

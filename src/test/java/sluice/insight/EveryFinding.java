@@ -13,6 +13,7 @@ import sluice.engine.reconcile.Drift;
 import sluice.engine.runtime.Committer;
 import sluice.insight.finding.Code;
 import sluice.insight.finding.Finding;
+import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.insight.trend.Surroundings;
 import sluice.memory.MemoryUsage;
@@ -82,7 +83,7 @@ public final class EveryFinding {
     }
 
     static List<Situation> situations() {
-        return Stream.of(ofProducers(), ofSluice(), ofConsumers(), ofDownstream(), ofClients())
+        return Stream.of(ofProducers(), ofSluice(), ofCluster(), ofConsumers(), ofDownstream(), ofClients())
                 .flatMap(List::stream)
                 .toList();
     }
@@ -155,13 +156,14 @@ public final class EveryFinding {
                 of(
                         "a full disk",
                         "",
-                        clinic -> clinic.disk = new Surroundings.Disk(1 << 20, 1L << 30, Clinic.ROOMY_DISK.commits()),
+                        clinic ->
+                                clinic.disk = new Surroundings.Disk(1 << 20, 1L << 30, Clinic.ROOMY_DISK.commits(), 0),
                         Code.DISK_FILLING),
                 of(
                         "a slow disk",
                         "",
                         clinic -> clinic.disk = new Surroundings.Disk(
-                                100L << 30, 1L << 30, new Committer.Counts(10, 1000, 4_000_000_000L)),
+                                100L << 30, 1L << 30, new Committer.Counts(10, 1000, 4_000_000_000L), 0),
                         Code.SLOW_DISK),
                 of(
                         "stalled consumers fill the memory",
@@ -248,6 +250,44 @@ public final class EveryFinding {
                         Code.CONFIG_DRIFT),
                 of("a pause", "", clinic -> clinic.sim.editGroup("paused = true"), Code.PAUSED),
                 of("a rate limit", "", clinic -> clinic.sim.editGroup("rate_limit.rate = 5"), Code.RATE_LIMITED));
+    }
+
+    private static List<Situation> ofCluster() {
+        return List.of(
+                of("a shard has no owner", "", clinic -> clinic.loseShard(20_000, "q"), Code.SHARD_UNAVAILABLE),
+                of(
+                        "a node is lost",
+                        "",
+                        clinic -> clinic.cluster = new ClusterHealth(List.of("a"), List.of("b"), List.of()),
+                        Code.NODE_LOST),
+                of(
+                        "a standby is behind",
+                        "",
+                        clinic -> clinic.cluster = new ClusterHealth(
+                                List.of("a", "b"),
+                                List.of(),
+                                List.of(
+                                        new ClusterHealth.Standby(0, "b", false, 9000),
+                                        new ClusterHealth.Standby(1, "a", true, 1))),
+                        Code.STANDBY_LAGGING),
+                of(
+                        "Kafka is slow",
+                        "",
+                        clinic -> {
+                            clinic.runOnKafka();
+                            clinic.disk = new Surroundings.Disk(
+                                    100L << 30, 1L << 30, new Committer.Counts(10, 1000, 4_000_000_000L), 300);
+                        },
+                        Code.SLOW_KAFKA),
+                of(
+                        "Kafka is away",
+                        "",
+                        clinic -> {
+                            clinic.loseShard(10_000);
+                            clinic.disk = new Surroundings.Disk(100L << 30, 1L << 30, Committer.Counts.NONE, 12_000);
+                        },
+                        Code.KAFKA_UNAVAILABLE,
+                        Code.SHARD_UNAVAILABLE));
     }
 
     private static List<Situation> ofConsumers() {

@@ -20,6 +20,7 @@ import sluice.insight.alert.Alert;
 import sluice.insight.finding.Code;
 import sluice.insight.finding.Finding;
 import sluice.insight.history.Point;
+import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.record.Kind;
 import sluice.setting.Fields;
@@ -44,7 +45,7 @@ class InsightIT {
         JsonNode queues =
                 Simulation.json("q { topic_filter = \"t/#\", is_lastvalue = false, groups.default.ttl = 1d }");
         engine.declare(new Declarations(Json.object(), queues, Set.of())).join();
-        insight = Insight.start(settings(""), engine, () -> Edges.NONE);
+        insight = Insight.start(settings(""), engine, () -> Edges.NONE, () -> ClusterHealth.NONE);
     }
 
     @AfterEach

@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import sluice.insight.alert.Alert;
 import sluice.insight.finding.Finding;
+import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.insight.trend.Sample;
 import sluice.insight.trend.Surroundings;
@@ -21,8 +22,14 @@ import sluice.setting.Json;
 import sluice.simulation.Simulation;
 
 class ManyGroupsTest {
-    private static final Surroundings CALM =
-            new Surroundings(Clinic.ROOMY_DISK, Clinic.QUIET_BROKER, Edges.NONE, List.of(), List.of());
+    private static final Surroundings CALM = new Surroundings(
+            Clinic.ROOMY_DISK,
+            Clinic.QUIET_BROKER,
+            Edges.NONE,
+            List.of(),
+            List.of(),
+            Surroundings.ShardHealth.SINGLE,
+            ClusterHealth.NONE);
 
     private final Simulation sim = new Simulation();
     private final Watch watch =

@@ -213,7 +213,7 @@ abstract class BrokerScenario {
     }
 
     BrokerStats stats() {
-        return engine.clients().stats().join();
+        return engine.clients().stats().join().value().values().stream().reduce(BrokerStats.NONE, BrokerStats::plus);
     }
 
     long dropped(Drop cause) {

@@ -22,7 +22,7 @@ class CloseReasonsIT extends BrokerScenario {
     }
 
     private Map<String, Cause> causes() {
-        return engine.clients().disconnects(null, "", 100).join().stream()
+        return engine.clients().disconnects(null, "", 100).join().value().stream()
                 .collect(Collectors.toMap(Disconnect::clientId, Disconnect::cause));
     }
 
@@ -52,7 +52,7 @@ class CloseReasonsIT extends BrokerScenario {
         skipSeconds(1);
         connect("refused").disconnect();
         eventually(() -> assertThat(
-                        engine.clients().disconnects("refused", "", 100).join())
+                        engine.clients().disconnects("refused", "", 100).join().value())
                 .extracting(Disconnect::cause)
                 .containsExactly(Cause.NORMAL_DISCONNECTION));
     }

@@ -24,6 +24,7 @@ import sluice.engine.state.EngineSettings;
 import sluice.http.HttpApi;
 import sluice.http.NoConnectors;
 import sluice.insight.Insight;
+import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.store.DataDirectory;
 import sluice.store.Store;
@@ -69,7 +70,7 @@ final class FixtureServer implements AutoCloseable {
                 new EngineSettings(clock, ZoneOffset.UTC, 0));
         engine.declare(settings.declarations()).join();
         mqtt = MqttServer.start(settings.mqtt(), engine, authenticator);
-        insight = Insight.start(settings.insight(), engine, () -> Edges.NONE);
+        insight = Insight.start(settings.insight(), engine, () -> Edges.NONE, () -> ClusterHealth.NONE);
         http = HttpApi.start(
                 settings.http(),
                 engine,
@@ -85,7 +86,7 @@ final class FixtureServer implements AutoCloseable {
     }
 
     long retainedCount() {
-        return engine.clients().stats().join().retained();
+        return engine.clients().stats().join().value().get(0).retained();
     }
 
     void advance(Duration time) {

@@ -40,7 +40,10 @@ class MoreShardsIT {
     }
 
     private static void assertWhole(TestServer server) {
-        assertThat(server.engine().clients().stats().join().sessions()).isEqualTo(DEVICES);
+        assertThat(server.engine().clients().stats().join().value().values().stream()
+                        .mapToInt(shard -> shard.sessions())
+                        .sum())
+                .isEqualTo(DEVICES);
         server.rest().publish("cmd", "after");
         for (int number = 0; number < DEVICES; number++) {
             try (RawClient device = device(server, number)) {

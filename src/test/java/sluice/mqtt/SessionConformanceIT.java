@@ -147,7 +147,8 @@ class SessionConformanceIT extends BrokerScenario {
         publisher.publishNumbers("b", 7);
         ClientPage page = engine.clients()
                 .list(ClientQuery.all(ClientQuery.Order.BACKLOG, 1, 2))
-                .join();
+                .join()
+                .value();
         assertThat(page.clients().stream()
                         .map(ClientInfo::toJson)
                         .map(row -> row.get("clientid").asText() + " " + row.get("mqueue_len") + " "

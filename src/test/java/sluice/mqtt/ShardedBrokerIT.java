@@ -288,7 +288,8 @@ class ShardedBrokerIT extends BrokerScenario {
         ids.forEach(this::connect);
         ClientPage second = engine.clients()
                 .list(ClientQuery.all(ClientQuery.Order.CLIENTID, 2, 4))
-                .join();
+                .join()
+                .value();
         assertThat(second.clients()).extracting(ClientInfo::clientId).isEqualTo(ids.subList(4, 8));
         assertThat(List.of(second.count(), stats().connections())).containsOnly(9);
         assertThat(second.hasNext()).isTrue();

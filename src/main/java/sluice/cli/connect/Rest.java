@@ -13,6 +13,7 @@ import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -49,13 +50,15 @@ public final class Rest {
     private final URI server;
     private final Supplier<String> credentials;
     private final @Nullable SSLSocketFactory tls;
+    private final Consumer<String> warnings;
 
-    Rest(URI server, Supplier<String> credentials, @Nullable SSLSocketFactory tls) {
+    Rest(URI server, Supplier<String> credentials, @Nullable SSLSocketFactory tls, Consumer<String> warnings) {
         // Left on, it would send a reset or a redrive twice if the first reply were lost.
         System.setProperty("sun.net.http.retryPost", "false");
         this.server = server;
         this.credentials = credentials;
         this.tls = tls;
+        this.warnings = warnings;
     }
 
     public static String encode(String text) {
@@ -150,6 +153,10 @@ public final class Rest {
         }
         JsonNode json = JsonText.read(body);
         if (status == HttpURLConnection.HTTP_NO_CONTENT || (status / 100 == 2 && json.isContainerNode())) {
+            JsonNode missing = json.at("/meta/missing_shards");
+            if (!missing.isEmpty()) {
+                warnings.accept("The list lacks the shards " + missing + ", which did not answer. See: sluice doctor");
+            }
             return new Reply(body, json);
         }
         if (!json.has("message")) {

@@ -65,12 +65,12 @@ public final class RestOptions {
     public Rest rest() {
         String given = url != null ? url : terminal.variable("SLUICE_URL");
         URI server = parse(given != null ? given : localUrl());
-        return new Rest(server, () -> apiKey(server), trust.sockets());
+        return new Rest(server, () -> apiKey(server), trust.sockets(), terminal::note);
     }
 
     /** For a server that this process has started. */
     public static Rest restOf(LocalServer local) {
-        return new Rest(URI.create(local.url()), () -> strongestKey(local.apiKeyFile()), null);
+        return new Rest(URI.create(local.url()), () -> strongestKey(local.apiKeyFile()), null, warning -> {});
     }
 
     /** Whether an option, and not the environment or a default, says which server is meant. */

@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import sluice.engine.rpc.Partial;
 import sluice.engine.rpc.Shards;
 import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.AuditLog;
@@ -50,13 +51,13 @@ public final class AuditAdmin {
     }
 
     /** The newest first. */
-    public CompletableFuture<List<AuditLog.Entry>> find(Query query) {
-        return shards.sendToAll(query)
-                .thenApply(parts -> parts.stream()
+    public CompletableFuture<Partial<List<AuditLog.Entry>>> find(Query query) {
+        return shards.gather(query)
+                .thenApply(found -> found.map(parts -> parts.values().stream()
                         .flatMap(List::stream)
                         .sorted(Comparator.comparingLong(AuditLog.Entry::id).reversed())
                         .limit(query.limit())
-                        .toList());
+                        .toList()));
     }
 
     public CompletableFuture<?> add(String actor, String action, JsonNode detail) {

@@ -9,17 +9,23 @@ import sluice.engine.runtime.Committer;
  * The disks of all shards.
  *
  * @param freeBytes of the fullest
+ * @param waitingMs how long the oldest commit that is under way has taken so far
  */
-public record DiskStats(long freeBytes, Committer.Counts commits) {
+public record DiskStats(long freeBytes, Committer.Counts commits, long waitingMs) {
     public record Look() implements ShardRequest<DiskStats> {
         @Override
         public CompletableFuture<DiskStats> handle(LocalShard shard) {
-            return CompletableFuture.completedFuture(
-                    new DiskStats(shard.runtime().freeBytes(), shard.runtime().commits()));
+            return CompletableFuture.completedFuture(new DiskStats(
+                    shard.runtime().freeBytes(),
+                    shard.runtime().commits(),
+                    shard.runtime().commitWaitingMs()));
         }
     }
 
     public DiskStats and(DiskStats other) {
-        return new DiskStats(Math.min(freeBytes, other.freeBytes), commits.plus(other.commits));
+        return new DiskStats(
+                Math.min(freeBytes, other.freeBytes),
+                commits.plus(other.commits),
+                Math.max(waitingMs, other.waitingMs));
     }
 }

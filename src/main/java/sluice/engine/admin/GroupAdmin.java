@@ -48,6 +48,11 @@ public final class GroupAdmin {
             state.audit().add(actor, action, queue, name, patch);
             return spec;
         }
+
+        @Override
+        public boolean changesRouting() {
+            return patch.has("share_name");
+        }
     }
 
     private record Delete(String queue, String name, String actor) implements CatalogChange<Void> {

@@ -26,6 +26,11 @@ public final class QueueAdmin {
             state.audit().add(actor, "edit_queue", name, "", patch);
             return spec;
         }
+
+        @Override
+        public boolean changesRouting() {
+            return false;
+        }
     }
 
     private record Delete(String name, String actor) implements CatalogChange<Void> {
@@ -123,7 +128,7 @@ public final class QueueAdmin {
 
     /** Omitted keys stay, and a supplied one is replaced whole. */
     public CompletableFuture<MqSettings> configure(JsonNode update, String actor) {
-        return controller.inTurn(catalog -> {
+        return controller.inTurn(shards.numbers(), catalog -> {
             MqSettings settings = catalog.settings().updated(update, "");
             settings.checkFits(catalog.queues().size());
             return shards.sendToAll(new Configure(settings, update, actor)).thenApply(done -> settings);

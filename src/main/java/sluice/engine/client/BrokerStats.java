@@ -34,8 +34,22 @@ public record BrokerStats(
 
     static final int MAX_EXAMPLES = 100;
 
+    public static final BrokerStats NONE =
+            new BrokerStats(0, 0, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), List.of());
+
+    /** Only the totals, which never fall while the shard stays open. */
+    public BrokerStats counters() {
+        return new BrokerStats(0, 0, 0, 0, 0, 0, unmatched, drops, Map.of(), List.of(), List.of());
+    }
+
+    public boolean hasCountedLessThan(BrokerStats other) {
+        return unmatched < other.unmatched
+                || other.drops.entrySet().stream()
+                        .anyMatch(drop -> drops.getOrDefault(drop.getKey(), 0L) < drop.getValue());
+    }
+
     /** Together with another shard's. */
-    BrokerStats plus(BrokerStats other) {
+    public BrokerStats plus(BrokerStats other) {
         return new BrokerStats(
                 connections + other.connections,
                 sessions + other.sessions,

@@ -1,15 +1,18 @@
 package sluice.engine.client;
 
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.publish.Publisher;
 import sluice.engine.rpc.LocalShard;
+import sluice.engine.rpc.Partial;
 import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
 import sluice.engine.rpc.StateRequest;
@@ -100,8 +103,9 @@ public final class Clients {
         return new SessionRequests(shards.get(shards.ofClient(clientId)), shards, publisher);
     }
 
-    public CompletableFuture<ClientPage> list(ClientQuery query) {
-        return shards.sendToAll(new Rank(query)).thenCompose(rankings -> {
+    public CompletableFuture<Partial<ClientPage>> list(ClientQuery query) {
+        return shards.gather(new Rank(query)).thenCompose(ranked -> {
+            Collection<ShardClients.Ranking> rankings = ranked.value().values();
             int count = rankings.stream().mapToInt(ShardClients.Ranking::count).sum();
             List<String> page = rankings.stream()
                     .flatMap(ranking -> ranking.first().stream())
@@ -111,12 +115,15 @@ public final class Clients {
                     .map(ShardClients.Rank::clientId)
                     .toList();
             return describe(page)
-                    .thenApply(found -> new ClientPage(found, count, query.skipped() + query.limit() < count));
+                    .thenApply(found -> ranked.map(
+                            unused -> new ClientPage(found, count, query.skipped() + query.limit() < count)));
         });
     }
 
     private CompletableFuture<List<ClientInfo>> describe(List<String> clientIds) {
-        return shards.sendToAll(new Describe(clientIds)).thenApply(parts -> {
+        List<Integer> homes =
+                clientIds.stream().map(shards::ofClient).distinct().toList();
+        return shards.sendTo(homes, new Describe(clientIds)).thenApply(parts -> {
             Map<String, ClientInfo> byId =
                     parts.stream().flatMap(List::stream).collect(Collectors.toMap(ClientInfo::clientId, each -> each));
             return clientIds.stream().map(byId::get).filter(Objects::nonNull).toList();
@@ -140,9 +147,10 @@ public final class Clients {
      *
      * @param like a part of the client id or address
      */
-    public CompletableFuture<List<Disconnect>> disconnects(@Nullable String clientId, String like, int limit) {
-        return shards.sendToAll(new FindDisconnects(clientId, like, limit))
-                .thenApply(parts -> Disconnects.newest(parts.stream().flatMap(List::stream), limit));
+    public CompletableFuture<Partial<List<Disconnect>>> disconnects(@Nullable String clientId, String like, int limit) {
+        return shards.gather(new FindDisconnects(clientId, like, limit))
+                .thenApply(found -> found.map(
+                        parts -> Disconnects.newest(parts.values().stream().flatMap(List::stream), limit)));
     }
 
     /** Closes the client's connection and ends its session, with whatever waits there. */
@@ -150,8 +158,7 @@ public final class Clients {
         return shards.send(shards.ofClient(clientId), new Kick(clientId, actor));
     }
 
-    public CompletableFuture<BrokerStats> stats() {
-        return shards.sendToAll(new Stats())
-                .thenApply(parts -> parts.stream().reduce(BrokerStats::plus).orElseThrow());
+    public CompletableFuture<Partial<SortedMap<Integer, BrokerStats>>> stats() {
+        return shards.gather(new Stats());
     }
 }

@@ -1,6 +1,9 @@
 package sluice.engine.rpc;
 
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -14,6 +17,14 @@ import sluice.setting.ThrottledLog;
  * names, the number of queues, and the config file. Only the first shard's owner does so.
  */
 public final class CatalogController {
+    private record CheckWorking() implements ShardRequest<Void> {
+        @Override
+        public CompletableFuture<Void> handle(LocalShard shard) {
+            Refusal outage = shard.runtime().outage();
+            return outage == null ? shard.runtime().confirmed() : CompletableFuture.failedFuture(outage);
+        }
+    }
+
     private static final int MAX_WAITING = 100_000;
 
     private final Shards shards;
@@ -22,8 +33,8 @@ public final class CatalogController {
             new AtomicReference<>(CompletableFuture.completedFuture(null));
     private final AtomicInteger waiting = new AtomicInteger();
 
-    /** Whether the last change may have been made without this node hearing of it. */
-    private volatile boolean unsure;
+    /** The shards at which a change may have been made without this node hearing of it. */
+    private final Set<Integer> unsure = ConcurrentHashMap.newKeySet();
 
     public CatalogController(Shards shards, ThrottledLog log) {
         this.shards = shards;
@@ -38,29 +49,53 @@ public final class CatalogController {
         return log;
     }
 
-    /** @param change may throw a {@link Refusal} */
+    /**
+     * For a change that every node must hear of.
+     *
+     * @param change may throw a {@link Refusal}
+     */
     public <R> CompletableFuture<R> inTurn(Function<Catalog, CompletableFuture<R>> change) {
+        return inTurn(shards.isClustered() ? shards.numbers() : List.of(), change);
+    }
+
+    /**
+     * @param needed the shards that must be working, or else nothing is changed. The change waits for them before it takes
+     *     its turn, so that it holds up no change that can do without them
+     */
+    public <R> CompletableFuture<R> inTurn(List<Integer> needed, Function<Catalog, CompletableFuture<R>> change) {
         if (waiting.get() >= MAX_WAITING) {
             return CompletableFuture.failedFuture(Shard.overloaded());
         }
         waiting.incrementAndGet();
+        return shards.sendTo(needed, new CheckWorking())
+                .thenCompose(working -> takeTurn(needed, change))
+                .whenComplete((result, failure) -> waiting.decrementAndGet());
+    }
+
+    private <R> CompletableFuture<R> takeTurn(List<Integer> needed, Function<Catalog, CompletableFuture<R>> change) {
         CompletableFuture<Void> over = new CompletableFuture<>();
         return last.getAndSet(over)
                 .thenCompose(before -> shards.get(Shards.FIRST).runtime().confirmed())
-                .thenCompose(current ->
-                        unsure ? MetadataPublisher.fetchAll(shards) : CompletableFuture.completedFuture(null))
+                .thenCompose(current -> MetadataPublisher.fetch(
+                        shards, needed.stream().filter(unsure::contains).toList()))
                 .thenComposeAsync(current -> change.apply(shards.catalog()), shards.background())
                 .whenComplete((result, failure) -> {
-                    unsure = failure != null
-                            && !(failure.getCause() instanceof Refusal refusal
-                                    && refusal.code() != Refusal.Code.SERVICE_UNAVAILABLE);
-                    waiting.decrementAndGet();
+                    if (failure == null
+                            || (failure.getCause() instanceof Refusal refusal
+                                    && refusal.code() != Refusal.Code.SERVICE_UNAVAILABLE)) {
+                        needed.forEach(unsure::remove);
+                    } else {
+                        unsure.addAll(needed);
+                    }
                     over.complete(null);
                 });
     }
 
     /** Sends a change to the shard of a queue. */
     public <R, C extends Record & CatalogChange<R>> CompletableFuture<R> change(String queue, C change) {
-        return inTurn(catalog -> shards.send(catalog.shardOf(queue), change));
+        Function<Catalog, CompletableFuture<R>> sending = catalog -> shards.send(catalog.shardOf(queue), change);
+        return change.changesRouting()
+                ? inTurn(sending)
+                : inTurn(List.of(shards.catalog().shardOf(queue)), sending);
     }
 }

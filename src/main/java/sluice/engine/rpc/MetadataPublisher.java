@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.metadata.MetadataCache;
@@ -61,14 +60,14 @@ public final class MetadataPublisher {
     private volatile @Nullable Versioned<Catalog.Part> queues;
     private @Nullable Versioned<Interest> interest;
 
-    /** @param clustered whether other processes have shards. The shards of one process share their cache */
-    public MetadataPublisher(int shard, long epoch, Shards shards, boolean clustered) {
+    public MetadataPublisher(int shard, long epoch, Shards shards) {
         this.shard = shard;
         this.epoch = epoch;
         this.shards = shards;
         cache = shards.metadata();
         subscribers = new LocalSubscribers(shards.count(), this::interestChanged);
-        for (int other : clustered ? IntStream.range(0, shards.count()).toArray() : new int[] {shard}) {
+        // The shards of a single server share their cache, so there it is enough to tell one.
+        for (int other : shards.isClustered() ? shards.numbers() : List.of(shard)) {
             queueUpdates.add(new RetryingTask(
                     () -> shards.send(other, new UpdateQueues(queues())), shards.scheduler(), shards.background()));
             interestUpdates.add(new RetryingTask(
@@ -78,7 +77,11 @@ public final class MetadataPublisher {
 
     /** Asks every shard for its queues and subscribers, and puts them into this node's cache. */
     public static CompletableFuture<Void> fetchAll(Shards shards) {
-        return shards.sendToAll(new Fetch())
+        return fetch(shards, shards.numbers());
+    }
+
+    static CompletableFuture<Void> fetch(Shards shards, List<Integer> from) {
+        return shards.sendTo(from, new Fetch())
                 .thenAccept(all -> all.forEach(latest -> {
                     shards.metadata().learnQueues(latest.queues());
                     shards.metadata().learnInterest(latest.interest());
@@ -103,8 +106,9 @@ public final class MetadataPublisher {
         interestUpdates.forEach(RetryingTask::request);
     }
 
-    CompletableFuture<Void> queuesAreKnown() {
-        return known(queueUpdates);
+    /** @param everywhere false if only the first shard's owner needs to know */
+    CompletableFuture<Void> queuesAreKnown(boolean everywhere) {
+        return known(everywhere ? queueUpdates : queueUpdates.subList(0, 1));
     }
 
     /** Completes once every node sends this shard the messages that its subscriptions so far match. */

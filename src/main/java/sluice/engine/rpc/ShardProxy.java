@@ -38,6 +38,7 @@ public final class ShardProxy implements ShardPort {
     private int changes;
 
     private final AtomicLong losses = new AtomicLong();
+    private long ownerlessSinceNs;
     private boolean releasing;
     private boolean expiring;
     private boolean closed;
@@ -46,6 +47,7 @@ public final class ShardProxy implements ShardPort {
         this.scheduler = scheduler;
         this.onOwnerLost = onOwnerLost;
         this.shard = shard;
+        ownerlessSinceNs = scheduler.nanoTime();
     }
 
     @Nullable
@@ -75,6 +77,7 @@ public final class ShardProxy implements ShardPort {
             edit.run();
             lost = before != null && before != owner();
             losses.addAndGet(lost ? 1 : 0);
+            ownerlessSinceNs = lost ? scheduler.nanoTime() : ownerlessSinceNs;
             direct = null;
             changes++;
         }
@@ -103,6 +106,28 @@ public final class ShardProxy implements ShardPort {
                 found -> found.send(request).thenApply(reply::complete).exceptionally(reply::completeExceptionally),
                 reply);
         return reply;
+    }
+
+    /** Refuses once it has waited that long, and at once if the shard has had no owner for that long. */
+    <R> CompletableFuture<R> sendWithin(long ms, ShardRequest<R> request) {
+        if (ownerlessMs() >= ms) {
+            return CompletableFuture.failedFuture(unavailable());
+        }
+        CompletableFuture<R> reply = send(request);
+        return scheduler.within(ms, reply).thenCompose(inTime -> {
+            if (reply.isDone()) {
+                return reply;
+            }
+            throw ownerlessMs() > 0
+                    ? unavailable()
+                    : new Refusal(
+                            Refusal.Code.SERVICE_UNAVAILABLE,
+                            "Shard " + shard + " did not answer within " + ms / 1000 + " s.");
+        });
+    }
+
+    private synchronized long ownerlessMs() {
+        return owner() != null ? 0 : TimeUnit.NANOSECONDS.toMillis(scheduler.nanoTime() - ownerlessSinceNs);
     }
 
     @Override

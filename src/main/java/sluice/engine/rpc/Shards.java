@@ -2,7 +2,10 @@ package sluice.engine.rpc;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
@@ -19,13 +22,18 @@ public final class Shards {
     /** It also holds what belongs to the whole server, such as retained messages. */
     public static final int FIRST = ShardId.FIRST;
 
+    /** How long {@link #gather} waits for a shard of a cluster. A handover takes less. */
+    static final long PATIENCE_MS = 3000;
+
+    private final boolean clustered;
     private final List<ShardProxy> proxies;
     private final MetadataCache metadata;
     private final Scheduler scheduler;
     private final Executor background;
 
     /** @param onOwnerLost hears of a shard whose owner has gone or changed, before anything is sent to the next */
-    public Shards(int count, MetadataCache metadata, Scheduler scheduler, IntConsumer onOwnerLost) {
+    public Shards(int count, boolean clustered, MetadataCache metadata, Scheduler scheduler, IntConsumer onOwnerLost) {
+        this.clustered = clustered;
         this.metadata = metadata;
         this.scheduler = scheduler;
         background = scheduler.executor("sluice-background");
@@ -36,6 +44,15 @@ public final class Shards {
 
     public int count() {
         return proxies.size();
+    }
+
+    public List<Integer> numbers() {
+        return IntStream.range(0, count()).boxed().toList();
+    }
+
+    /** Whether other processes can have shards. */
+    public boolean isClustered() {
+        return clustered;
     }
 
     public MetadataCache metadata() {
@@ -65,7 +82,38 @@ public final class Shards {
 
     /** The results are by shard. */
     public <R, E extends Record & ShardRequest<R>> CompletableFuture<List<R>> sendToAll(E request) {
-        return all(proxies.stream().map(proxy -> proxy.<R>send(request)).toList());
+        return sendTo(numbers(), request);
+    }
+
+    public <R, E extends Record & ShardRequest<R>> CompletableFuture<List<R>> sendTo(List<Integer> shards, E request) {
+        return all(shards.stream()
+                .map(shard -> proxies.get(shard).<R>send(request))
+                .toList());
+    }
+
+    /**
+     * Asks every shard for something that changes nothing, and leaves out those that refuse or are late. The results are
+     * by shard. It fails only on a single server none of whose shards answers.
+     */
+    public <R, E extends Record & ShardRequest<R>> CompletableFuture<Partial<SortedMap<Integer, R>>> gather(E request) {
+        Partial<SortedMap<Integer, R>> found = new Partial<>(new TreeMap<>(), new TreeMap<>());
+        List<CompletableFuture<R>> replies = proxies.stream()
+                .map(proxy -> clustered ? proxy.<R>sendWithin(PATIENCE_MS, request) : proxy.<R>send(request))
+                .toList();
+        return all(replies).handle((complete, anyFailure) -> {
+            for (int shard = 0; shard < replies.size(); shard++) {
+                try {
+                    found.value().put(shard, replies.get(shard).join());
+                } catch (CompletionException e) {
+                    if (!(e.getCause() instanceof Refusal refusal)
+                            || (!clustered && found.missing().size() == count() - 1)) {
+                        throw e;
+                    }
+                    found.missing().put(shard, refusal.getMessage());
+                }
+            }
+            return found;
+        });
     }
 
     public <N extends Record & ShardNotice> void tell(int shard, N notice) {

@@ -1,5 +1,6 @@
 package sluice.engine.runtime;
 
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Units;
 import sluice.store.Batch;
@@ -9,12 +10,14 @@ import sluice.store.Journal;
 public final class Committer {
     /** Since the server started. */
     public record Counts(long batches, long bytes, long nanos) {
+        public static final Counts NONE = new Counts(0, 0, 0);
+
         public Counts plus(Counts other) {
             return new Counts(batches + other.batches, bytes + other.bytes, nanos + other.nanos);
         }
     }
 
-    private record Commit(Journal journal, Batch batch) {}
+    private record Commit(Journal journal, Batch batch, long sinceNs) {}
 
     private final Scheduler scheduler;
     private final Runnable onDone;
@@ -23,7 +26,7 @@ public final class Committer {
     private volatile @Nullable RuntimeException failure;
     private volatile boolean closed;
     private volatile long lastNanos;
-    private volatile Counts counts = new Counts(0, 0, 0);
+    private volatile Counts counts = Counts.NONE;
 
     Committer(Scheduler scheduler, Runnable onDone) {
         this.scheduler = scheduler;
@@ -35,13 +38,19 @@ public final class Committer {
         return counts;
     }
 
+    /** How long the commit that is under way has taken so far; 0 if there is none. */
+    long waitingMs() {
+        Commit commit = current;
+        return commit == null ? 0 : TimeUnit.NANOSECONDS.toMillis(scheduler.nanoTime() - commit.sinceNs());
+    }
+
     /** How long the latest commit took. */
     long lastNanos() {
         return lastNanos;
     }
 
     void commit(Journal journal, Batch batch) {
-        current = new Commit(journal, batch);
+        current = new Commit(journal, batch, scheduler.nanoTime());
         loop.wake();
     }
 

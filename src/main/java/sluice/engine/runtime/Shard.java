@@ -133,6 +133,11 @@ public final class Shard {
         return freeBytes.getAsLong();
     }
 
+    /** How long the commit that is under way has taken so far; 0 if there is none. */
+    public long commitWaitingMs() {
+        return committer.waitingMs();
+    }
+
     public Committer.Counts commits() {
         return committer.counts();
     }

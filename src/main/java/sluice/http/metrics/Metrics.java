@@ -12,11 +12,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import sluice.auth.ServerTls;
 import sluice.engine.client.BrokerStats;
 import sluice.insight.Diagnosis;
 import sluice.insight.alert.Alert;
+import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Surroundings;
 import sluice.memory.MemoryUsage;
 import sluice.session.Drop;
@@ -41,6 +43,8 @@ public final class Metrics {
         metrics.troubles(diagnosis, alerts);
         metrics.broker(diagnosis.server().now().broker());
         metrics.disk(diagnosis.server().now().disk());
+        metrics.cluster(
+                diagnosis.server().now().shards(), diagnosis.server().now().cluster());
         metrics.sources(byLabels(
                 sources.stream(),
                 row -> labels(
@@ -109,6 +113,29 @@ public final class Metrics {
                 .set(disk.commits().bytes());
         out.counter("commit_seconds", "Time spent in synced writes.")
                 .set(disk.commits().nanos() / 1e9);
+        out.gauge("commit_waiting_seconds", "How long the oldest write that is under way has taken so far.")
+                .set(disk.waitingMs() / 1000.0);
+    }
+
+    private void cluster(Surroundings.ShardHealth shards, ClusterHealth cluster) {
+        out.gauge("shard_up", "1 while the shard answers. The series of its queues are absent while it does not.")
+                .addAll(
+                        byLabels(
+                                IntStream.range(0, shards.count()).boxed(), shard -> labels("shard", shard.toString())),
+                        shard -> flag(shards.missing().stream().noneMatch(missing -> missing.shard() == shard)));
+        out.gauge("node_up", "1 for each node of the cluster that answers, and 0 for one that is lost.")
+                .addAll(
+                        byLabels(
+                                Stream.concat(cluster.nodes().stream(), cluster.lostNodes().stream()),
+                                node -> labels("node", node)),
+                        node -> flag(cluster.nodes().contains(node)));
+        Map<String, ClusterHealth.Standby> standbys = byLabels(
+                cluster.standbys().stream(),
+                each -> labels("shard", String.valueOf(each.shard()), "node", each.node()));
+        out.gauge("standby_warm", "1 while the standby can take over at once.")
+                .addAll(standbys, each -> flag(each.warm()));
+        out.gauge("standby_lag_entries", "Journal entries that the standby has yet to apply.")
+                .addAll(standbys, ClusterHealth.Standby::lag);
     }
 
     private void certificates(List<ServerTls.Validity> served) {

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Base64;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import sluice.engine.rpc.Partial;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Text;
@@ -14,6 +15,7 @@ import sluice.setting.Text;
 /** Lists, as {@code {data, meta}}, and the opaque cursors that lead from one page to the next. */
 public final class Paging {
     public static final int MAX_LIMIT = 10_000;
+    private static final String MISSING_SHARDS = "missing_shards";
     public static final Schema LIMIT = Schema.between(1, MAX_LIMIT).about("The most rows on a page; 100 unless given");
     public static final Schema QUERY =
             Schema.object().field("limit", LIMIT).field("cursor", Schema.TEXT.about("From meta of the page before"));
@@ -21,7 +23,10 @@ public final class Paging {
     private static final Schema META = Schema.object()
             .required("hasnext", Schema.BOOLEAN)
             .field("cursor", Schema.TEXT)
-            .fields(Schema.INTEGER, "count", "page", "limit");
+            .fields(Schema.INTEGER, "count", "page", "limit")
+            .field(
+                    MISSING_SHARDS,
+                    Schema.INTEGER.list().about("Present if shards did not answer, whose rows are left out"));
 
     private Paging() {}
 
@@ -69,6 +74,16 @@ public final class Paging {
                             .withoutPadding()
                             .encodeToString(next.toString().getBytes(UTF_8)));
         }
+        return page;
+    }
+
+    /** Names, in a page's {@code meta}, the shards whose rows it lacks. */
+    public static ObjectNode lacking(ObjectNode page, Partial<?> source) {
+        source.missing()
+                .keySet()
+                .forEach(shard -> page.withObjectProperty("meta")
+                        .withArrayProperty(MISSING_SHARDS)
+                        .add(shard));
         return page;
     }
 

@@ -48,7 +48,9 @@ public record AlertRule(
               "dead_letters": {"finding": "dead_letters_growing"},
               "messages_dropped": {"finding": "messages_dropped"},
               "data_expiring": {"finding": "data_expiring"},
-              "disk_filling": {"finding": "disk_filling", "severity": "warning"}
+              "disk_filling": {"finding": "disk_filling", "severity": "warning"},
+              "node_lost": {"finding": "node_lost", "for": "1m"},
+              "standby_lagging": {"finding": "standby_lagging", "for": "5m"}
             }""".getBytes(UTF_8));
 
     /** The defaults and the user's. A rule with a default's name changes it, and {@code false} turns one off. */

@@ -22,6 +22,7 @@ import sluice.insight.finding.Say;
 import sluice.insight.finding.Severity;
 import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.ServerCase;
+import sluice.insight.trend.Surroundings;
 
 /** Fires an alert once when its rule comes true, and resolves it once the rule has stayed false for a while. */
 public final class Alerts {
@@ -29,6 +30,18 @@ public final class Alerts {
 
     /** Each alert holds its finding in memory. Past this, an alert about a queue or group waits until another resolves. */
     private static final int MAX_FIRING_PER_RULE = 500;
+
+    /** The findings about the whole server that rest on every shard's figures. */
+    private static final Set<Code> OF_ALL_SHARDS = Set.of(
+            Code.DISK_FILLING,
+            Code.SLOW_DISK,
+            Code.SLOW_KAFKA,
+            Code.MEMORY_FULL,
+            Code.UNMATCHED_MESSAGES,
+            Code.CLIENT_ID_CONFLICT,
+            Code.OFFLINE_BACKLOG,
+            Code.RETAINED_FLOOD,
+            Code.CATCH_ALL_SUBSCRIPTION);
 
     /** @param code null unless the rule fires separately for each finding */
     private record Subject(
@@ -121,6 +134,7 @@ public final class Alerts {
         Map<String, Long> firingByRule = firing.keySet().stream()
                 .collect(Collectors.groupingBy(Subject::rule, HashMap::new, Collectors.counting()));
         causes.forEach((subject, cause) -> hold(subject, cause, nowMs, firingByRule, changes));
+        holdWhileShardsAreMissing(server);
         // Only an alert that has fired outlasts a lapse: `for` asks for an unbroken spell.
         spells.entrySet()
                 .removeIf(spell -> (spell.getKey().queue() == null
@@ -132,6 +146,28 @@ public final class Alerts {
             }
         }
         return changes;
+    }
+
+    /** An alert that a missing shard's figures could decide stays until the doctor has had them again for a window. */
+    private void holdWhileShardsAreMissing(ServerCase server) {
+        List<Surroundings.MissingShard> missing = server.now().shards().missing();
+        if (missing.isEmpty()) {
+            return;
+        }
+        Set<String> queues =
+                missing.stream().flatMap(shard -> shard.queues().stream()).collect(Collectors.toSet());
+        firing.forEach((subject, alert) -> {
+            Finding finding = alert.finding();
+            if (subject.queue() != null
+                    ? queues.contains(subject.queue())
+                    : finding != null && OF_ALL_SHARDS.contains(finding.code())) {
+                spells.computeIfPresent(
+                        subject,
+                        (held, spell) -> new Spell(
+                                spell.sinceMs(),
+                                server.nowMs() + server.window().ms()));
+            }
+        });
     }
 
     private static <K> Spell extend(Map<K, Spell> all, K key, long beganMs, long nowMs) {

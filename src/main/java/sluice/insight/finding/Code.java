@@ -4,6 +4,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the doctor can say. Causes come before what they cause; codes of one rank are ordered by how much they explain. */
 public enum Code {
+    KAFKA_UNAVAILABLE(-2, ChainStage.DISK),
+    SHARD_UNAVAILABLE(-1, null),
+    SLOW_KAFKA(0, ChainStage.DISK),
     SLOW_DISK(0, ChainStage.DISK),
     MEMORY_FULL(0, null),
     SOURCE_DOWN(1, ChainStage.PRODUCERS),
@@ -25,6 +28,8 @@ public enum Code {
     UNDER_CAPACITY(11, ChainStage.CONSUMERS),
     POISON_MESSAGES(11, ChainStage.DOWNSTREAM),
     DISK_FILLING(12, ChainStage.DISK),
+    NODE_LOST(12, null),
+    STANDBY_LAGGING(12, null),
     CLOCK_JUMPED(12, null),
     CLOCK_SKEW(13, null),
     KEYLESS_MESSAGES(14, null),

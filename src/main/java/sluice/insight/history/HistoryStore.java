@@ -1,5 +1,6 @@
 package sluice.insight.history;
 
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -57,8 +58,10 @@ public final class HistoryStore {
                 .forEach((shard, part) -> shards.tell(shard, new Write(part)));
     }
 
-    /** For each shard, by group id. */
-    public CompletableFuture<List<Map<Integer, Baseline>>> baselines() {
-        return engine.shards().sendToAll(new Baselines());
+    /** For each shard that answers, by group id. */
+    public CompletableFuture<Collection<Map<Integer, Baseline>>> baselines() {
+        return engine.shards()
+                .gather(new Baselines())
+                .thenApply(found -> found.value().values());
     }
 }

@@ -27,6 +27,10 @@ import sluice.insight.rule.client.OfflineBacklog;
 import sluice.insight.rule.client.Qos0Consumer;
 import sluice.insight.rule.client.RetainedFlood;
 import sluice.insight.rule.client.SubscriptionBypassesQueue;
+import sluice.insight.rule.cluster.KafkaTrouble;
+import sluice.insight.rule.cluster.NodeLost;
+import sluice.insight.rule.cluster.ShardUnavailable;
+import sluice.insight.rule.cluster.StandbyLagging;
 import sluice.insight.rule.message.ClockSkew;
 import sluice.insight.rule.message.DataExpiring;
 import sluice.insight.rule.message.DeadLettersGrowing;
@@ -57,6 +61,10 @@ public final class Doctor {
     }
 
     private static final List<Rule<ServerCase>> SERVER_RULES = List.of(
+            KafkaTrouble::check,
+            ShardUnavailable::check,
+            NodeLost::check,
+            StandbyLagging::check,
             DiskFilling::check,
             SlowDisk::check,
             MemoryFull::check,

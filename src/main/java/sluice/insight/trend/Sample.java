@@ -32,17 +32,17 @@ public record Sample(long atMs, List<OfQueue> queues, List<Subscriptions.Waiting
         return new Sample(clock.wallMs(), wanted.stream().map(Sample::of).toList(), strays, clock.state());
     }
 
-    /** Timed by the first, whose clock is that of the node that samples. */
-    public static Sample ofShards(List<Sample> parts) {
+    /** The parts together, with the time and the clock of this one. */
+    public Sample with(Collection<Sample> parts) {
         return new Sample(
-                parts.get(0).atMs(),
+                atMs,
                 parts.stream()
                         .flatMap(part -> part.queues().stream())
                         .sorted(Comparator.comparing(
                                 queue -> queue.snapshot().spec().name()))
                         .toList(),
                 parts.stream().flatMap(part -> part.strays().stream()).toList(),
-                parts.get(0).clock());
+                clock);
     }
 
     private static OfQueue of(Queue queue) {

@@ -7,6 +7,25 @@ import sluice.engine.runtime.Committer;
 import sluice.memory.MemoryUsage;
 
 /** Everything around the queues at one moment. Counts are since the server started. */
-public record Surroundings(Disk disk, BrokerStats broker, Edges edges, List<Drift> drift, List<MemoryUsage> memory) {
-    public record Disk(long freeBytes, long minFreeBytes, Committer.Counts commits) {}
+public record Surroundings(
+        Disk disk,
+        BrokerStats broker,
+        Edges edges,
+        List<Drift> drift,
+        List<MemoryUsage> memory,
+        ShardHealth shards,
+        ClusterHealth cluster) {
+    /** @param waitingMs how long the oldest commit that is under way has taken so far */
+    public record Disk(long freeBytes, long minFreeBytes, Committer.Counts commits, long waitingMs) {}
+
+    /**
+     * @param onKafka whether a commit is a write to Kafka, and not to the disk
+     * @param missing those that gave no figures. The totals of the server hold their last ones
+     */
+    public record ShardHealth(int count, boolean onKafka, List<MissingShard> missing) {
+        public static final ShardHealth SINGLE = new ShardHealth(1, false, List.of());
+    }
+
+    /** @param reason a sentence that names the shard */
+    public record MissingShard(int shard, String reason, long forMs, List<String> queues) {}
 }

@@ -5,6 +5,7 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.stream.Stream;
 import sluice.engine.Engine;
+import sluice.engine.metadata.Catalog;
 import sluice.http.rest.Call;
 import sluice.http.rest.Paging;
 import sluice.http.rest.Reply;
@@ -68,9 +69,13 @@ public final class InsightRoutes {
         if (group == null) {
             return call.answer(insight.diagnose(queue), all -> toJson(all, all.findings().stream(), all.chains()));
         }
-        // Asking for the group first is what refuses an unknown one.
+        // Asking for a group is what refuses an unknown one. A known one is not asked for, since its shard may be
+        // missing.
+        Catalog.Entry known = engine.catalog().find(queue);
         return call.answer(
-                insight.group(queue, group).thenCompose(known -> insight.diagnose(queue)),
+                known != null && known.group(group) != null
+                        ? insight.diagnose(queue)
+                        : insight.group(queue, group).thenCompose(found -> insight.diagnose(queue)),
                 all -> toJson(
                         all,
                         all.findings().stream().filter(finding -> finding.concerns(queue, group)),

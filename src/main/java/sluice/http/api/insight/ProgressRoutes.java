@@ -1,11 +1,14 @@
 package sluice.http.api.insight;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.vertx.core.Future;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import sluice.engine.Engine;
+import sluice.engine.rpc.Partial;
 import sluice.http.rest.Call;
 import sluice.http.rest.Paging;
 import sluice.http.rest.Reply;
@@ -44,15 +47,20 @@ public final class ProgressRoutes {
     }
 
     private Future<Reply> stats(Call call) {
-        return call.answer(
-                insight.queues(call.queueName(engine.catalog())), queues -> ProgressJson.stats(queues.get(0)));
+        return call.answer(insight.queue(call.queueName(engine.catalog())), ProgressJson::stats);
     }
 
     private Future<Reply> all(Call call) {
         String queue = call.query().optionalText("queue");
         return queue == null
-                ? reports.sendJson(call, () -> insight.queues(null), (queues, json) -> Reports.list(json, rows(queues)))
-                : call.answer(insight.queues(queue), queues -> Paging.whole(rows(queues)));
+                ? reports.sendJson(call, insight::allQueues, ProgressRoutes::write)
+                : call.answer(insight.queue(queue), found -> Paging.whole(rows(List.of(found))));
+    }
+
+    private static void write(Partial<List<QueueCase>> queues, JsonGenerator json) throws IOException {
+        int count = Reports.array(json, "data", rows(queues.value()));
+        ObjectNode page = Paging.lacking(Paging.whole(Stream.empty()), queues);
+        json.writeObjectField("meta", page.withObjectProperty("meta").put("count", count));
     }
 
     private static Stream<ObjectNode> rows(List<QueueCase> queues) {

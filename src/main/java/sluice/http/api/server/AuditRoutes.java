@@ -50,11 +50,11 @@ public final class AuditRoutes {
                 query.optionalText("action"),
                 query.optionalText("queue"),
                 query.optionalText("group"));
-        return call.answer(
-                engine.audit().find(wanted),
-                entries -> Paging.page(
-                        entries.stream().limit(limit).map(AuditRoutes::entry),
-                        entries.size() > limit ? entries.get(limit - 1).id() : null));
+        return call.answer(engine.audit().find(wanted), found -> {
+            List<AuditLog.Entry> entries = found.value();
+            Long next = entries.size() > limit ? entries.get(limit - 1).id() : null;
+            return Paging.lacking(Paging.page(entries.stream().limit(limit).map(AuditRoutes::entry), next), found);
+        });
     }
 
     private static ObjectNode entry(AuditLog.Entry entry) {

@@ -87,22 +87,22 @@ public final class ClientRoutes {
         Fields in = call.query();
         int limit = Paging.limit(in);
         return call.answer(clients.disconnects(in.optionalText("clientid"), in.text("like", ""), limit + 1), found -> {
-            ObjectNode page = Paging.page(found.stream().limit(limit).map(Disconnect::toJson), null);
-            page.withObjectProperty("meta").put("hasnext", found.size() > limit);
-            return page;
+            ObjectNode page = Paging.page(found.value().stream().limit(limit).map(Disconnect::toJson), null);
+            page.withObjectProperty("meta").put("hasnext", found.value().size() > limit);
+            return Paging.lacking(page, found);
         });
     }
 
     private Future<Reply> list(Call call) {
         ClientQuery query = query(call.query());
         return call.answer(clients.list(query), found -> {
-            ObjectNode page = Paging.page(found.clients().stream().map(this::client), null);
+            ObjectNode page = Paging.page(found.value().clients().stream().map(this::client), null);
             page.withObjectProperty("meta")
-                    .put("hasnext", found.hasNext())
+                    .put("hasnext", found.value().hasNext())
                     .put("page", query.page())
                     .put("limit", query.limit())
-                    .put("count", found.count());
-            return page;
+                    .put("count", found.value().count());
+            return Paging.lacking(page, found);
         });
     }
 

@@ -20,7 +20,10 @@ public final class SlowDisk {
 
     public static @Nullable Finding check(ServerCase server) {
         long commits = server.count(each -> each.disk().commits().batches());
-        if (commits < MIN_COMMITS || server.commitMs() < SLOW_MS || server.diskBusyShare() < 0.5) {
+        if (server.now().shards().onKafka()
+                || commits < MIN_COMMITS
+                || server.commitMs() < SLOW_MS
+                || server.diskBusyShare() < 0.5) {
             return null;
         }
         return Draft.of(Code.SLOW_DISK, Severity.warningIf(server.commitMs() >= HARMFUL_MS))

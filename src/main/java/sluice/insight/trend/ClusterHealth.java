@@ -1,0 +1,19 @@
+package sluice.insight.trend;
+
+import java.util.List;
+
+/**
+ * The nodes of a cluster and their copies of the shards.
+ *
+ * @param nodes the ids of those that answer; empty for a single server
+ * @param lostNodes the ids of those that do not answer, or have lately left and were not replaced
+ */
+public record ClusterHealth(List<String> nodes, List<String> lostNodes, List<Standby> standbys) {
+    public static final ClusterHealth NONE = new ClusterHealth(List.of(), List.of(), List.of());
+
+    /**
+     * @param warm whether it is near enough to the owner to take over at once
+     * @param lag in journal entries
+     */
+    public record Standby(int shard, String node, boolean warm, long lag) {}
+}
