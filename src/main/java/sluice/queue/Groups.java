@@ -7,6 +7,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.group.Group;
 import sluice.queue.log.MessageLog;
+import sluice.queue.order.LaneMode;
 import sluice.queue.progress.GroupKeys;
 import sluice.queue.progress.Progress;
 import sluice.queue.progress.Resets;
@@ -29,6 +30,7 @@ public final class Groups {
     private final MessageLog log;
     private final MessageIds ids;
     private final Map<String, Group> byName = new LinkedHashMap<>(2);
+    private LaneMode lanes = LaneMode.OFF;
 
     Groups(QueueContext shared, int queueId, String queueName, MessageLog log, MessageIds ids) {
         this.ids = ids;
@@ -44,6 +46,11 @@ public final class Groups {
             add(entry.keyAfter(prefix).getInt(), GroupSpec.parse(queueName, Json.read(entry.value()), ""))
                     .load();
         }
+    }
+
+    void setLanes(LaneMode mode) {
+        lanes = mode;
+        all().forEach(group -> group.setLanes(mode, shared.laneMemory));
     }
 
     /** In the order of their creation; a live view. */
@@ -94,6 +101,7 @@ public final class Groups {
 
     void delete(Group group) {
         byName.remove(group.spec().name());
+        group.setLanes(LaneMode.OFF, shared.laneMemory);
         GroupKeys.KINDS.forEach(kind -> new GroupKeys(queueId, group.id()).clear(shared.context.records(), kind));
     }
 
@@ -126,6 +134,7 @@ public final class Groups {
 
     private Group add(int id, GroupSpec spec) {
         Group group = new Group(shared.context, ids::of, queueName, new GroupKeys(queueId, id), log, spec);
+        group.setLanes(lanes, shared.laneMemory);
         byName.put(spec.name(), group);
         return group;
     }

@@ -10,15 +10,16 @@ import sluice.expr.EvaluationException;
 import sluice.expr.Expression;
 import sluice.expr.MessageScope;
 import sluice.message.Message;
+import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.spec.QueueSpec;
 import sluice.record.ShardClock;
 import sluice.setting.Text;
 import sluice.setting.Times;
 
-/** Works out a message's key, event time and dedupe id under a queue's settings, and whether it is a duplicate. */
+/** Works out a message's key, event time, lane and dedupe id under a queue's settings, and whether it is a duplicate. */
 final class KeyExtractor {
-    /** A longer key counts as none, and a longer id is never a duplicate. */
+    /** A longer key or tenant counts as none, and a longer id is never a duplicate. */
     static final int MAX_LABEL_CHARS = 1024;
 
     private static final String KEY_PROPERTY = "sluice-key";
@@ -59,7 +60,7 @@ final class KeyExtractor {
         QueueSpec.Dedupe dedupe = spec.dedupe();
         Deduplicator.Check check = dedupe == null ? null : check(dedupe, scope);
         String id = check == null ? null : check.id();
-        StoredMessage stored = new StoredMessage(offset, arrivalMs, eventTimeMs, key, id, message);
+        StoredMessage stored = new StoredMessage(offset, arrivalMs, eventTimeMs, key, id, lane(spec, scope), message);
         Admission admission = new Admission(Admission.Verdict.ENQUEUE, stored, problem, timeProblem, check);
         if (check != null && check.verdict() == Deduplicator.Verdict.DUPLICATE) {
             return admission.instead(Admission.Verdict.DUPLICATE, "it repeats the id " + Text.quote(check.id()));
@@ -70,6 +71,15 @@ final class KeyExtractor {
                     "it reuses the id " + Text.quote(requireNonNull(id)) + " and on_conflict is drop");
         }
         return admission;
+    }
+
+    private static Lane lane(QueueSpec spec, MessageScope scope) {
+        if (spec.priorityExpression() == null && spec.tenantExpression() == null) {
+            return Lane.DEFAULT;
+        }
+        String priority = spec.priorityExpression() == null ? null : resultOf(spec.priorityExpression(), scope);
+        String tenant = spec.tenantExpression() == null ? null : usable(resultOf(spec.tenantExpression(), scope));
+        return new Lane(Lane.priority(priority), Objects.requireNonNullElse(tenant, ""));
     }
 
     private long eventTimeMs(@Nullable Expression expression, MessageScope scope, long arrivalMs)

@@ -11,6 +11,7 @@ import sluice.queue.log.LastValues;
 import sluice.queue.log.MessageLog;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.mark.Mark;
+import sluice.queue.order.LaneMode;
 import sluice.queue.spec.QueueSpec;
 import sluice.record.Records;
 import sluice.setting.Units;
@@ -52,6 +53,7 @@ public final class Queue {
         log = new MessageLog(records, shared.context.clock(), shared.chunks, id, spec.lastValue());
         ids = new MessageIds(shared, id);
         groups = new Groups(shared, id, spec.name(), log, ids);
+        groups.setLanes(laneMode());
         deduplicator = new Deduplicator(records, id, shared.dedupeCounters, log);
         keyExtractor = new KeyExtractor(shared.zone, shared.context.clock(), deduplicator);
         counters = new QueueCounters(shared.context, id, spec.name());
@@ -127,8 +129,13 @@ public final class Queue {
                 groups.all().stream().map(group -> group.view().snapshot()).toList());
     }
 
+    private LaneMode laneMode() {
+        return new LaneMode(spec.priorityExpression() != null, spec.tenantExpression() != null);
+    }
+
     void configure(QueueSpec changed) {
         spec = changed;
+        groups.setLanes(laneMode());
         QueueRecord.write(shared.context.records(), id, changed);
         if (!changed.ignoredFields().isEmpty()) {
             shared.context
@@ -366,6 +373,13 @@ public final class Queue {
     private void reclaim() {
         reclaimedAtMs = shared.context.nowMs();
         log.reclaim();
+        if (log.priorities().any()) {
+            log.priorities()
+                    .dropBefore(groups.all().stream()
+                            .mapToLong(Group::firstNeeded)
+                            .min()
+                            .orElse(log.first()));
+        }
         groups.all().forEach(Group::reclaim);
     }
 
@@ -374,7 +388,7 @@ public final class Queue {
         boolean retained =
                 eviction.dropOlderThan(shared.context.clock().cutoffMs(retentionMs()), spec.retainUnfinished());
         long wakeAtMs = applyLimits() && retained ? Units.INFINITE : nowMs;
-        boolean watched = false;
+        boolean watched = laneMode().isOn();
         for (Group group : groups.all()) {
             watched |= group.hasConsumers();
         }

@@ -3,6 +3,7 @@ package sluice.queue;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.ZoneId;
 import sluice.queue.log.ChunkCache;
+import sluice.queue.order.LaneMemory;
 import sluice.queue.spec.MqSettings;
 import sluice.record.Kind;
 import sluice.record.Records;
@@ -20,6 +21,7 @@ final class QueueContext {
     final ZoneId zone;
     final long minFreeBytes;
     final ChunkCache chunks;
+    final LaneMemory laneMemory;
     final HighestCounters dedupeCounters = new HighestCounters();
     long freeBytes = Units.INFINITE;
 
@@ -34,6 +36,7 @@ final class QueueContext {
         this.zone = zone;
         this.minFreeBytes = minFreeBytes;
         chunks = new ChunkCache(context.shardId().shards());
+        laneMemory = new LaneMemory(context.shardId().shards());
         byte[] ids = context.records().get(IDS);
         firstIdPrefix = ids == null ? 0 : Json.read(ids).path("store").asInt();
         lastId = ids == null

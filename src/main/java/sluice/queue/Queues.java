@@ -20,6 +20,7 @@ import sluice.queue.delivery.MessageId;
 import sluice.queue.delivery.Receipt;
 import sluice.queue.delivery.Settlement;
 import sluice.queue.group.Group;
+import sluice.queue.order.LaneMode;
 import sluice.queue.progress.GroupKeys;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
@@ -51,6 +52,7 @@ public final class Queues {
             Kind.KEY_INDEX,
             Kind.LAST_VALUE,
             Kind.ID_RANGES,
+            Kind.PRIORITIES,
             Kind.DEDUPE,
             Kind.DEDUPE_GENERATIONS);
 
@@ -162,6 +164,7 @@ public final class Queues {
     public void delete(String name) {
         Queue queue = get(name);
         queue.groups().all().forEach(group -> letGo(queue, group));
+        queue.groups().setLanes(LaneMode.OFF);
         byName.remove(name);
         byId.remove(queue.id());
         active.remove(queue);

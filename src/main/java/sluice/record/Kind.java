@@ -39,6 +39,8 @@ public enum Kind {
     DEDUPE(0x16, Family.INDEX),
     /** Queue id: when each generation of dedupe ids began. */
     DEDUPE_GENERATIONS(0x17, Family.STATE),
+    /** Queue id, block: the priorities of 2,048 messages, a byte each. A block of ordinary priority is not stored. */
+    PRIORITIES(0x1E, Family.INDEX),
     /** Queue id: the random part of its messages' ids, by range of offsets. */
     ID_RANGES(0x1F, Family.STATE),
 
@@ -64,6 +66,16 @@ public enum Kind {
     ERRORS(0x29, Family.STATE),
     /** Queue id, group id, key, offset: nothing. A dead letter with that key was redriven. */
     REDRIVEN_KEY(0x2A, Family.INDEX),
+    /** Queue id, group id, priority, due time, offset: nothing. Retries of ordinary priority are in RETRY_DUE. */
+    PRIORITY_RETRY_DUE(0x2B, Family.INDEX),
+    /** Queue id, group id, priority, hash of the tenant, tenant, last offset: offsets of that lane's messages. */
+    LANE(0x2C, Family.INDEX),
+    /** Queue id, group id, and 0: how far its lanes are stored. Or with a priority: whose turn is next there. */
+    LANE_PROGRESS(0x2D, Family.STATE),
+    /** Queue id, group id, key: when the key's latest messages went out, and which ones its rate limit holds. */
+    KEY_RATE(0x2E, Family.INDEX),
+    /** Queue id, group id, time, key: nothing. The key's rate limit lets another message go at that time. */
+    KEY_RATE_DUE(0x2F, Family.INDEX),
 
     /** Hash slot, client id: a persistent session's last connection and its expiry. */
     SESSION(0x30, Family.INDEX),

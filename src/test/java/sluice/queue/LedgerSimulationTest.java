@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.RepeatedTest;
@@ -39,7 +40,11 @@ class LedgerSimulationTest {
             "dedupe.window = 20s",
             "dedupe = false",
             "shed { keep = 0.5, above_lag = 20 }",
-            "dispatch_strategy = least_inflight");
+            "dispatch_strategy = least_inflight",
+            "priority_expression = \"payload.seq\"",
+            "priority_expression = null",
+            "tenant_expression = \"payload.key\"",
+            "tenant_expression = null");
     private static final List<String> GROUP_EDITS = List.of(
             "order = per_key",
             "order = fresh_first",
@@ -51,6 +56,8 @@ class LedgerSimulationTest {
             "paused = false",
             "rate_limit { rate = 5 }",
             "rate_limit = false",
+            "key_rate_limit { count = 2, per = 3s }",
+            "key_rate_limit = false",
             "max_inflight = 3",
             "max_inflight = auto",
             "ack = explicit",
@@ -124,6 +131,9 @@ class LedgerSimulationTest {
     /** Forward or back, by seconds or by a year, or right again. */
     private void setTheClock() {
         sim.advance(Queues.TICK_MS);
+        // A queue at rest applies its retention at the next tick, or when it is next looked at.
+        sim.queue();
+        sim.settle();
         List<Long> before = List.of(
                 sim.queue().log().messages(),
                 sim.progress().deadLetters(),
@@ -255,6 +265,9 @@ class LedgerSimulationTest {
                 .isEqualTo(Stream.of(Status.READY, Status.INFLIGHT, Status.RETRYING)
                         .map(status -> counted.getOrDefault(status, 0L))
                         .toList());
+        assertThat(IntStream.rangeClosed(1, 5).mapToLong(progress::lag))
+                .as("lag by priority, " + where)
+                .allMatch(lag -> lag >= 0 && lag <= progress.lag());
         Totals totals = progress.totals();
         assertThat(totals.enqueued()).as("enqueued, " + where).isEqualTo(nextOffset);
         assertThat(totals.enqueued() + totals.replayed())
@@ -290,7 +303,7 @@ class LedgerSimulationTest {
     private void drainsOnceTheFaultsStop() {
         consumers.forEach(TestConsumer::leave);
         sim.editQueue("data_retention_period = 7d");
-        sim.editGroup("paused = false, rate_limit = false, ttl = infinity");
+        sim.editGroup("paused = false, rate_limit = false, key_rate_limit = false, ttl = infinity");
         for (int second = 0; second < 30 && sim.progress().lag() > 0; second++) {
             sim.drain();
             sim.advance(1000);

@@ -84,6 +84,9 @@ public final class Simulation {
     /** Takes effect at the next crash. */
     public MemoryBudget memory = new MemoryBudget(1L << 50, 1L << 50);
 
+    /** Takes effect at the next crash. A shard among many has less memory for its caches and lanes. */
+    public ShardId shardId = ShardId.ALONE;
+
     /** Loses everything that was not committed, consumers included, and starts again from the disk. */
     public void crash() {
         effects.clear();
@@ -100,7 +103,7 @@ public final class Simulation {
                         random,
                         random::nextLong,
                         log,
-                        ShardId.ALONE,
+                        shardId,
                         new ConsumerAccounts(memory)),
                 zone,
                 MIN_FREE_BYTES);

@@ -10,6 +10,7 @@ import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.MessageId;
 import sluice.queue.delivery.Outcome;
 import sluice.queue.delivery.Receipt;
+import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.simulation.Simulation;
 
@@ -21,7 +22,8 @@ class AttributionTest {
     private final Attribution attribution = new Attribution(() -> nowNs);
 
     private static Delivery delivery(int offset) {
-        StoredMessage stored = new StoredMessage(offset, 0, 0, null, null, Simulation.message("d", "t", "", null));
+        StoredMessage stored =
+                new StoredMessage(offset, 0, 0, null, null, Lane.DEFAULT, Simulation.message("d", "t", "", null));
         return new Delivery("q", new MessageId(1, 1, offset), stored, 1, new Receipt(1, 1, offset), false, false);
     }
 

@@ -11,6 +11,7 @@ import sluice.queue.delivery.MessageId;
 import sluice.queue.delivery.Receipt;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.mark.Mark;
+import sluice.queue.order.Work;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.spec.GroupSpec;
 import sluice.setting.Units;
@@ -19,6 +20,9 @@ import sluice.setting.Units;
 final class Dispatcher {
     private static final long SPARE_WORK_MS = 500;
     private static final long FRESH_SPARE_WORK_MS = 100;
+
+    /** An urgent message waits behind this much in its consumer's buffer, and behind twice as much while a larger window is tried. */
+    private static final long PRIORITY_SPARE_WORK_MS = 30;
 
     /** Bounds the memory that one round pins until its commit. */
     private static final long BYTES_PER_ROUND = 4 << 20;
@@ -56,8 +60,7 @@ final class Dispatcher {
             if (worker.waitsForMemory()) {
                 wakeAtMs = Math.min(wakeAtMs, nowMs + MEMORY_POLL_MS);
             }
-            worker.auto.setSpareMs(
-                    group.spec.order() == GroupSpec.Order.FRESH_FIRST ? FRESH_SPARE_WORK_MS : SPARE_WORK_MS, nowMs);
+            worker.auto.setSpareMs(spareWorkMs(), nowMs);
             worker.auto.roundEnded(worker.unsettled >= worker.auto.window());
             wakeAtMs = Math.min(wakeAtMs, worker.heldUntilMs > nowMs ? worker.heldUntilMs : Units.INFINITE);
             if (!more && !worker.pulls.isEmpty()) {
@@ -66,6 +69,18 @@ final class Dispatcher {
         }
         group.pacing.roundEnded(group.leases.live());
         return wakeAtMs;
+    }
+
+    /** The priority that the next message is likely to have. */
+    int nextPriority() {
+        return group.picker.nextPriority(group.context.nowMs());
+    }
+
+    private long spareWorkMs() {
+        if (group.picker.mode().priorities()) {
+            return PRIORITY_SPARE_WORK_MS;
+        }
+        return group.spec.order() == GroupSpec.Order.FRESH_FIRST ? FRESH_SPARE_WORK_MS : SPARE_WORK_MS;
     }
 
     private long handOut(long nowMs) {
@@ -146,6 +161,9 @@ final class Dispatcher {
         lease.numberInWorker = worker.auto.sent(nowMs);
         group.leases.add(lease);
         group.pacing.sent(lease, nowMs);
+        if (group.keyLimiter != null && message.key() != null && work.isFirstAttempt()) {
+            group.keyLimiter.sent(message.key(), nowMs);
+        }
         group.activity.deliveries++;
         group.activity.redeliveries += work.retry() ? 1 : 0;
         bytesLeft -= message.message().weight();

@@ -1,7 +1,9 @@
 package sluice.queue.group;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 import sluice.memory.Account;
 import sluice.memory.MemoryPool;
 import sluice.memory.MemoryUse;
@@ -12,6 +14,11 @@ import sluice.queue.delivery.Receipt;
 import sluice.queue.delivery.Settlement;
 import sluice.queue.log.MessageLog;
 import sluice.queue.log.StoredMessage;
+import sluice.queue.order.KeyRateLimiter;
+import sluice.queue.order.LaneMemory;
+import sluice.queue.order.LaneMode;
+import sluice.queue.order.LaneSelector;
+import sluice.queue.order.TenantBacklogs;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.GroupKeys;
 import sluice.queue.progress.Progress;
@@ -82,10 +89,38 @@ public final class Group {
         if (spec.ttlMs() != state.spec.ttlMs()) {
             state.expiry.reconsider();
         }
+        GroupSpec before = state.spec;
         state.spec = spec;
-        state.picker.configure(spec);
+        if (!Objects.equals(spec.keyRateLimit(), before.keyRateLimit())) {
+            changeKeyRateLimit();
+        } else if (spec.order() != before.order()) {
+            state.picker.rewind();
+        }
         state.pacing.configure(spec, state.context.nowMs());
         state.context.records().put(state.keys.prefix(Kind.GROUP), Json.write(spec.toStoredJson()));
+    }
+
+    /** What has gone out still counts against a changed limit, and each held message is judged again. */
+    private void changeKeyRateLimit() {
+        state.keyLimiter = state.keyLimiter();
+        if (state.keyLimiter == null) {
+            state.keys.clear(state.context.records(), Kind.KEY_RATE);
+            state.keys.clear(state.context.records(), Kind.KEY_RATE_DUE);
+        }
+        state.progress.releaseAllHeld();
+        state.picker.rewind();
+    }
+
+    public void setLanes(LaneMode mode, LaneMemory memory) {
+        state.picker.setLanes(mode, memory);
+    }
+
+    /** Does a slice of counting the backlog by tenant, and returns null until a count that began at this shard time or later is done. */
+    public @Nullable TenantBacklogs countTenants(long sinceMs) {
+        LaneSelector lanes = state.picker.lanes();
+        return lanes != null && state.picker.mode().tenants()
+                ? lanes.countTenants(sinceMs, state.context.nowMs())
+                : TenantBacklogs.NONE;
     }
 
     public void setStrategy(QueueSpec.Strategy strategy) {
@@ -103,7 +138,8 @@ public final class Group {
                 : state.context
                         .accounts()
                         .open(consumer, MemoryUse.DELIVERIES, () -> consumer.dropped(MemoryPool.EVICTION));
-        state.workers.attach(consumer, profile, memory, state.context.nowMs());
+        int firstWindow = state.picker.mode().priorities() ? Worker.FIRST_WINDOW_WITH_PRIORITIES : Worker.FIRST_WINDOW;
+        state.workers.attach(consumer, profile, memory, firstWindow, state.context.nowMs());
     }
 
     /** @param lost whether it went without a word, so that what it held may be to blame */
@@ -154,6 +190,7 @@ public final class Group {
 
     public void appended(StoredMessage message) {
         state.expiry.appended(message);
+        state.progress.appended(message.offset());
     }
 
     /** The log has dropped a range from its head. */
@@ -183,7 +220,7 @@ public final class Group {
             // An ack that is already on its way must not finish a message that was asked for again.
             state.leases.liveIn(plan.replayFrom(), Long.MAX_VALUE).forEach(state.leases::revoke);
         }
-        startOver();
+        startOver(reset.replayed() > 0);
         return reset;
     }
 
@@ -193,7 +230,7 @@ public final class Group {
                     + " has no reset to undo. Only the last one can be undone, once.");
         }
         Resets.Undo undo = resets.undo();
-        startOver();
+        startOver(undo.restored() > 0);
         return undo;
     }
 
@@ -206,8 +243,14 @@ public final class Group {
         }
     }
 
-    private void startOver() {
+    private void startOver(boolean reopened) {
+        LaneSelector lanes = state.picker.lanes();
+        if (reopened && lanes != null) {
+            lanes.rebuild();
+        }
         revokeFinished(0, Long.MAX_VALUE);
+        // A key may have released a message that is now skipped, and would wait a whole span to release the next.
+        state.progress.releaseAllHeld();
         state.picker.rewind();
         state.expiry.reconsider();
     }
@@ -236,6 +279,10 @@ public final class Group {
         sweep();
         // While the head is being cleared, the pass would only find the same messages.
         int read = sweeping ? 0 : state.expiry.continuePass(nowMs, allowance);
+        LaneSelector lanes = state.picker.lanes();
+        if (lanes != null) {
+            lanes.tick(nowMs);
+        }
         Breaker breaker = state.pacing.breaker();
         if (breaker != null && state.progress.lag() == 0) {
             breaker.drained();
@@ -253,7 +300,9 @@ public final class Group {
         long deadUntilMs = state.dead.count() == 0 || state.spec.deadRetentionMs() == Units.INFINITE
                 ? Units.INFINITE
                 : state.context.clock().deadlineMs(state.dead.oldestMs(), state.spec.deadRetentionMs());
-        return Math.min(deadUntilMs, state.expiry.dueAtMs(nowMs));
+        LaneSelector lanes = state.picker.lanes();
+        long lanesMs = lanes == null ? Units.INFINITE : lanes.nextTimerMs();
+        return Math.min(Math.min(deadUntilMs, lanesMs), state.expiry.dueAtMs(nowMs));
     }
 
     private void sweep() {
@@ -266,8 +315,21 @@ public final class Group {
         if (sweeping) {
             sweep();
         }
+        LaneSelector lanes = state.picker.lanes();
+        if (lanes != null && !lanes.catchUp(nowMs)) {
+            return nowMs;
+        }
+        KeyRateLimiter keyLimiter = state.keyLimiter;
+        if (keyLimiter != null) {
+            keyLimiter.release(nowMs, state.picker::released);
+        }
         long wakeAtMs = dispatcher.round(nowMs);
-        return sweeping ? nowMs : wakeAtMs;
+        return sweeping ? nowMs : Math.min(wakeAtMs, keyLimiter == null ? Units.INFINITE : keyLimiter.nextDueMs());
+    }
+
+    /** The lowest offset that it may yet finish or redrive. Dead letters and redriven messages outlive the log. */
+    public long firstNeeded() {
+        return Math.min(state.dead.next(0, state.log.first()), state.progress.nextRedriven(0));
     }
 
     /** Deletes the records of messages that have left the log. */
@@ -281,5 +343,9 @@ public final class Group {
     public void save(long nowMs) {
         state.progress.save();
         state.errors.save(nowMs);
+        LaneSelector lanes = state.picker.lanes();
+        if (lanes != null) {
+            lanes.save();
+        }
     }
 }

@@ -3,6 +3,8 @@ package sluice.queue.group;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.delivery.ConsumerProfile;
+import sluice.queue.log.Lane;
+import sluice.queue.order.TenantBacklogs;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.Totals;
 import sluice.queue.spec.GroupSpec;
@@ -24,6 +26,7 @@ public record GroupSnapshot(
         long ready,
         long inflight,
         long retrying,
+        Ordering ordering,
         @Nullable Long oldestArrivalMs,
         long oldestStaleAtMs,
         long oldestExpiresAtMs,
@@ -56,6 +59,29 @@ public record GroupSnapshot(
             boolean stuck,
             boolean benched,
             boolean pulling) {}
+
+    /**
+     * What priorities, tenants and the rate limit of keys do to the backlog.
+     *
+     * @param lagByPriority from the most urgent to the least
+     * @param outrankedMs in the same order: for how long more urgent messages have gone out while that priority got none
+     * @param largestTenant by the latest count, which may be some seconds old; null if there is none
+     * @param keyLimited ready messages that the rate limit of their key holds
+     */
+    public record Ordering(
+            List<Long> lagByPriority,
+            List<Long> outrankedMs,
+            long tenants,
+            TenantBacklogs.@Nullable Backlog largestTenant,
+            long keyLimited) {
+        /** For the many groups that use none of these. Its lists are empty. */
+        public static final Ordering NONE = new Ordering(List.of(), List.of(), 0, null, 0);
+    }
+
+    public long lag(int priority) {
+        List<Long> lags = ordering.lagByPriority;
+        return !lags.isEmpty() ? lags.get(priority - Lane.MOST_URGENT) : priority == Lane.ORDINARY ? lag() : 0;
+    }
 
     public long lag() {
         return ready + inflight + retrying;

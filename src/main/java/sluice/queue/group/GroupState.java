@@ -2,9 +2,13 @@ package sluice.queue.group;
 
 import static java.util.Objects.requireNonNull;
 
+import org.jspecify.annotations.Nullable;
 import sluice.queue.log.MessageLog;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.mark.Mark;
+import sluice.queue.order.KeyOrder;
+import sluice.queue.order.KeyRateLimiter;
+import sluice.queue.order.LaneSelector;
 import sluice.queue.progress.DeadLetters;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Failure;
@@ -12,6 +16,7 @@ import sluice.queue.progress.GroupKeys;
 import sluice.queue.progress.Progress;
 import sluice.queue.progress.Retries;
 import sluice.queue.spec.GroupSpec;
+import sluice.queue.spec.KeyRateLimit;
 import sluice.record.Records;
 import sluice.record.ShardContext;
 
@@ -28,9 +33,13 @@ final class GroupState {
     final Activity activity = new Activity();
     final Expiry expiry = new Expiry(this);
     final Workers workers;
+    final KeyOrder keyOrder;
     final Picker picker;
     final Pacing pacing;
     GroupSpec spec;
+
+    @Nullable
+    KeyRateLimiter keyLimiter;
 
     GroupState(ShardContext context, GroupKeys keys, MessageLog log, GroupSpec spec) {
         this.context = context;
@@ -43,15 +52,16 @@ final class GroupState {
         dead = new DeadLetters(records, keys, progress, retries);
         errors = new ErrorCounts(records, keys);
         workers = new Workers(context.random());
-        picker = new Picker(
-                spec,
-                log,
-                progress,
-                retries,
-                leases,
-                new KeyOrder(records, keys, log, progress, dead.redrivenKeys()),
-                expiry);
+        keyOrder = new KeyOrder(records, keys, log, progress, dead.redrivenKeys());
+        picker = new Picker(this);
+        keyLimiter = keyLimiter();
         pacing = new Pacing(spec, context.nowMs());
+    }
+
+    @Nullable
+    KeyRateLimiter keyLimiter() {
+        KeyRateLimit limit = spec.keyRateLimit();
+        return limit == null ? null : new KeyRateLimiter(context.records(), keys, log, progress, limit);
     }
 
     /** Finishes one unfinished message, and clears up after its failures. */
@@ -67,5 +77,9 @@ final class GroupState {
         StoredMessage message = requireNonNull(letter.copy());
         dead.redrive(message.offset(), letter, nowMs);
         expiry.redriven(message);
+        LaneSelector lanes = picker.lanes();
+        if (lanes != null) {
+            lanes.redriven(message);
+        }
     }
 }

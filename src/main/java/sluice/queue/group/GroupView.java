@@ -2,10 +2,15 @@ package sluice.queue.group;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.mark.Mark;
 import sluice.queue.mark.Status;
+import sluice.queue.order.LaneMode;
+import sluice.queue.order.LaneSelector;
+import sluice.queue.order.TenantBacklogs;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Failure;
@@ -38,6 +43,7 @@ public final class GroupView {
                 group.progress.lag() - inflight - retrying,
                 inflight,
                 retrying,
+                ordering(),
                 anyUnfinished ? oldestArrivalMs : null,
                 anyUnfinished ? oldestStaleAtMs() : Units.INFINITE,
                 anyUnfinished ? oldestExpiresAtMs : Units.INFINITE,
@@ -53,6 +59,29 @@ public final class GroupView {
                         .map(this::view)
                         .toList(),
                 group.activity.counts());
+    }
+
+    private GroupSnapshot.Ordering ordering() {
+        LaneSelector lanes = group.picker.lanes();
+        if (lanes == null && group.progress.held() == 0) {
+            return GroupSnapshot.Ordering.NONE;
+        }
+        LaneMode mode = group.picker.mode();
+        List<Integer> priorities = mode.priorities()
+                ? IntStream.rangeClosed(Lane.MOST_URGENT, Lane.LEAST_URGENT)
+                        .boxed()
+                        .toList()
+                : List.of();
+        TenantBacklogs tenants =
+                lanes != null && mode.tenants() && group.progress.lag() > 0 ? lanes.tenants() : TenantBacklogs.NONE;
+        return new GroupSnapshot.Ordering(
+                priorities.stream().map(group.progress::lag).toList(),
+                priorities.stream()
+                        .map(priority -> group.picker.outrankedForMs(priority, group.context.nowMs()))
+                        .toList(),
+                tenants.tenants(),
+                tenants.largest().isEmpty() ? null : tenants.largest().get(0),
+                group.progress.held());
     }
 
     /** Changes when messages are delivered, finished or brought back, and when consumers come or go. */

@@ -1,6 +1,7 @@
 package sluice.queue.group;
 
 import org.jspecify.annotations.Nullable;
+import sluice.queue.order.Work;
 
 /** One delivery that its consumer has not answered. */
 final class Lease {

@@ -4,6 +4,7 @@ import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.delivery.Outcome;
 import sluice.queue.delivery.Settlement;
 import sluice.queue.mark.Mark;
+import sluice.queue.order.Work;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.Failure;
 import sluice.queue.spec.GroupSpec;

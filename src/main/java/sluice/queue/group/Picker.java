@@ -2,138 +2,193 @@ package sluice.queue.group;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Arrays;
+import java.util.NavigableMap;
 import java.util.NavigableSet;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import sluice.queue.log.Lane;
 import sluice.queue.log.MessageLog;
-import sluice.queue.log.StoredMessage;
-import sluice.queue.progress.Failure;
-import sluice.queue.progress.Progress;
+import sluice.queue.order.KeyOrder;
+import sluice.queue.order.LaneMemory;
+import sluice.queue.order.LaneMode;
+import sluice.queue.order.LaneSelector;
+import sluice.queue.order.LogSelector;
+import sluice.queue.order.Selector;
+import sluice.queue.order.Work;
 import sluice.queue.progress.Retries;
 import sluice.queue.spec.GroupSpec;
 import sluice.setting.Units;
 
 /**
- * Chooses the next message under the group's order. Its cursors only move forwards, past what is out or must wait;
- * a message behind them comes back through {@link #giveBack}, the retry index, or a rewind.
+ * Chooses the next message: the most urgent priority first, and within it returned messages, retries up to their budget,
+ * and then what the {@link Selector} finds.
  */
 final class Picker {
-    private static final long FRESH_MS = 1000;
     private static final long RESCAN_EVERY_MS = 1000;
-    private static final int STEPS_PER_ROUND = 4000;
 
-    private final MessageLog log;
-    private final Progress progress;
-    private final Retries retries;
-    private final Leases leases;
-    private final KeyOrder keyOrder;
-    private final Expiry expiry;
+    /** A rescan looks at every blocked message again. Resting a millisecond for so many keeps it to a tenth of the time. */
+    private static final int BLOCKED_PER_REST_MS = 10;
 
-    /** Taken back from consumers, or next in line for their keys. They go first. */
-    private final TreeSet<Long> returned = new TreeSet<>();
+    private final GroupState group;
+    private final Eligibility eligibility;
 
-    /** Were out together when a connection was lost, so one of them may be what killed it. */
-    private final TreeSet<Long> suspects = new TreeSet<>();
+    /** Taken back from consumers, or retries that are next in line for their keys. They go first in their priority. */
+    private final NavigableMap<Integer, NavigableSet<Long>> returned = new TreeMap<>();
 
-    private GroupSpec spec;
-    private long cursor;
-    private long freshCursor;
+    /** For each priority, since when more urgent messages have kept it waiting; 0 if they do not. */
+    private final long[] outrankedSinceMs = new long[Lane.SLOTS];
+
+    private Selector selector;
+    private LaneMode mode = LaneMode.OFF;
+    private @Nullable LaneSelector lanes;
     private double retryCredit;
-    private int steps;
     private long rescanAtMs = Units.INFINITE;
 
-    Picker(
-            GroupSpec spec,
-            MessageLog log,
-            Progress progress,
-            Retries retries,
-            Leases leases,
-            KeyOrder keyOrder,
-            Expiry expiry) {
-        this.spec = spec;
-        this.log = log;
-        this.progress = progress;
-        this.retries = retries;
-        this.leases = leases;
-        this.keyOrder = keyOrder;
-        this.expiry = expiry;
+    Picker(GroupState group) {
+        this.group = group;
+        eligibility = new Eligibility(group, offset -> selector().revisit(offset));
+        selector = new LogSelector(eligibility, group.log, group.progress);
     }
 
-    void configure(GroupSpec changed) {
-        boolean reordered = changed.order() != spec.order();
-        spec = changed;
-        if (reordered) {
-            rewind();
+    private Selector selector() {
+        return selector;
+    }
+
+    LaneMode mode() {
+        return mode;
+    }
+
+    /** Null unless the queue has priorities or tenants. */
+    @Nullable
+    LaneSelector lanes() {
+        return lanes;
+    }
+
+    void setLanes(LaneMode changed, LaneMemory memory) {
+        if (changed.equals(mode)) {
+            return;
         }
+        if (lanes != null) {
+            lanes.discard();
+        }
+        mode = changed;
+        lanes = !mode.isOn()
+                ? null
+                : new LaneSelector(
+                        new LaneSelector.Parts(
+                                group.context.records(),
+                                group.keys,
+                                group.log,
+                                group.progress,
+                                group.retries,
+                                eligibility,
+                                tenant -> group.spec.tenantWeights().getOrDefault(tenant, 1),
+                                memory),
+                        mode);
+        selector = lanes != null ? lanes : new LogSelector(eligibility, group.log, group.progress);
+        returned.clear();
+        group.retries.rewind();
+        Arrays.fill(outrankedSinceMs, 0);
     }
 
     /** Looks at everything unfinished again. */
     void rewind() {
-        cursor = 0;
-        freshCursor = 0;
         rescanAtMs = Units.INFINITE;
-        retries.rewind();
+        eligibility.rewind();
+        selector.rewind();
+        group.retries.rewind();
     }
 
     /** Messages were finished in bulk, which may have unblocked keys that nobody will announce. */
     void finishedInBulk(long nowMs) {
-        if (spec.order() == GroupSpec.Order.PER_KEY) {
-            rescanAtMs = Math.min(rescanAtMs, nowMs + RESCAN_EVERY_MS);
+        if (group.spec.order() == GroupSpec.Order.PER_KEY) {
+            long restMs = lanes == null ? 0 : eligibility.blocked() / BLOCKED_PER_REST_MS;
+            rescanAtMs = Math.min(rescanAtMs, nowMs + Math.max(RESCAN_EVERY_MS, restMs));
         }
     }
 
     void giveBack(long offset, boolean suspect) {
-        (suspect ? suspects : returned).add(offset);
+        (suspect ? eligibility.suspects : returned.computeIfAbsent(priorityOf(offset), none -> new TreeSet<>()))
+                .add(offset);
+    }
+
+    private int priorityOf(long offset) {
+        return mode.priorities() ? group.log.priorities().of(offset) : Lane.ORDINARY;
+    }
+
+    /** The rate limit of its key no longer holds this message. */
+    void released(long offset) {
+        if (!eligibility.resumeSuspect(offset)) {
+            selector.revisit(offset);
+        }
     }
 
     /** A message with this key is no longer out, so the next may go. */
     void keyReleased(@Nullable String key) {
-        if (key != null && spec.order() == GroupSpec.Order.PER_KEY && !leases.holdKey(key)) {
-            long head = keyOrder.head(key);
-            if (head != KeyOrder.NONE && (head < cursor || progress.isWaiting(head)) && !suspects.contains(head)) {
-                returned.add(head);
+        if (key != null && group.spec.order() == GroupSpec.Order.PER_KEY && !group.leases.holdKey(key)) {
+            long head = group.keyOrder.head(key);
+            if (head == KeyOrder.NONE || eligibility.suspects.contains(head)) {
+                return;
+            }
+            if (group.progress.isWaiting(head)) {
+                giveBack(head, false);
+            } else {
+                selector.revisit(head);
             }
         }
     }
 
     void beginRound(long nowMs) {
-        steps = STEPS_PER_ROUND;
-        if (nowMs >= rescanAtMs && progress.nextReady(cursor) >= log.next()) {
+        eligibility.beginRound(nowMs);
+        if (nowMs >= rescanAtMs && selector.canSpareRewind()) {
             rewind();
         }
     }
 
     /** Whether the round ended for lack of steps, not of work. */
     boolean exhausted() {
-        return steps <= 0;
+        return eligibility.exhausted();
     }
 
     boolean hasSuspects() {
-        return !suspects.isEmpty();
+        return !eligibility.suspects.isEmpty();
     }
 
     @Nullable
     Work nextSuspect(long nowMs) {
-        // One that has just spent an attempt is due in the next millisecond, and must not lose its place meanwhile.
-        return firstOf(suspects, nowMs + 1);
+        Work work = null;
+        while (work == null && hasSuspects() && eligibility.step()) {
+            // One that has just spent an attempt is due in the next millisecond, and must not lose its place meanwhile.
+            work = eligibility.suspect(requireNonNull(eligibility.suspects.pollFirst()), nowMs + 1);
+        }
+        return work;
+    }
+
+    /** The priority that the next message is likely to have. */
+    int nextPriority(long nowMs) {
+        for (int priority = Lane.MOST_URGENT; mode.priorities() && priority <= Lane.LEAST_URGENT; priority++) {
+            if (returned.containsKey(priority)
+                    || selector.mayHave(priority)
+                    || group.retries.nextDueMs(priority) <= nowMs) {
+                return priority;
+            }
+        }
+        return Lane.ORDINARY;
+    }
+
+    /** For how long more urgent messages have gone out while this priority got none. */
+    long outrankedForMs(int priority, long nowMs) {
+        return outrankedSinceMs[priority] == 0 || group.progress.lag(priority) == 0
+                ? 0
+                : nowMs - outrankedSinceMs[priority];
     }
 
     @Nullable
     Work next(long nowMs) {
-        Work work = firstOf(returned, nowMs);
-        if (work == null && spec.order() == GroupSpec.Order.FRESH_FIRST) {
-            work = nextFresh(nowMs);
-        }
-        double budget = spec.retry().budget();
-        if (work == null && (retryCredit >= 1 || budget == 1)) {
-            work = nextRetry(nowMs);
-        }
-        if (work == null) {
-            work = nextOldest(nowMs);
-        }
-        if (work == null) {
-            work = nextRetry(nowMs);
-        }
+        Work work = mode.priorities() ? nextByPriority(nowMs) : next(Lane.ORDINARY, nowMs);
+        double budget = group.spec.retry().budget();
         if (work != null && budget < 1) {
             double earned = budget / (1 - budget);
             retryCredit = work.retry() ? Math.max(0, retryCredit - 1) : Math.min(retryCredit + earned, 1 + earned);
@@ -141,15 +196,44 @@ final class Picker {
         return work;
     }
 
+    private @Nullable Work nextByPriority(long nowMs) {
+        Work work = null;
+        for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) {
+            if (work == null) {
+                work = next(priority, nowMs);
+                outrankedSinceMs[priority] = 0;
+            } else if (!selector.mayHave(priority) && group.retries.nextDueMs(priority) > nowMs) {
+                outrankedSinceMs[priority] = 0;
+            } else if (outrankedSinceMs[priority] == 0) {
+                outrankedSinceMs[priority] = nowMs;
+            }
+        }
+        return work;
+    }
+
+    private @Nullable Work next(int priority, long nowMs) {
+        Work work = returned.isEmpty() ? null : nextReturned(priority);
+        if (work == null) {
+            work = selector.nextBeforeRetries();
+        }
+        if (work == null && (retryCredit >= 1 || group.spec.retry().budget() == 1)) {
+            work = nextRetry(priority, nowMs);
+        }
+        if (work == null) {
+            work = selector.next(priority);
+        }
+        return work != null ? work : nextRetry(priority, nowMs);
+    }
+
     /** Alternates between the newest message and ones spread over the backlog, so that a bad run cannot hide the rest. */
     @Nullable
     Work nextProbe(int probesSoFar, long nowMs) {
-        long floor = progress.floor();
-        long span = log.next() - floor;
+        MessageLog log = group.log;
+        long span = log.next() - group.progress.floor();
         double depth = probesSoFar % 2 == 0 ? 0 : Integer.toUnsignedLong(Integer.reverse(probesSoFar / 2 + 1)) / 0x1p32;
         for (long back = Math.max(1, (long) (span * depth)); back <= span; back *= 2) {
-            long offset = progress.nextReady(log.next() - back);
-            Work work = offset < log.next() ? available(offset, nowMs) : null;
+            long offset = group.progress.nextReady(log.next() - back);
+            Work work = offset < log.next() ? eligibility.available(offset) : null;
             if (work != null) {
                 return work;
             }
@@ -158,85 +242,37 @@ final class Picker {
         return work != null ? work : nextSuspect(nowMs);
     }
 
-    private @Nullable Work firstOf(NavigableSet<Long> offsets, long dueByMs) {
-        while (!offsets.isEmpty() && steps-- > 0) {
+    private @Nullable Work nextReturned(int priority) {
+        Work work = null;
+        for (NavigableSet<Long> offsets;
+                work == null && (offsets = returned.get(priority)) != null && eligibility.step(); ) {
             long offset = requireNonNull(offsets.pollFirst());
-            Work work = progress.isUnfinished(offset) ? available(offset, dueByMs) : null;
-            if (work != null) {
-                return work;
+            if (offsets.isEmpty()) {
+                returned.remove(priority);
             }
+            work = group.progress.isUnfinished(offset) ? eligibility.available(offset) : null;
         }
-        return null;
+        return work;
     }
 
-    private @Nullable Work nextOldest(long nowMs) {
-        while ((cursor = progress.nextReady(cursor)) < log.next() && steps-- > 0) {
-            Work work = available(cursor++, nowMs);
-            if (work != null) {
-                return work;
-            }
+    /** Without priorities it takes every retry, since some may have been given a priority while the queue had them. */
+    private @Nullable Work nextRetry(int priority, long nowMs) {
+        if (mode.priorities() || !group.log.priorities().any()) {
+            return nextRetryOf(priority, nowMs);
         }
-        return null;
+        Work work = null;
+        for (int each = Lane.MOST_URGENT; work == null && each <= Lane.LEAST_URGENT; each++) {
+            work = nextRetryOf(each, nowMs);
+        }
+        return work;
     }
 
-    private @Nullable Work nextFresh(long nowMs) {
-        long staleBeforeMs = nowMs - FRESH_MS;
-        while (log.lastArrivalMs() >= staleBeforeMs
-                && (freshCursor = progress.nextReady(freshCursor)) < log.next()
-                && steps-- > 0) {
-            if (log.arrivalMs(freshCursor) < staleBeforeMs) {
-                freshCursor = log.offsetAt(staleBeforeMs, freshCursor + 1);
-            } else {
-                Work work = available(freshCursor++, nowMs);
-                if (work != null) {
-                    return work;
-                }
-            }
+    private @Nullable Work nextRetryOf(int priority, long nowMs) {
+        Work work = null;
+        while (work == null && group.retries.nextDueMs(priority) <= nowMs && eligibility.step()) {
+            long offset = group.retries.takeDue(priority, nowMs);
+            work = offset == Retries.NONE ? null : eligibility.available(offset);
         }
-        return null;
-    }
-
-    private @Nullable Work nextRetry(long nowMs) {
-        while (retries.nextDueMs() <= nowMs && steps-- > 0) {
-            long offset = retries.takeDue(nowMs);
-            Work work = offset == Retries.NONE ? null : available(offset, nowMs);
-            if (work != null) {
-                return work;
-            }
-        }
-        return null;
-    }
-
-    /** An unfinished message as work, unless it is out, not yet due, behind another of its key, or perhaps expired. */
-    private @Nullable Work available(long offset, long nowMs) {
-        if (leases.on(offset) != null || (hasSuspects() && suspects.contains(offset))) {
-            return null;
-        }
-        boolean retry = progress.isWaiting(offset);
-        Failure failure = retry ? retries.failureOf(offset) : Failure.NONE;
-        if (failure.atMs() > nowMs) {
-            return null;
-        }
-        StoredMessage message = failure.copy() != null ? failure.copy() : log.read(offset);
-        String key = message.key();
-        if (key != null && spec.order() == GroupSpec.Order.PER_KEY && isBehind(key, offset)) {
-            return null;
-        }
-        return expiry.isInDoubt(message, failure) ? null : new Work(message, failure, retry);
-    }
-
-    private boolean isBehind(String key, long offset) {
-        if (leases.holdKey(key)) {
-            return true;
-        }
-        long head = keyOrder.head(key);
-        if (head == KeyOrder.NONE || head >= offset) {
-            return false;
-        }
-        // If the one before it expired or was evicted, nobody has announced it, and busy consumers put off the rescan.
-        if (head < cursor && !progress.isWaiting(head)) {
-            returned.add(head);
-        }
-        return true;
+        return work;
     }
 }

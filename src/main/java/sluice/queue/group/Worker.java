@@ -21,7 +21,11 @@ final class Worker {
     /** An HTTP request that waits for messages. */
     record Pull(Consumer consumer, Account memory, int max, long deadlineMs) {}
 
-    private static final int FIRST_WINDOW = 32;
+    static final int FIRST_WINDOW = 32;
+
+    /** Nothing is known yet of how long a message takes, and an urgent one would wait behind the whole window. */
+    static final int FIRST_WINDOW_WITH_PRIORITIES = 4;
+
     private static final int MAX_AUTO_WINDOW = 2000;
     private static final int MAX_UNWRITTEN_BYTES = 1 << 20;
     private static final int MAX_PULL_BYTES = 4 << 20;
@@ -66,11 +70,16 @@ final class Worker {
     private int lastPullMax;
 
     /** @param ownMemory null for a puller */
-    Worker(ConsumerProfile profile, @Nullable Consumer consumer, @Nullable Account ownMemory, long nowMs) {
+    Worker(
+            ConsumerProfile profile,
+            @Nullable Consumer consumer,
+            @Nullable Account ownMemory,
+            int firstWindow,
+            long nowMs) {
         this.ownMemory = ownMemory;
         this.profile = profile;
         this.consumer = consumer;
-        auto = new AutoWindow(FIRST_WINDOW, 1, Math.min(profile.window(), MAX_AUTO_WINDOW));
+        auto = new AutoWindow(firstWindow, 1, Math.min(profile.window(), MAX_AUTO_WINDOW));
         sinceMs = nowMs;
         lastHeardMs = nowMs;
     }

@@ -47,8 +47,8 @@ final class Workers {
         return attached.get(consumer);
     }
 
-    void attach(Consumer consumer, ConsumerProfile profile, Account memory, long nowMs) {
-        Worker worker = new Worker(profile, consumer, memory, nowMs);
+    void attach(Consumer consumer, ConsumerProfile profile, Account memory, int firstWindow, long nowMs) {
+        Worker worker = new Worker(profile, consumer, memory, firstWindow, nowMs);
         attached.put(consumer, worker);
         all.add(worker);
     }
@@ -71,6 +71,7 @@ final class Workers {
                             ConsumerProfile.UNLIMITED),
                     null,
                     null,
+                    Worker.FIRST_WINDOW,
                     nowMs);
             pullers.put(name, puller);
             all.add(puller);

@@ -83,12 +83,17 @@ public final class Chunk {
                 offset, clock.toWall(arrivalMs(offset)), new ByteReader(stored, starts[index(offset)]));
     }
 
+    public Lane lane(long offset) {
+        ByteReader in = new ByteReader(stored, starts[index(offset)]);
+        return StoredMessage.readLane(in.getByte(), in);
+    }
+
     /** The bytes of all messages that the log ever took before this offset, which may be one past the last. */
     long position(long offset) {
         return endPosition - (stored.length - starts[index(offset)]);
     }
 
-    int weight() {
+    public int weight() {
         return 200 + stored.length + 12 * arrivalsMs.length;
     }
 

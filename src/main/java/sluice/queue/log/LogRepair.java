@@ -68,6 +68,7 @@ public final class LogRepair {
     }
 
     private void index(StoredMessage message) {
+        log.priorities().set(message.offset(), message.lane().priority());
         String key = message.key();
         if (key != null && log.isLastValue()) {
             LastValues.Latest known = log.lastValues().get(key);

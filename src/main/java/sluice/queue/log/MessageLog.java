@@ -30,6 +30,7 @@ public final class MessageLog {
     private final Chunks chunks;
     final Pages holes;
     final KeyIndex keys;
+    private final Priorities priorities;
     private final LastValues lastValues;
 
     private long first;
@@ -48,6 +49,7 @@ public final class MessageLog {
         chunks = new Chunks(records, clock, cache, queueId, lastValue);
         holes = new Pages(records, Kind.PAGE.key().putInt(queueId).putInt(HOLES).toBytes());
         keys = new KeyIndex(records, queueId);
+        priorities = new Priorities(records, queueId);
         lastValues = new LastValues(records, queueId);
     }
 
@@ -64,6 +66,7 @@ public final class MessageLog {
             reclaimedBytes = in.getVar();
             lastArrivalMs = in.getVar();
         }
+        priorities.load();
         Chunk last = chunks.lastCommitted();
         if (last != null && last.lastOffset() >= next) {
             next = last.lastOffset() + 1;
@@ -101,6 +104,10 @@ public final class MessageLog {
         return lastValues;
     }
 
+    public Priorities priorities() {
+        return priorities;
+    }
+
     public void setWatched(boolean watched) {
         chunks.setWatched(watched);
     }
@@ -109,6 +116,7 @@ public final class MessageLog {
     public void append(StoredMessage message) {
         lastArrivalMs = clock.toShardTime(message.receivedAtMs());
         chunks.append(message, lastArrivalMs);
+        priorities.set(message.offset(), message.lane().priority());
         records.countMessage();
         next++;
         if (message.key() != null && !lastValue) {
@@ -137,6 +145,10 @@ public final class MessageLog {
 
     public StoredMessage read(long offset) {
         return chunks.holding(offset, true).message(offset);
+    }
+
+    public Lane laneOf(long offset) {
+        return chunks.holding(offset, true).lane(offset);
     }
 
     /** The chunk of an offset that is held, read without displacing what consumers have cached. */
@@ -298,6 +310,7 @@ public final class MessageLog {
     public void save() {
         chunks.seal();
         holes.save();
+        priorities.save();
         if (boundsChanged) {
             boundsChanged = false;
             ByteWriter out = new ByteWriter(48).putVar(first).putVar(next).putVar(chunks.endPosition());

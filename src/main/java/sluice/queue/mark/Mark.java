@@ -29,7 +29,9 @@ public enum Mark {
     /** A note in the undo pages: the last reset skipped it. */
     SKIPPED_BY_RESET(12, Status.READY),
     /** A note: a replay took its dead letter, whose row is still there for an undo to bring back. */
-    REPLAYED_LETTER(13, Status.READY);
+    REPLAYED_LETTER(13, Status.READY),
+    /** A note: it is passed over until the rate limit of its key releases it. */
+    HELD(14, Status.READY);
 
     public static final List<Mark> ALL = List.of(values());
     public static final List<Mark> FINISHING =

@@ -17,12 +17,18 @@ public final class Pages {
     private final Records records;
     private final byte[] prefix;
     private final LinkedHashMap<Long, Page> cached = new LinkedHashMap<>(8, 1, true);
+    private int capacity = CACHED_PAGES;
     private long lastNumber;
     private @Nullable Page last;
 
     public Pages(Records records, byte[] prefix) {
         this.records = records;
         this.prefix = prefix;
+    }
+
+    /** For a reader that works at many places at once. It never caches fewer pages than usual. */
+    public void cacheUpTo(int pages) {
+        capacity = Math.max(CACHED_PAGES, pages);
     }
 
     public Page page(long number) {
@@ -145,7 +151,7 @@ public final class Pages {
     }
 
     private Page load(long number) {
-        if (cached.size() == CACHED_PAGES) {
+        while (cached.size() >= capacity) {
             long eldest = cached.keySet().iterator().next();
             save(eldest, requireNonNull(cached.remove(eldest)));
         }

@@ -20,6 +20,11 @@ public record GroupKeys(int queueId, int groupId) {
             Kind.KEY_PROGRESS,
             Kind.ERRORS,
             Kind.REDRIVEN_KEY,
+            Kind.PRIORITY_RETRY_DUE,
+            Kind.LANE,
+            Kind.LANE_PROGRESS,
+            Kind.KEY_RATE,
+            Kind.KEY_RATE_DUE,
             Kind.HISTORY);
 
     public ByteWriter key(Kind kind) {

@@ -1,10 +1,11 @@
 package sluice.queue.progress;
 
+import sluice.queue.log.Lane;
 import sluice.queue.mark.Status;
 import sluice.record.ByteReader;
 import sluice.record.ByteWriter;
 
-/** A group's counters and bounds, stored as one record. A publish changes none of the counters. */
+/** A group's counters and bounds, stored as one record. A publish of ordinary priority changes none of them. */
 final class Ledger {
     private final long[] finishedByStatus = new long[Status.values().length];
     private long finished;
@@ -27,6 +28,12 @@ final class Ledger {
 
     /** Nothing unfinished expires before this time. */
     long earliestExpiryMs;
+
+    /** Messages that the rate limit of their key holds back. */
+    long held;
+
+    /** Unfinished messages by priority. The ordinary priority's slot is unused, since it has all the rest of the lag. */
+    final long[] lagByPriority = new long[Lane.SLOTS];
 
     @SuppressWarnings("EnumOrdinal") // an index into memory; the stored order is Status.FINISHED
     void count(Status status, long messages) {
@@ -64,7 +71,11 @@ final class Ledger {
                 .putVar(letters);
         out.putVar(floor).putVar(generation).putVar(reprievedAtMs).putByte(undoable ? 1 : 0);
         Status.FINISHED.forEach(status -> out.putVar(of(status)));
-        return out.putVar(earliestExpiryMs).toBytes();
+        out.putVar(earliestExpiryMs).putVar(held);
+        for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) {
+            out.putVar(lagByPriority[priority]);
+        }
+        return out.toBytes();
     }
 
     void load(byte[] stored) {
@@ -79,5 +90,9 @@ final class Ledger {
         undoable = in.getByte() == 1;
         Status.FINISHED.forEach(status -> count(status, in.getVar()));
         earliestExpiryMs = in.getVar();
+        held = in.hasMore() ? in.getVar() : 0;
+        for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT && in.hasMore(); priority++) {
+            lagByPriority[priority] = in.getVar();
+        }
     }
 }

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
+import sluice.queue.log.Lane;
 import sluice.queue.log.MessageLog;
+import sluice.queue.log.Priorities;
 import sluice.queue.mark.Mark;
 import sluice.queue.mark.Page;
 import sluice.queue.mark.Pages;
@@ -37,6 +39,10 @@ public final class Progress {
         ledger.load(savedLedger);
     }
 
+    Priorities priorities() {
+        return log.priorities();
+    }
+
     ShardClock clock() {
         return log.clock;
     }
@@ -50,6 +56,7 @@ public final class Progress {
                 ours.andNot(other.pages.page(number).finished());
             }
             toDo += ours.getLongCardinality();
+            countByPriority(number, ours, 1);
             pages.page(number)
                     .add(Mark.BEFORE_START, RoaringBitmap.andNot(Page.slots(number, log.first(), log.next()), ours));
         }
@@ -63,6 +70,66 @@ public final class Progress {
 
     public long lag() {
         return ledger.lag(log.next());
+    }
+
+    public long lag(int priority) {
+        return priority != Lane.ORDINARY
+                ? ledger.lagByPriority[priority]
+                : lag() - Arrays.stream(ledger.lagByPriority).sum();
+    }
+
+    /** The log has taken a new message. */
+    public void appended(long offset) {
+        countByPriority(offset, 1);
+    }
+
+    private void countByPriority(long offset, int sign) {
+        int priority = log.priorities().of(offset);
+        if (priority != Lane.ORDINARY) {
+            ledger.lagByPriority[priority] += sign;
+            changed = true;
+        }
+    }
+
+    void countByPriority(long pageNumber, RoaringBitmap slots, int sign) {
+        if (log.priorities().any()) {
+            slots.forEach((int slot) -> countByPriority(pageNumber * Page.SLOTS + slot, sign));
+        }
+    }
+
+    /** Messages that the rate limit of their key holds back. */
+    public long held() {
+        return ledger.held;
+    }
+
+    public boolean isHeld(long offset) {
+        return ledger.held > 0 && has(Mark.HELD, offset);
+    }
+
+    /** Marks a ready message as held back, or takes that mark off. */
+    public void setHeld(long offset, boolean held) {
+        Page page = changing(Page.numberOf(offset));
+        if (page.remove(Mark.HELD, Page.slotOf(offset))) {
+            ledger.held--;
+        }
+        if (held) {
+            page.add(Mark.HELD, Page.slotOf(offset));
+            ledger.held++;
+        }
+    }
+
+    public void releaseAllHeld() {
+        for (long number = Page.numberOf(log.first());
+                ledger.held > 0 && number <= Page.numberOf(log.next());
+                number++) {
+            ledger.held -= changing(number)
+                    .remove(Mark.HELD, Page.slots(number, 0, log.next()))
+                    .getCardinality();
+        }
+    }
+
+    public void cachePages(int most) {
+        pages.cacheUpTo(most);
     }
 
     /** Messages marked as waiting for a retry; some of them may be in flight. */
@@ -101,6 +168,11 @@ public final class Progress {
         return offset < log.first() ? isWaiting(offset) : offset < log.next() && !pages.isFinished(offset);
     }
 
+    /** Whether it is unfinished, and waits neither for a retry nor for the rate limit of its key. It may be in flight. */
+    public boolean isReady(long offset) {
+        return isUnfinished(offset) && !isWaiting(offset) && !isHeld(offset);
+    }
+
     /** A message in flight shows as ready or retrying, since leases are not stored. */
     public Status status(long offset) {
         if (isUnfinished(offset)) {
@@ -128,15 +200,16 @@ public final class Progress {
         return offset;
     }
 
-    /** The first offset from here that is unfinished and not waiting for a retry, or the next to be written. */
+    /** The first offset from here that is {@linkplain #isReady ready}, or the next to be written. */
     public long nextReady(long from) {
         long offset = nextUnfinished(from);
-        while (offset < log.next() && isWaiting(offset)) {
+        while (offset < log.next() && (isWaiting(offset) || isHeld(offset))) {
             Page page = pages.pageOf(offset);
             int slot = Page.slotOf(offset);
             long beyond = Math.max(
                     page.with(Mark.RETRYING).nextAbsentValue(slot),
                     page.with(Mark.REDRIVEN).nextAbsentValue(slot));
+            beyond = Math.max(beyond, page.with(Mark.HELD).nextAbsentValue(slot));
             offset = nextUnfinished(offset + beyond - slot);
         }
         return offset;
@@ -164,6 +237,10 @@ public final class Progress {
         if (ledger.waiting > 0 && (page.remove(Mark.RETRYING, slot) || page.remove(Mark.REDRIVEN, slot))) {
             ledger.waiting--;
         }
+        if (ledger.held > 0 && page.remove(Mark.HELD, slot)) {
+            ledger.held--;
+        }
+        countByPriority(offset, -1);
         page.add(mark, slot);
         ledger.count(mark.status(), 1);
     }
@@ -173,6 +250,8 @@ public final class Progress {
         Page page = changing(pageNumber);
         ledger.waiting -= page.remove(Mark.RETRYING, slots).getCardinality()
                 + page.remove(Mark.REDRIVEN, slots).getCardinality();
+        ledger.held -= page.remove(Mark.HELD, slots).getCardinality();
+        countByPriority(pageNumber, slots, -1);
         page.add(mark, slots);
         ledger.count(mark.status(), slots.getCardinality());
     }
@@ -183,6 +262,7 @@ public final class Progress {
             Page page = changing(pageNumber);
             Mark.FINISHING.forEach(mark -> page.remove(mark, slots));
             ledger.replayed += slots.getCardinality();
+            countByPriority(pageNumber, slots, 1);
             ledger.floor = Math.min(ledger.floor, pageNumber * Page.SLOTS + slots.first());
             ledger.generation++;
         }

@@ -1,5 +1,7 @@
 package sluice.queue.progress;
 
+import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.LongStream;
@@ -44,6 +46,10 @@ public final class ProgressRepair {
         long lettersBefore = ledger.letters;
         ledger.waiting = 0;
         ledger.letters = 0;
+        ledger.held = 0;
+        Arrays.fill(ledger.lagByPriority, 0);
+        // The group indexes its lanes anew, and its keys' rate limits start afresh.
+        List.of(Kind.LANE_PROGRESS, Kind.KEY_RATE, Kind.KEY_RATE_DUE).forEach(kind -> keys.clear(records, kind));
         long unfinished = 0;
         Set<Long> numbers = new TreeSet<>(progress.pages.numbers(0, Long.MAX_VALUE));
         LongStream.rangeClosed(Page.numberOf(log.first()), Page.numberOf(log.next()))
@@ -80,7 +86,11 @@ public final class ProgressRepair {
         page.add(Mark.EVICTED, gone);
         ledger.waiting += RoaringBitmap.orCardinality(page.with(Mark.RETRYING), page.with(Mark.REDRIVEN));
         ledger.letters += page.with(Mark.LETTER).getCardinality();
-        return RoaringBitmap.orCardinality(RoaringBitmap.andNot(held, page.finished()), page.with(Mark.REDRIVEN));
+        page.remove(Mark.HELD, Page.slots(number, 0, Long.MAX_VALUE));
+        RoaringBitmap unfinished =
+                RoaringBitmap.or(RoaringBitmap.andNot(held, page.finished()), page.with(Mark.REDRIVEN));
+        progress.countByPriority(number, unfinished, 1);
+        return unfinished.getCardinality();
     }
 
     /** Writes the index by time for the slots that have this mark. Takes it from those with no row, and returns them. */

@@ -1,39 +1,30 @@
 package sluice.queue.progress;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import sluice.queue.log.Lane;
 import sluice.queue.mark.Mark;
-import sluice.record.ByteReader;
 import sluice.record.Kind;
 import sluice.record.Records;
 import sluice.setting.Units;
 
 /**
- * Messages that wait to be tried again: a row for each, and an index by due time. The marks say which rows are current,
+ * Messages that wait to be tried again: a row for each, and for each priority an index by due time. The marks say which rows are current,
  * so a reset or an eviction need not touch them; stale index entries go when they come due.
  */
 public final class Retries {
     /** No retry is due. */
     public static final long NONE = -1;
 
-    private static final int READ_AHEAD = 256;
-
-    private record Due(long atMs, long offset) {}
-
     private final Records records;
     private final GroupKeys keys;
     private final Progress progress;
-    private final byte[] index;
-    private final Deque<Due> due = new ArrayDeque<>(0);
-    private byte[] unread;
-    private long nextDueMs;
+    private final @Nullable RetryIndex[] indexes = new RetryIndex[Lane.SLOTS];
 
     public Retries(Records records, GroupKeys keys, Progress progress) {
         this.records = records;
         this.keys = keys;
         this.progress = progress;
-        index = keys.prefix(Kind.RETRY_DUE);
-        unread = index;
     }
 
     /** What is known of a message's failures. Only a waiting message has attempts that still count. */
@@ -43,14 +34,13 @@ public final class Retries {
         return progress.isWaiting(offset) ? failure : new Failure(0, 0, 0, failure.history(), null);
     }
 
-    /** Makes an unfinished message wait. Its due time is always in the future, so the index is read only forwards. */
+    /** Makes an unfinished message wait.  */
     public void schedule(long offset, Failure failure, long delayMs, long nowMs) {
         unschedule(offset, failure);
         progress.markWaiting(offset, failure.copy() == null ? Mark.RETRYING : Mark.REDRIVEN);
         long dueMs = nowMs + Math.max(1, delayMs);
         records.put(rowKey(offset), failure.at(dueMs, failure.copy()).toBytes(progress.clock()));
-        records.put(dueKey(dueMs, offset), Records.NO_VALUE);
-        nextDueMs = Math.min(nextDueMs, dueMs);
+        index(progress.priorities().of(offset)).add(dueMs, offset);
     }
 
     /** Gives a waiting message an attempt back. */
@@ -81,52 +71,43 @@ public final class Retries {
 
     private void unschedule(long offset, Failure failure) {
         if (progress.isWaiting(offset)) {
-            records.delete(dueKey(failure.atMs(), offset));
+            index(progress.priorities().of(offset)).remove(failure.atMs(), offset);
         }
     }
 
     /** No retry is due before this time. */
     public long nextDueMs() {
-        return progress.waiting() == 0 ? Units.INFINITE : due.isEmpty() ? nextDueMs : 0;
+        long dueMs = Units.INFINITE;
+        for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT && progress.waiting() > 0; priority++) {
+            dueMs = Math.min(dueMs, nextDueMs(priority));
+        }
+        return dueMs;
+    }
+
+    public long nextDueMs(int priority) {
+        boolean none = progress.waiting() == 0 || (priority != Lane.ORDINARY && progress.lag(priority) == 0);
+        return none ? Units.INFINITE : index(priority).nextDueMs();
     }
 
     /**
      * Takes the offset of the next retry that is due, or {@link #NONE}, which can also mean that it passed over a stale
      * entry. The retry stays in the index until it is settled, so it survives a crash.
      */
-    public long takeDue(long nowMs) {
-        if (due.isEmpty() && nextDueMs() <= nowMs) {
-            readIndex(nowMs);
-        }
-        Due next = due.poll();
+    public long takeDue(int priority, long nowMs) {
+        RetryIndex.Due next = index(priority).take(nowMs);
         if (next == null) {
             return NONE;
         }
         if (progress.isWaiting(next.offset()) && failureOf(next.offset()).atMs() == next.atMs()) {
             return next.offset();
         }
-        records.delete(dueKey(next.atMs(), next.offset()));
+        index(priority).remove(next.atMs(), next.offset());
         return NONE;
-    }
-
-    private void readIndex(long nowMs) {
-        nextDueMs = Units.INFINITE;
-        for (Records.Entry entry : records.scan(unread, Records.end(index), READ_AHEAD)) {
-            ByteReader key = entry.keyAfter(index);
-            nextDueMs = key.getLong();
-            if (nextDueMs > nowMs) {
-                break;
-            }
-            due.add(new Due(nextDueMs, key.getLong()));
-            unread = Records.after(entry.key());
-        }
     }
 
     /** Offers again every retry that was taken and not settled. */
     public void rewind() {
-        due.clear();
-        unread = index;
-        nextDueMs = 0;
+        Arrays.fill(indexes, null);
     }
 
     /** Deletes the rows that nothing can need any more. */
@@ -137,6 +118,7 @@ public final class Retries {
         }
         if (progress.waiting() == 0) {
             keys.clear(records, Kind.RETRY_DUE);
+            keys.clear(records, Kind.PRIORITY_RETRY_DUE);
         }
     }
 
@@ -150,7 +132,18 @@ public final class Retries {
         return keys.key(Kind.FAILURE).putLong(offset).toBytes();
     }
 
-    private byte[] dueKey(long dueMs, long offset) {
-        return keys.key(Kind.RETRY_DUE).putLong(dueMs).putLong(offset).toBytes();
+    private RetryIndex index(int priority) {
+        RetryIndex index = indexes[priority];
+        if (index == null) {
+            index = new RetryIndex(
+                    records,
+                    priority == Lane.ORDINARY
+                            ? keys.prefix(Kind.RETRY_DUE)
+                            : keys.key(Kind.PRIORITY_RETRY_DUE)
+                                    .putByte(priority)
+                                    .toBytes());
+            indexes[priority] = index;
+        }
+        return index;
     }
 }

@@ -13,6 +13,7 @@ import static sluice.queue.spec.Setting.Type.SHARE_NAME;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Fields;
 import sluice.setting.Json;
@@ -132,6 +133,15 @@ public record GroupSpec(
         RateLimit rateLimit,
 
         @Setting(
+                name = "key_rate_limit",
+                type = FEATURE,
+                section = "delivery",
+                en = {"Limit the rate for each key", "Other keys pass, and nothing is lost: the rest waits."},
+                zh = {"按键限速", "其他键不受影响。超出的消息继续等待，不会丢失。"})
+        @Nullable
+        KeyRateLimit keyRateLimit,
+
+        @Setting(
                 name = "breaker",
                 type = FEATURE,
                 fallback = "true",
@@ -152,6 +162,15 @@ public record GroupSpec(
                 en = {"Order", "Which message goes out next."},
                 zh = {"投递顺序", "决定下一条投递哪条消息。"})
         Order order,
+
+        @Setting(
+                name = "tenant_weights",
+                type = Setting.Type.INTEGERS_BY_NAME,
+                max = 1000,
+                section = "delivery",
+                en = {"Tenant weights", "acme=3 gives that tenant three turns for the others' one."},
+                zh = {"租户权重", "acme=3 表示其他租户每轮一条时，该租户每轮三条。"})
+        Map<String, Integer> tenantWeights,
 
         @Setting(
                 name = "paused",

@@ -120,6 +120,24 @@ public record QueueSpec(
         @Nullable
         Expression timeExpression,
 
+        @Setting(
+                name = "priority_expression",
+                type = EXPRESSION,
+                section = "keys",
+                en = {"Priority expression", "Gives 1 (first) to 5, such as payload.priority. Anything else is 3."},
+                zh = {"优先级表达式", "结果为 1（最先）到 5，如 payload.priority。其他值一律视为 3。"})
+        @Nullable
+        Expression priorityExpression,
+
+        @Setting(
+                name = "tenant_expression",
+                type = EXPRESSION,
+                section = "keys",
+                en = {"Tenant expression", "Tenants with waiting messages take turns. Such as payload.tenant."},
+                zh = {"租户表达式", "有消息等待的租户轮流投递。如 payload.tenant。"})
+        @Nullable
+        Expression tenantExpression,
+
         @Setting(name = "limits", type = OBJECT, section = "retention")
         Limits limits,
 

@@ -20,6 +20,7 @@ import sluice.queue.QueueAddress;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.MessageId;
 import sluice.queue.delivery.Receipt;
+import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
@@ -44,7 +45,13 @@ final class Samples {
             "q",
             new MessageId(-3, 1 << 24, 5),
             new StoredMessage(
-                    5, 1000, 900, "key", "id", new Message("t", new byte[1], 1, false, Sender.named("c"), PROPERTIES)),
+                    5,
+                    1000,
+                    900,
+                    "key",
+                    "id",
+                    new Lane(1, "tenant"),
+                    new Message("t", new byte[1], 1, false, Sender.named("c"), PROPERTIES)),
             2,
             new Receipt(1 << 24, 9, -1),
             true,

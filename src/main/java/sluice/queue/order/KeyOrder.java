@@ -1,4 +1,4 @@
-package sluice.queue.group;
+package sluice.queue.order;
 
 import java.util.List;
 import java.util.stream.Stream;
@@ -12,8 +12,8 @@ import sluice.record.Kind;
 import sluice.record.Records;
 
 /** Finds the first unfinished message of a key through the key index, so that per-key order needs no memory per key. */
-final class KeyOrder {
-    static final long NONE = -1;
+public final class KeyOrder {
+    public static final long NONE = -1;
 
     /** A walk past more finished messages than this is worth a note of where it ended. */
     private static final int SHORT_WALK = 8;
@@ -24,7 +24,7 @@ final class KeyOrder {
     private final Progress progress;
     private final RedrivenKeys redriven;
 
-    KeyOrder(Records records, GroupKeys keys, MessageLog log, Progress progress, RedrivenKeys redriven) {
+    public KeyOrder(Records records, GroupKeys keys, MessageLog log, Progress progress, RedrivenKeys redriven) {
         this.records = records;
         this.keys = keys;
         this.log = log;
@@ -32,7 +32,7 @@ final class KeyOrder {
         this.redriven = redriven;
     }
 
-    long head(String key) {
+    public long head(String key) {
         byte[] noteKey = keys.key(Kind.KEY_PROGRESS).putText(key).toBytes();
         long from = noted(noteKey);
         long head = NONE;
