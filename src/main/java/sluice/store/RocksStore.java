@@ -29,6 +29,7 @@ public final class RocksStore implements ReplicaDirectory.Copy {
     private final RocksDB db;
     private final Inventory inventory;
     private final Compactor compactor;
+    private final Scrubber scrubber;
     private final WriteOptions synced = new WriteOptions().setSync(true);
     private final WriteOptions unsynced = new WriteOptions();
     private long messages;
@@ -42,7 +43,11 @@ public final class RocksStore implements ReplicaDirectory.Copy {
         inventory =
                 new Inventory(directory, Objects.requireNonNullElse(Inventory.read(directory), Inventory.Note.BLANK));
         inventory.sync();
-        compactor = new Compactor(directory, db, database.families, inventory::sync);
+        scrubber = new Scrubber(directory, database, System::nanoTime);
+        compactor = new Compactor(directory, db, database.families, () -> {
+            inventory.sync();
+            scrubber.step();
+        });
     }
 
     /** The caller has run a {@link StoreCheck}, unless the store is new. */
@@ -172,6 +177,11 @@ public final class RocksStore implements ReplicaDirectory.Copy {
             byte[] key = cursor.key();
             return key == null ? null : new Records.Entry(key, cursor.value());
         }
+    }
+
+    @Override
+    public @Nullable String damage() {
+        return scrubber.damage();
     }
 
     @Override

@@ -30,6 +30,11 @@ public interface Store extends Journal, AutoCloseable {
 
     Records.@Nullable Entry last(byte[] from, byte[] to);
 
+    /** What the background check of the files has found; null if nothing. Safe on any thread. */
+    default @Nullable String damage() {
+        return null;
+    }
+
     /** Completes once the disk of all records deleted so far has been given back. */
     CompletableFuture<Void> freeDisk();
 

@@ -23,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.record.Kind;
+import sluice.record.Records;
 
 /** A store with a changed, shortened or missing file gives back all that it acknowledged, or says that it cannot. */
 class DamageTest {
@@ -35,6 +36,7 @@ class DamageTest {
     private Path path;
     private byte[] inventoryBeforeLastCommit;
     private DataDirectory directory;
+    private long nowNs;
     private final SplittableRandom random = new SplittableRandom(1);
 
     private static List<byte[]> keys(int number) {
@@ -246,6 +248,64 @@ class DamageTest {
             Files.delete(file);
             assertWholeOrReported(file + " deleted");
         }
+    }
+
+    private Scrubber scrubber(Database database) {
+        return new Scrubber(path, database, () -> nowNs);
+    }
+
+    private static void pass(Scrubber scrubber) {
+        Arrays.stream(Kind.Family.values()).forEach(family -> scrubber.step());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {".*\\.sst", ".*\\.blob"})
+    void theDailyCheckFindsABitThatFlipsInAFileThatNobodyReads(String pattern) throws Exception {
+        Path file = Damage.largest(path, pattern);
+        try (Database database = Database.open(path, RocksTuning.database())) {
+            Scrubber scrubber = scrubber(database);
+            pass(scrubber);
+            assertThat(scrubber.damage()).isNull();
+
+            Damage.flipBit(file, (int) Files.size(file) / 3, 3);
+            pass(scrubber);
+            assertThat(scrubber.damage()).as("it rests").isNull();
+            nowNs += Scrubber.REST_NS;
+            pass(scrubber);
+            assertThat(scrubber.damage()).containsIgnoringCase("mismatch");
+
+            Damage.flipBit(file, (int) Files.size(file) / 3, 3);
+            nowNs += Scrubber.REST_NS;
+            pass(scrubber);
+            assertThat(scrubber.damage()).isNull();
+        }
+    }
+
+    /** Consumers read by a cursor, whose failure must never look like the end of the messages or a gap in them. */
+    @Test
+    void aScanGivesEveryRecordUpToTheDamageAndThenFails() throws IOException {
+        Path blobs = Damage.largest(path, ".*\\.blob");
+        Damage.flipBit(blobs, (int) Files.size(blobs) / 3, 3);
+        byte[] prefix = Kind.CHUNK.key().toBytes();
+        List<Integer> seen = new ArrayList<>();
+        try (Store store = directory.openShard(0)) {
+            Records records = new BufferedRecords(store);
+            assertThatThrownBy(() -> {
+                        for (int number = 0; number < BATCHES; number++) {
+                            byte[] from = Kind.CHUNK.key().putInt(number).toBytes();
+                            seen.add(records.scan(from, Records.end(prefix), 1)
+                                    .get(0)
+                                    .keyAfter(prefix)
+                                    .getInt());
+                        }
+                    })
+                    .isInstanceOf(StoreException.class)
+                    .hasMessageContaining("The data is damaged");
+            assertThatThrownBy(() -> records.scanPrefix(prefix, BATCHES)).isInstanceOf(StoreException.class);
+        }
+        assertThat(seen)
+                .isNotEmpty()
+                .isEqualTo(IntStream.range(0, seen.size()).boxed().toList());
     }
 
     /** Returns the numbers of the batches that a salvage has not saved whole. */

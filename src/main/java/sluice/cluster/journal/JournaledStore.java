@@ -128,6 +128,11 @@ public final class JournaledStore implements Store {
     }
 
     @Override
+    public @Nullable String damage() {
+        return replica.store().damage();
+    }
+
+    @Override
     public CompletableFuture<Void> freeDisk() {
         return replica.store().freeDisk();
     }
