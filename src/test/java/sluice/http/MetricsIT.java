@@ -1,21 +1,27 @@
 package sluice.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -137,5 +143,44 @@ class MetricsIT {
                     .isSubsetOf(served);
         }
         assertThat(names(Files.readString(Path.of("docs/metrics.md")))).containsExactlyInAnyOrderElementsOf(served);
+    }
+
+    @Test
+    void readersThatStallLoseTheirPlaceToAScrape() throws IOException {
+        String groups =
+                IntStream.range(0, 50).mapToObj(n -> "groups.g" + n + " {}, ").collect(Collectors.joining());
+        server.editConfig("api_key.bootstrap_file = keys.txt, mq.max_queue_count = 200\n"
+                + IntStream.range(0, 130)
+                        .mapToObj(n -> "queues.q" + n + " { " + groups + "topic_filter = t" + n + " }\n")
+                        .collect(Collectors.joining()));
+        server.rest().send("POST", "/reload", "");
+        try (Socket one = beginScrape();
+                Socket other = beginScrape()) {
+            int whole = TestApi.exchange(
+                            HttpClient.newHttpClient(),
+                            HttpRequest.newBuilder(URI.create(server.url() + "/metrics"))
+                                    .timeout(Duration.ofSeconds(40))
+                                    .header("Authorization", TestApi.basic("admin:pw")))
+                    .text()
+                    .length();
+            assertThat(List.of(
+                            one.getInputStream().readAllBytes().length,
+                            other.getInputStream().readAllBytes().length))
+                    .anyMatch(received -> received < whole * 0.9);
+        }
+    }
+
+    /** Returns once the reply has begun. */
+    private Socket beginScrape() throws IOException {
+        Socket socket = new Socket();
+        socket.setReceiveBufferSize(4096);
+        socket.setSoTimeout(30_000);
+        socket.connect(new InetSocketAddress(
+                InetAddress.getLoopbackAddress(), URI.create(server.url()).getPort()));
+        String request = "GET /metrics HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nAuthorization: "
+                + TestApi.basic("admin:pw") + "\r\n\r\n";
+        socket.getOutputStream().write(request.getBytes(UTF_8));
+        assertThat(socket.getInputStream().read()).isEqualTo('H');
+        return socket;
     }
 }

@@ -4,6 +4,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.impl.HttpServerConnection;
 import io.vertx.ext.web.RoutingContext;
 import org.jspecify.annotations.Nullable;
@@ -82,10 +83,14 @@ public final class RequestMemory {
         return sent.future();
     }
 
+    private void hangUp() {
+        hangUp(context.request());
+    }
+
     /** Vert.x's own close would wait for the unwritten bytes. */
     @SuppressWarnings("FutureReturnValueIgnored") // the write under way fails, and that frees the memory
-    private void hangUp() {
-        ChannelHandlerContext first = ((HttpServerConnection) context.request().connection())
+    static void hangUp(HttpServerRequest request) {
+        ChannelHandlerContext first = ((HttpServerConnection) request.connection())
                 .channelHandlerContext()
                 .pipeline()
                 .firstContext();

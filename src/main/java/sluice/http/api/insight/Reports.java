@@ -23,7 +23,7 @@ import sluice.setting.Refusal;
 
 /**
  * Streams the replies that cover every queue and group. The figures behind one take about a kilobyte a group, so only a
- * few are gathered at once, and the other requests wait their turn.
+ * few are gathered at once, and the other requests wait their turn. A reader that stalls loses its place to them.
  */
 public final class Reports {
     interface Writer<T, O> {
@@ -50,10 +50,12 @@ public final class Reports {
     <T> Future<Reply> send(
             Call call, String contentType, Supplier<CompletableFuture<T>> gather, Writer<T, OutputStream> writer) {
         Download download = call.download(contentType);
+        download.yieldWhile(() -> !threads.getQueue().isEmpty());
         Runnable job = () -> {
             try {
                 if (!call.isAbandoned()) {
                     writer.write(gather.get().join(), download);
+                    download.drain();
                 }
             } catch (IOException | UncheckedIOException e) {
                 throw new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, "The reply could not be sent. " + e.getMessage());
