@@ -42,6 +42,20 @@ public final class MemoryBudget {
         return (int) (Math.max(2, Math.min(megabytes, 256)) * MEGABYTE);
     }
 
+    /** A plain connection takes about 5 KB of heap, so these fill under a third of it. */
+    public static int mostConnections() {
+        return oneForEach(16 << 10);
+    }
+
+    /** A persistent session takes about 0.6 KB of heap beside its subscriptions. */
+    public static int mostSessions() {
+        return oneForEach(2 << 10);
+    }
+
+    private static int oneForEach(int bytesOfHeap) {
+        return (int) Math.min(Runtime.getRuntime().maxMemory() / bytesOfHeap, Integer.MAX_VALUE);
+    }
+
     public MemoryPool pool(MemoryUse use) {
         return requireNonNull(pools.get(use));
     }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import sluice.memory.MemoryBudget;
 import sluice.message.Message;
 import sluice.setting.Fields;
 import sluice.setting.Json;
@@ -25,7 +26,8 @@ public record SessionSettings(
         return new SessionSettings(
                 (int) mqtt.integer("max_inflight", 32, 1, 10_000),
                 (int) mqtt.integer("max_mqueue_len", 100_000, 1, 100_000_000),
-                (int) mqtt.integer("max_sessions", 200_000, 0, Integer.MAX_VALUE),
+                (int) Math.min(
+                        mqtt.integer("max_sessions", 200_000, 0, Integer.MAX_VALUE), MemoryBudget.mostSessions()),
                 mqtt.integer("max_retained_messages", 1_000_000, 0, Units.INFINITE),
                 topicRules(mqtt));
     }

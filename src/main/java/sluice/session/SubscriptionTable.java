@@ -46,7 +46,11 @@ public final class SubscriptionTable {
         }
     }
 
+    private static final int ENTRY_BYTES = 200;
     private static final int LEVEL_BYTES = 130;
+
+    /** What a group keeps of a consumer, or what every node is told of a shared subscription. */
+    private static final int MEMBER_BYTES = 1500;
 
     private final TopicTree<Entry> tree = new TopicTree<>();
     private final AtomicLong bytes = new AtomicLong();
@@ -117,7 +121,9 @@ public final class SubscriptionTable {
 
     private static long weight(Subscription subscription) {
         String filter = subscription.filter();
-        return 2L * filter.length()
+        return ENTRY_BYTES
+                + (subscription.isQueue() || subscription.isShared() ? MEMBER_BYTES : 0)
+                + 2L * filter.length()
                 + LEVEL_BYTES * (filter.chars().filter(c -> c == '/').count() + 1);
     }
 }

@@ -106,8 +106,8 @@ public final class ClientRouter implements AutoCloseable {
                         service -> service.httpPort().isPresent())
                 : new Search(listener, client, NO_SHARD, service -> true);
         search.start()
-                .thenAccept(link ->
-                        link.ifPresentOrElse(found -> RelayHandler.join(client, found), () -> admit(listener, client)))
+                .thenAccept(link -> link.ifPresentOrElse(
+                        found -> RelayHandler.join(client, found, sockets.relayed), () -> admit(listener, client)))
                 .exceptionally(failure -> {
                     client.close();
                     return null;
@@ -130,7 +130,7 @@ public final class ClientRouter implements AutoCloseable {
                 .start()
                 .thenApply(found -> found.map(link -> read -> {
                     link.writeAndFlush(read);
-                    RelayHandler.join(client, link);
+                    RelayHandler.join(client, link, sockets.relayed);
                 }));
     }
 

@@ -154,7 +154,7 @@ final class PeerServer {
                 inner.closeFuture().addListener(closed -> ownSockets.remove(own));
                 inner.pipeline().addLast(HAProxyMessageEncoder.INSTANCE);
                 inner.writeAndFlush(proxyHeader(client, server.getPort()));
-                RelayHandler.join(channel, inner);
+                RelayHandler.join(channel, inner, sockets.relayed);
             } else {
                 channel.close();
             }

@@ -1,5 +1,6 @@
 package sluice.cluster.link;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -9,29 +10,39 @@ import io.netty.handler.codec.http.websocketx.WebSocketServerProtocolHandler;
 import io.netty.handler.ssl.SslHandler;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import sluice.memory.Account;
+import sluice.memory.MemoryPool;
 
-/** Copies what one socket receives to another on the same event loop, and stops reading while that one is full. */
+/**
+ * Copies what one socket receives to another on the same event loop, and stops reading while that one is full. While the pool
+ * for relayed bytes is full, each read must be written out before the next.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // a failed write or close ends in channelInactive
 final class RelayHandler extends ChannelInboundHandlerAdapter {
     private static final long LINGER_MS = 2000;
 
     private final Channel other;
 
-    private RelayHandler(Channel other) {
+    private final MemoryPool memory;
+    private final Account unwritten;
+
+    private RelayHandler(Channel other, MemoryPool memory) {
         this.other = other;
+        this.memory = memory;
+        unwritten = memory.open();
     }
 
-    static void join(Channel one, Channel other) {
-        pipe(one, other);
-        pipe(other, one);
+    static void join(Channel one, Channel other, MemoryPool memory) {
+        pipe(one, other, memory);
+        pipe(other, one, memory);
     }
 
-    private static void pipe(Channel from, Channel to) {
+    private static void pipe(Channel from, Channel to, MemoryPool memory) {
         boolean halfClose = to.pipeline().get(LinkTls.HANDLER) != null
                 || to.pipeline().toMap().values().stream()
                         .noneMatch(layer ->
                                 layer instanceof SslHandler || layer instanceof WebSocketServerProtocolHandler);
-        from.pipeline().addLast(new RelayHandler(to));
+        from.pipeline().addLast(new RelayHandler(to, memory));
         from.closeFuture().addListener(closed -> finish(to, halfClose));
         from.config().setAutoRead(true);
     }
@@ -57,8 +68,15 @@ final class RelayHandler extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object bytes) {
-        other.write(bytes);
-        if (!other.isWritable()) {
+        int held = ((ByteBuf) bytes).capacity();
+        unwritten.take(held);
+        other.write(bytes).addListener(written -> {
+            unwritten.release(held);
+            if (!isBehind()) {
+                context.channel().config().setAutoRead(true);
+            }
+        });
+        if (isBehind()) {
             channelReadComplete(context);
         }
     }
@@ -66,9 +84,13 @@ final class RelayHandler extends ChannelInboundHandlerAdapter {
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         other.flush();
-        if (!other.isWritable() && other.isActive()) {
+        if (isBehind() && other.isActive()) {
             context.channel().config().setAutoRead(false);
         }
+    }
+
+    private boolean isBehind() {
+        return !other.isWritable() || (unwritten.held() > 0 && memory.isFull());
     }
 
     @Override

@@ -19,6 +19,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import sluice.memory.MemoryBudget;
+import sluice.memory.MemoryPool;
+import sluice.memory.MemoryUse;
+import sluice.memory.ReadSizes;
 import sluice.setting.Addresses;
 import sluice.setting.MonotonicClock;
 import sluice.setting.Refusal;
@@ -30,6 +34,9 @@ final class Sockets implements AutoCloseable {
 
     /** A node reads eagerly, so the kernel would grow this to many megabytes, all queued ahead of a client's ping. */
     private static final int RECEIVE_BYTES = 1 << 20;
+
+    /** For the bytes that pass through this node, which it relays before it has an engine, and so a budget. */
+    final MemoryPool relayed = MemoryBudget.ofThisProcess().pool(MemoryUse.SOCKETS);
 
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
             Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
@@ -51,6 +58,7 @@ final class Sockets implements AutoCloseable {
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .option(ChannelOption.SO_RCVBUF, RECEIVE_BYTES)
                 .childOption(ChannelOption.AUTO_READ, false)
+                .childOption(ChannelOption.RECVBUF_ALLOCATOR, new ReadSizes(relayed::isFull))
                 .childOption(ChannelOption.TCP_NODELAY, true)
                 .childOption(ChannelOption.SO_KEEPALIVE, true)
                 .childHandler(new ChannelInitializer<>() {
@@ -91,6 +99,7 @@ final class Sockets implements AutoCloseable {
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_WITHIN_MS)
                 .option(ChannelOption.SO_RCVBUF, RECEIVE_BYTES)
                 .option(ChannelOption.AUTO_READ, false)
+                .option(ChannelOption.RECVBUF_ALLOCATOR, new ReadSizes(relayed::isFull))
                 .option(ChannelOption.TCP_NODELAY, true)
                 .option(ChannelOption.SO_KEEPALIVE, true)
                 .handler(new ChannelInboundHandlerAdapter())

@@ -11,6 +11,7 @@ import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.Shards;
 import sluice.engine.state.OnlineClient;
 import sluice.engine.state.ShardState;
+import sluice.memory.MemoryBudget;
 import sluice.session.ClientConnection;
 import sluice.session.Drop;
 import sluice.session.Drops;
@@ -47,7 +48,8 @@ public final class SessionRequests {
                 && !shard.clients().online.containsKey(client.clientId())) {
             throw new Refusal(
                     Refusal.Code.TOO_MANY_REQUESTS,
-                    "There are already " + maxConnections + " connections. Raise mqtt.max_connections.");
+                    "There are already " + maxConnections + " connections. Raise "
+                            + cure("mqtt.max_connections", maxConnections, MemoryBudget.mostConnections()));
         }
         return shard.clients().enter(client, request, shard.subscribers()::sessions);
     }
@@ -111,9 +113,13 @@ public final class SessionRequests {
                 && state.sessions().find(request.clientId()) == null) {
             throw new Refusal(
                     Refusal.Code.TOO_MANY_REQUESTS,
-                    "There are already " + sessions
-                            + " persistent sessions. Connect without one, or raise mqtt.max_sessions.");
+                    "There are already " + sessions + " persistent sessions. Connect without one, or raise "
+                            + cure("mqtt.max_sessions", sessions, MemoryBudget.mostSessions()));
         }
+    }
+
+    private static String cure(String setting, int count, int mostInHeap) {
+        return count < mostInHeap ? setting + "." : "-Xmx in JAVA_OPTS: the heap limits " + setting + " to that.";
     }
 
     public void close(String clientId, ClientConnection link, long expiryMs, boolean keepWill) {

@@ -55,7 +55,7 @@ public record Limits(
                         ? CLIENTS_CHOICE
                         : (int) in.integer("server_keepalive", CLIENTS_CHOICE, 1, MAX_TWO_BYTES),
                 in.durationMs("idle_timeout", 15_000, 1),
-                (int) in.integer("max_connections", 50_000, 1, 100_000_000),
+                (int) Math.min(in.integer("max_connections", 50_000, 1, 100_000_000), MemoryBudget.mostConnections()),
                 (int) in.integer("max_subscriptions", 1000, 1, 100_000),
                 (int) in.integer("max_topic_alias", 64, 0, MAX_TWO_BYTES),
                 expiryMs(in, "session_expiry_interval", Duration.ofDays(7)),

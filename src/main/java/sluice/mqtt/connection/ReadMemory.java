@@ -1,11 +1,11 @@
 package sluice.mqtt.connection;
 
-import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import io.netty.channel.RecvByteBufAllocator;
 import sluice.memory.Account;
 import sluice.memory.MemoryBudget;
 import sluice.memory.MemoryPool;
 import sluice.memory.MemoryUse;
+import sluice.memory.ReadSizes;
 
 /**
  * The memory for what a connection reads. A large packet is read on only once all of it has room, so those that have
@@ -17,10 +17,6 @@ final class ReadMemory {
 
     /** Less than this does not count as movement, or a trickle could hold a large packet's room for ever. */
     private static final int PROGRESS_BYTES = 16 << 10;
-
-    private static final int MIN_READ_BYTES = 2 << 10;
-    private static final int MAX_READ_BYTES = 64 << 10;
-    private static final int READS_PER_TURN = 16;
 
     private final MemoryPool sockets;
     private final Account packet;
@@ -34,31 +30,8 @@ final class ReadMemory {
         buffered = sockets.open();
     }
 
-    /** Reads grow while they fill their buffers, as Netty's own do, but stay small while the pool for sockets is full. */
     RecvByteBufAllocator readSizes() {
-        return new DefaultMaxMessagesRecvByteBufAllocator(READS_PER_TURN) {
-            @Override
-            public MaxMessageHandle newHandle() {
-                return new MaxMessageHandle() {
-                    private int size = MIN_READ_BYTES;
-
-                    @Override
-                    public int guess() {
-                        return sockets.isFull() && !isReserved() ? MIN_READ_BYTES : size;
-                    }
-
-                    @Override
-                    public void lastBytesRead(int bytes) {
-                        super.lastBytesRead(bytes);
-                        if (bytes == attemptedBytesRead()) {
-                            size = Math.min(4 * size, MAX_READ_BYTES);
-                        } else if (bytes > 0 && totalBytesRead() < size / 4) {
-                            size = Math.max(size / 2, MIN_READ_BYTES);
-                        }
-                    }
-                };
-            }
-        };
+        return new ReadSizes(() -> sockets.isFull() && !isReserved());
     }
 
     boolean isReserved() {

@@ -1,13 +1,11 @@
 package sluice.mqtt.wire;
 
 import io.netty.buffer.ByteBuf;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.message.MessageLimits;
 import sluice.session.Subscription;
@@ -215,7 +213,7 @@ public final class PacketReader {
     private Packet subscribe(Input in) {
         int packetId = in.packetId();
         int id = (int) properties(in, IN_SUBSCRIBE).number(Property.SUBSCRIPTION_ID, Subscription.NO_ID);
-        return new Packet.Subscribe(packetId, atLeastOne(in, () -> request(in.text(), in.oneByte(), id)));
+        return new Packet.Subscribe(packetId, new FilterList<>(in, each -> request(each.text(), each.oneByte(), id)));
     }
 
     private Packet.Request request(String filter, int optionsByte, int id) {
@@ -241,18 +239,7 @@ public final class PacketReader {
     private Packet unsubscribe(Input in) {
         int packetId = in.packetId();
         properties(in, Set.of());
-        return new Packet.Unsubscribe(packetId, atLeastOne(in, in::text));
-    }
-
-    private static <T> List<T> atLeastOne(Input in, Supplier<T> filter) {
-        List<T> filters = new ArrayList<>();
-        while (in.hasMore()) {
-            filters.add(filter.get());
-        }
-        if (filters.isEmpty()) {
-            throw Violation.protocolError("SUBSCRIBE and UNSUBSCRIBE need at least one topic filter.");
-        }
-        return filters;
+        return new Packet.Unsubscribe(packetId, new FilterList<>(in, Input::text));
     }
 
     private Properties properties(Input in, Set<Property> allowed) {

@@ -10,8 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The chunks that a shard's queues wrote or read last, within one budget however many queues there are. */
 public final class ChunkCache {
-    private static final long BYTES_OF_ALL_SHARDS = 16L << 20;
-    private static final long MIN_BYTES = 512 << 10;
+    private static final long BYTES_OF_ALL_SHARDS =
+            Math.min(16L << 20, Runtime.getRuntime().maxMemory() / 16);
+
+    /** Room for two ordinary chunks. A larger one than a shard's part is read from the store each time. */
+    private static final long MIN_BYTES = 160 << 10;
 
     private record Position(int queueId, long lastOffset) implements Comparable<Position> {
         @Override
@@ -55,7 +58,8 @@ public final class ChunkCache {
             oldestFirst.add(position);
             bytes += chunk.weight();
         }
-        while (bytes > budgetBytes && chunks.size() > 1) {
+        while (bytes > budgetBytes) {
+            last = null;
             bytes -= requireNonNull(chunks.remove(oldestFirst.remove())).weight();
         }
     }

@@ -63,7 +63,7 @@ public final class Sessions {
         timers = new Timers(context.clock());
         clockVersion = context.clock().version();
         mailboxes = new Mailboxes(context, settings, drops, timers);
-        fanOut = new FanOut(context, table, mailboxes);
+        fanOut = new FanOut(context, table, mailboxes, this::find, drops);
         awaitingPubrel = new AwaitingPubrel(records);
         load();
     }

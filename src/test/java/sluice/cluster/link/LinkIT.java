@@ -104,7 +104,7 @@ class LinkIT {
                 .thenAccept(out -> {
                     in.pipeline().addLast(new Recorder());
                     out.pipeline().addLast(new Recorder());
-                    RelayHandler.join(in, out);
+                    RelayHandler.join(in, out, sockets.relayed);
                 }));
         assertThat(call(new LinkTls(new Secret("shared")), relay).toString())
                 .isEqualTo("{\"purpose\":\"a password\",\"min_version\":3,\"max_version\":3}");

@@ -241,6 +241,38 @@ class SessionsTest {
     }
 
     @Test
+    void aLargeMessageForManySharedSubscriptionsReachesEachOnceInSmallBatchesAcrossACrash() {
+        for (int client = 0; client < 3; client++) {
+            connect("d" + client, 200);
+            for (int group = 1; group <= 100; group++) {
+                String filter = "$share/g" + client + "-" + group + "/a";
+                sessions.subscribe(sessions.find("d" + client), new Subscription(filter, 1, false, false, group));
+            }
+            disconnect("d" + client);
+        }
+        publish("large" + " ".repeat(100_000));
+        sessions.end(sessions.find("d2"));
+        sessions.unsubscribe(sessions.find("d1"), "$share/g1-100/a");
+        turn();
+        turn();
+        crash();
+        settle();
+
+        assertThat(largestBatch).isLessThan(Batch.FULL_BYTES);
+        assertThat(sessions.all()).hasSize(2).allMatch(session -> session.waiting() == 101);
+        assertThat(drops.snapshot()).containsEntry(Drop.SESSION_ENDED, 100L);
+        Device device = connect("d1", 200);
+        List<Integer> ids = new ArrayList<>();
+        for (settle(); !device.sessionMessages.isEmpty(); settle()) {
+            ids.addAll(device.sessionMessages.element().message().subscriptionIds());
+            ack("d1", device.sessionMessages.remove());
+        }
+        assertThat(ids)
+                .containsExactlyInAnyOrderElementsOf(
+                        IntStream.rangeClosed(1, 100).boxed().toList());
+    }
+
+    @Test
     void aSubscriptionMadeWhileABroadcastIsCopiedDoesNotGetIt() {
         IntStream.range(0, 100).forEach(i -> connect("d" + i, 32));
         publish("x".repeat(100_000));
