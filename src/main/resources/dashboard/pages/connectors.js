@@ -4,6 +4,7 @@ import { count, time } from '../core/format.js';
 import { t } from '../core/language.js';
 import { useGet } from '../core/loading.js';
 import { queueLink } from '../core/place.js';
+import { nameLabel } from '../forms/settings.js';
 import { Badge, Card, Command, Empty, Heading, Loaded } from '../parts/basics.js';
 import { Table } from '../parts/table.js';
 
@@ -38,7 +39,7 @@ export function ConnectorsPage() {
 function Connectors({ kind, counts, example }) {
   const rows = useGet(`/${kind}`, 3000);
   const columns = [
-    { label: t('field.name'), look: 'name', cell: (row) => html`${row.name}<small>${row.type} · ${row.address ?? row.target}</small>` },
+    { label: nameLabel(), look: 'name', cell: (row) => html`${row.name}<small>${row.type} · ${row.address ?? row.target}</small>` },
     { label: t('column.status'), look: 'nowrap', cell: (row) => html`<${Badge} of=${row.state} tone=${toneOf(row)} /><small>${time(row.since)}</small>` },
     ...counts,
     { label: t('column.last_error'), look: 'text', cell: (row) => row.last_error && html`${row.last_error}<small>${time(row.last_error_at)}</small>` },
