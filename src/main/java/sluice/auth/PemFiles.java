@@ -3,8 +3,6 @@ package sluice.auth;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.net.PemKeyCertOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -14,130 +12,162 @@ import java.security.InvalidKeyException;
 import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.Signature;
+import java.security.SignatureException;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
-import java.util.Base64;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import javax.crypto.Cipher;
-import javax.crypto.EncryptedPrivateKeyInfo;
-import javax.crypto.SecretKeyFactory;
-import javax.crypto.spec.PBEKeySpec;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.TrustManagerFactory;
-import javax.net.ssl.X509KeyManager;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.cert.X509CertificateHolder;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import org.bouncycastle.jce.provider.BouncyCastleProvider;
+import org.bouncycastle.openssl.PEMEncryptedKeyPair;
+import org.bouncycastle.openssl.PEMKeyPair;
+import org.bouncycastle.openssl.PEMParser;
+import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
+import org.bouncycastle.openssl.jcajce.JcePEMDecryptorProviderBuilder;
+import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
+import org.bouncycastle.pkcs.PKCSException;
+import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
+import org.bouncycastle.util.io.pem.PemObject;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Text;
 
 /** Reads certificates and keys. What would fail every handshake is an {@link IllegalArgumentException} with the cause. */
-final class PemFiles {
-    private static final Pattern ENCRYPTED_KEY = Pattern.compile("-----BEGIN ENCRYPTED PRIVATE KEY-----([^-]+)");
-    private static final String REENCRYPT =
-            "Convert it with: openssl pkcs8 -topk8 -v2 aes-256-cbc -in old.key -out new.key";
+public final class PemFiles {
+    /** A certificate chain, and the means to prove that it is ours. */
+    record KeyMaterial(KeyManagerFactory keys, List<X509Certificate> chain) {}
 
     private PemFiles() {}
 
-    static KeyManagerFactory identity(TlsOptions options) {
+    static KeyMaterial identity(TlsOptions options) {
         Path certfile = requireNonNull(options.certfile());
         Path keyfile = requireNonNull(options.keyfile());
         return load(Text.quote(certfile.toString()) + " and " + Text.quote(keyfile.toString()), () -> {
-            KeyManagerFactory keys = new PemKeyCertOptions()
-                    .setCertValue(Buffer.buffer(Files.readAllBytes(certfile)))
-                    .setKeyValue(Buffer.buffer(decrypted(Files.readString(keyfile, ISO_8859_1), options.password())))
-                    .getKeyManagerFactory(null);
-            if (!isPair((X509KeyManager) keys.getKeyManagers()[0])) {
+            List<X509Certificate> chain = chainIn(certfile);
+            PrivateKey key = new JcaPEMKeyConverter().getPrivateKey(keyIn(keyfile, options.password()));
+            if (!isPair(key, chain.get(0))) {
                 throw new InvalidKeyException("the key is another certificate's.");
             }
-            return keys;
+            KeyStore store = emptyStore();
+            store.setKeyEntry("key", key, new char[0], chain.toArray(Certificate[]::new));
+            KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+            keys.init(store, new char[0]);
+            return new KeyMaterial(keys, chain);
         });
     }
 
-    static TrustManagerFactory authorities(Path cacertfile) {
-        return load("the cacertfile", () -> trusting(cacertfile));
+    public static TrustManagerFactory authorities(Path cacertfile) {
+        return load("the cacertfile", () -> {
+            KeyStore store = emptyStore();
+            try (InputStream in = Files.newInputStream(cacertfile)) {
+                for (Certificate certificate :
+                        CertificateFactory.getInstance("X.509").generateCertificates(in)) {
+                    store.setCertificateEntry("ca-" + store.size(), certificate);
+                }
+            }
+            if (store.size() == 0) {
+                throw new CertificateException("No certificate data found");
+            }
+            TrustManagerFactory factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            factory.init(store);
+            return factory;
+        });
     }
 
-    private static String decrypted(String pem, @Nullable String password) throws InvalidKeyException {
-        if (pem.contains("Proc-Type: 4,ENCRYPTED")) {
-            throw new InvalidKeyException("the key is encrypted in OpenSSL's old format. " + REENCRYPT);
+    private static List<X509Certificate> chainIn(Path file) throws IOException, CertificateException {
+        List<X509Certificate> chain = new ArrayList<>();
+        for (Object block : blocksIn(file)) {
+            if (block instanceof X509CertificateHolder certificate) {
+                chain.add(new JcaX509CertificateConverter().getCertificate(certificate));
+            }
         }
-        Matcher encrypted = ENCRYPTED_KEY.matcher(pem);
-        if (!encrypted.find()) {
-            return pem;
+        if (chain.isEmpty()) {
+            throw new CertificateException("the certfile holds no certificate.");
         }
+        return List.copyOf(chain);
+    }
+
+    private static PrivateKeyInfo keyIn(Path file, @Nullable String password) throws IOException, InvalidKeyException {
+        for (Object block : blocksIn(file)) {
+            if (block instanceof PrivateKeyInfo key) {
+                return key;
+            } else if (block instanceof PEMKeyPair pair) {
+                return pair.getPrivateKeyInfo();
+            } else if (block instanceof PKCS8EncryptedPrivateKeyInfo || block instanceof PEMEncryptedKeyPair) {
+                return decrypted(block, password);
+            }
+        }
+        throw new InvalidKeyException("the keyfile holds no private key.");
+    }
+
+    private static PrivateKeyInfo decrypted(Object key, @Nullable String password) throws InvalidKeyException {
         if (password == null) {
             throw new InvalidKeyException("the key is encrypted. Set its password.");
         }
+        BouncyCastleProvider ciphers = new BouncyCastleProvider();
         try {
-            EncryptedPrivateKeyInfo info =
-                    new EncryptedPrivateKeyInfo(Base64.getMimeDecoder().decode(encrypted.group(1)));
-            // Java 17 names the cipher of a PBES2 key only in the text of its parameters.
-            String cipherName =
-                    info.getAlgName().equals("PBES2") ? info.getAlgParameters().toString() : info.getAlgName();
-            Cipher cipher = Cipher.getInstance(cipherName);
-            cipher.init(
-                    Cipher.DECRYPT_MODE,
-                    SecretKeyFactory.getInstance(cipherName).generateSecret(new PBEKeySpec(password.toCharArray())),
-                    info.getAlgParameters());
-            return "-----BEGIN PRIVATE KEY-----\n"
-                    + Base64.getMimeEncoder()
-                            .encodeToString(info.getKeySpec(cipher).getEncoded())
-                    + "\n-----END PRIVATE KEY-----\n";
-        } catch (IOException e) {
-            throw new InvalidKeyException("Java does not know the key's cipher. " + REENCRYPT, e);
-        } catch (GeneralSecurityException e) {
+            return key instanceof PEMEncryptedKeyPair pair
+                    ? pair.decryptKeyPair(new JcePEMDecryptorProviderBuilder()
+                                    .setProvider(ciphers)
+                                    .build(password.toCharArray()))
+                            .getPrivateKeyInfo()
+                    : ((PKCS8EncryptedPrivateKeyInfo) key)
+                            .decryptPrivateKeyInfo(new JcePKCSPBEInputDecryptorProviderBuilder()
+                                    .setProvider(ciphers)
+                                    .build(password.toCharArray()));
+        } catch (IOException | PKCSException e) {
             throw new InvalidKeyException("the password does not open the key.", e);
         }
     }
 
-    static List<X509Certificate> chain(KeyManagerFactory identity) {
-        X509KeyManager keys = (X509KeyManager) identity.getKeyManagers()[0];
-        return List.of(keys.getCertificateChain(alias(keys)));
+    /** A file may hold other blocks too, such as DH parameters, which the parser would refuse. */
+    private static List<Object> blocksIn(Path file) throws IOException {
+        try (PEMParser parser = new PEMParser(Files.newBufferedReader(file, ISO_8859_1)) {
+            @Override
+            public @Nullable PemObject readPemObject() throws IOException {
+                PemObject block = super.readPemObject();
+                return block == null || getSupportedTypes().contains(block.getType()) ? block : readPemObject();
+            }
+        }) {
+            List<Object> blocks = new ArrayList<>();
+            for (Object block = parser.readObject(); block != null; block = parser.readObject()) {
+                blocks.add(block);
+            }
+            return blocks;
+        }
     }
 
-    private static String alias(X509KeyManager keys) {
-        return Stream.of("RSA", "EC", "EdDSA")
-                .map(type -> keys.chooseServerAlias(type, null, null))
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException("the key is not RSA, EC or EdDSA"));
-    }
+    private static boolean isPair(PrivateKey key, X509Certificate certificate) throws GeneralSecurityException {
 
-    private static boolean isPair(X509KeyManager keys) throws GeneralSecurityException {
-        String alias = alias(keys);
-        PrivateKey key = keys.getPrivateKey(alias);
         Signature signature = Signature.getInstance(
                 switch (key.getAlgorithm()) {
                     case "RSA" -> "SHA256withRSA";
                     case "EC" -> "SHA256withECDSA";
-                    default -> key.getAlgorithm();
+                    case "EdDSA" -> "EdDSA";
+                    default -> throw new InvalidKeyException("the key is not RSA, EC or EdDSA.");
                 });
         signature.initSign(key);
+signature.update(certificate.getEncoded());
         byte[] signed = signature.sign();
-        signature.initVerify(keys.getCertificateChain(alias)[0].getPublicKey());
-        return signature.verify(signed);
+        try {
+            signature.initVerify(certificate.getPublicKey());
+            signature.update(certificate.getEncoded());
+return signature.verify(signed);
+        } catch (InvalidKeyException | SignatureException ofAnotherKind) {
+            return false;
+        }
     }
 
-    private static TrustManagerFactory trusting(Path file) throws GeneralSecurityException, IOException {
-        KeyStore authorities = KeyStore.getInstance(KeyStore.getDefaultType());
-        authorities.load(null, null);
-        try (InputStream in = Files.newInputStream(file)) {
-            for (Certificate certificate :
-                    CertificateFactory.getInstance("X.509").generateCertificates(in)) {
-                authorities.setCertificateEntry("ca-" + authorities.size(), certificate);
-            }
-        }
-        if (authorities.size() == 0) {
-            throw new CertificateException("No certificate data found");
-        }
-        TrustManagerFactory factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-        factory.init(authorities);
-        return factory;
+    private static KeyStore emptyStore() throws GeneralSecurityException, IOException {
+        KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
+        store.load(null, null);
+        return store;
     }
 
     private static <T> T load(String what, Callable<T> loader) {

@@ -31,11 +31,11 @@ public record ServerTls(
      */
     public static ServerTls load(TlsOptions options, String owner) {
         try {
-            KeyManagerFactory identity = PemFiles.identity(options);
+            PemFiles.KeyMaterial identity = PemFiles.identity(options);
             X509Certificate first =
-                    Collections.min(PemFiles.chain(identity), Comparator.comparing(X509Certificate::getNotAfter));
+                    Collections.min(identity.chain(), Comparator.comparing(X509Certificate::getNotAfter));
             return new ServerTls(
-                    identity,
+                    identity.keys(),
                     options.verifyPeer() ? PemFiles.authorities(requireNonNull(options.cacertfile())) : null,
                     new Validity(
                             owner,

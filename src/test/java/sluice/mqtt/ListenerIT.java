@@ -90,7 +90,13 @@ class ListenerIT extends BrokerScenario {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"ec", "pkcs8 -topk8 -v2 aes-256-cbc -passout pass:hunter2"})
+    @ValueSource(
+            strings = {
+                "ec",
+                "pkcs8 -topk8 -v2 aes-256-cbc -passout pass:hunter2",
+                "pkcs8 -topk8 -v2 des3 -passout pass:hunter2",
+                "ec -aes256 -passout pass:hunter2"
+            })
     void aKeyMayBeInOpenSslsTraditionalFormatOrEncrypted(String conversion) throws Exception {
         certificate("server");
         Programs.output(directory, "openssl " + conversion + " -in server.key -out other.key");
@@ -104,8 +110,7 @@ class ListenerIT extends BrokerScenario {
         "genpkey -algorithm ec -pkeyopt ec_paramgen_curve:P-256, x, another certificate's",
         "pkcs8 -topk8 -v2 aes-256-cbc -passout pass:hunter2 -in server.key, null, Set its password",
         "pkcs8 -topk8 -v2 aes-256-cbc -passout pass:hunter2 -in server.key, hunter3, password does not open",
-        "pkcs8 -topk8 -v2 des3 -passout pass:hunter2 -in server.key, hunter2, openssl pkcs8",
-        "ec -aes256 -passout pass:hunter2 -in server.key, hunter2, openssl pkcs8"
+        "ec -aes256 -passout pass:hunter2 -in server.key, hunter3, password does not open"
     })
     void aKeyThatWouldFailEveryHandshakeStopsTheStart(String making, String password, String cause) throws Exception {
         certificate("server");
