@@ -22,7 +22,7 @@ class ArchitectureTest {
             List.of("config"),
             List.of("mqtt", "http", "source", "sink", "cluster"),
             List.of("insight"),
-            List.of("engine", "auth"),
+            List.of("engine", "auth", "httpclient"),
             List.of("store"),
             List.of("queue", "session"),
             List.of("expr", "record"),
@@ -70,6 +70,19 @@ class ArchitectureTest {
                 .ignoreDependency(
                         JavaClass.Predicates.simpleName("SinkSpec"),
                         JavaClass.Predicates.resideInAPackage("sluice.sink.*"))
+                .check(CLASSES);
+    }
+
+    /** Commands are the exception, since {@code HttpURLConnection} is ready far sooner than any other client. */
+    @Test
+    void theServerHasOneHttpClient() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("sluice.httpclient", "sluice.cli..")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(
+                        "java\\.net\\.(http\\..*|HttpURLConnection)|io\\.vertx\\.core\\.http\\.HttpClient(Agent)?")
                 .check(CLASSES);
     }
 

@@ -1,15 +1,12 @@
 package sluice.insight.alert;
 
-import java.io.ByteArrayOutputStream;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -19,6 +16,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import sluice.httpclient.Poster;
 import sluice.insight.finding.Finding;
 import sluice.setting.Fields;
 import sluice.setting.Json;
@@ -30,7 +28,7 @@ import sluice.setting.Units;
 public final class Notifier implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Notifier.class);
     private static final int MAX_WAITING = 1000;
-    private static final int MAX_REPLY_BYTES = 4096;
+    private static final Map<String, String> HEADERS = Map.of("Content-Type", "application/json; charset=utf-8");
 
     /** Between attempts. The last alone outlasts the 10 minutes for which DingTalk blocks a bot. */
     private static final List<Long> PAUSES_MS = List.of(1000L, 4000L, 16_000L, 60_000L, 240_000L, 660_000L);
@@ -107,24 +105,20 @@ public final class Notifier implements AutoCloseable {
 
     private void run() {
         try {
-            // The client costs a thread and a TLS context, which most servers never need.
-            Alert alert = waiting.take();
-            HttpClient client =
-                    HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
             while (true) {
-                deliver(client, alert);
+                Alert alert = waiting.take();
+                deliver(alert);
                 done.accept(alert);
-                alert = waiting.take();
             }
         } catch (InterruptedException closed) {
             Thread.currentThread().interrupt();
         }
     }
 
-    private void deliver(HttpClient client, Alert alert) throws InterruptedException {
+    private void deliver(Alert alert) throws InterruptedException {
         for (int attempt = 0; ; attempt++) {
             WebhookSettings to = webhook.get();
-            PostFailure failure = to == null ? null : pacedAttempt(client, alert, to);
+            PostFailure failure = to == null ? null : pacedAttempt(alert, to);
             if (failure == null) {
                 return;
             }
@@ -142,35 +136,29 @@ public final class Notifier implements AutoCloseable {
         }
     }
 
-    private @Nullable PostFailure pacedAttempt(HttpClient client, Alert alert, WebhookSettings to)
-            throws InterruptedException {
+    private @Nullable PostFailure pacedAttempt(Alert alert, WebhookSettings to) throws InterruptedException {
         sleeper.sleep(pace.waitMs(to.format(), clock.millis()));
-        PostFailure failure = attempt(client, Post.of(alert, to, wallClock.millis()), to);
+        PostFailure failure = attempt(Post.of(alert, to, wallClock.millis()), to);
         pace.posted(to.format(), clock.millis());
         return failure;
     }
 
-    private static @Nullable PostFailure attempt(HttpClient client, Post post, WebhookSettings to)
-            throws InterruptedException {
-        HttpRequest request = HttpRequest.newBuilder(post.url())
-                .header("Content-Type", "application/json; charset=utf-8")
-                .POST(HttpRequest.BodyPublishers.ofByteArray(Json.write(post.body())))
-                .build();
-        ByteArrayOutputStream reply = new ByteArrayOutputStream();
-        CompletableFuture<HttpResponse<Void>> call = client.sendAsync(
-                request,
-                HttpResponse.BodyHandlers.ofByteArrayConsumer(part -> part.ifPresent(
-                        bytes -> reply.write(bytes, 0, Math.min(bytes.length, MAX_REPLY_BYTES - reply.size())))));
-        try {
-            HttpResponse<Void> response = call.get(to.timeoutMs(), TimeUnit.MILLISECONDS);
-            return PostFailure.in(response, reply.toByteArray(), to.format());
+    /** Alerts are rare, so each attempt has a client of its own, and a quiet server has none. */
+    private static @Nullable PostFailure attempt(Post post, WebhookSettings to) throws InterruptedException {
+        try (Poster<Optional<PostFailure>> poster = new Poster<>(
+                post.server(),
+                1,
+                to.timeoutMs(),
+                (status, retryAfter, date, body) ->
+                        Optional.ofNullable(PostFailure.in(status, retryAfter, body, to.format())))) {
+            return poster.post(post.path(), HEADERS, Json.write(post.body()))
+                    .get(to.timeoutMs(), TimeUnit.MILLISECONDS)
+                    .orElse(null);
         } catch (ExecutionException e) {
             return PostFailure.passing(
                     Objects.requireNonNullElse(e.getCause(), e).getClass().getSimpleName());
         } catch (TimeoutException e) {
             return PostFailure.passing("no reply within " + Units.duration(to.timeoutMs()));
-        } finally {
-            call.cancel(true);
         }
     }
 

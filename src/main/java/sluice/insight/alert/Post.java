@@ -3,6 +3,11 @@ package sluice.insight.alert;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.net.ProxyOptions;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.ProxySelector;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.security.GeneralSecurityException;
@@ -46,6 +51,28 @@ record Post(URI url, ObjectNode body) {
             case FEISHU -> new Post(to.url(), feishu(inert(text), to.secret(), nowMs / 1000));
             case WECOM -> new Post(to.url(), textMessage(inert(fit(text))));
         };
+    }
+
+    /** It goes through the proxy that the JVM's properties name, if any. */
+    HttpClientOptions server() {
+        boolean secure = url.getScheme().equalsIgnoreCase("https");
+        HttpClientOptions options = new HttpClientOptions()
+                .setSsl(secure)
+                .setDefaultHost(url.getHost().replaceAll("[\\[\\]]", ""))
+                .setDefaultPort(url.getPort() >= 0 ? url.getPort() : secure ? 443 : 80);
+        Proxy proxy = ProxySelector.getDefault().select(url).get(0);
+        if (proxy.type() == Proxy.Type.HTTP && proxy.address() instanceof InetSocketAddress address) {
+            options.setProxyOptions(
+                    new ProxyOptions().setHost(address.getHostString()).setPort(address.getPort()));
+        }
+        return options;
+    }
+
+    /** With the query, in ASCII. */
+    String path() {
+        URI ascii = URI.create(url.toASCIIString());
+        return (ascii.getRawPath().isEmpty() ? "/" : ascii.getRawPath())
+                + (ascii.getRawQuery() == null ? "" : "?" + ascii.getRawQuery());
     }
 
     private static String text(Alert alert, Function<Phrase, String> language) {

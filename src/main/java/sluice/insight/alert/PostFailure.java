@@ -2,7 +2,6 @@ package sluice.insight.alert;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import java.net.http.HttpResponse;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
@@ -23,16 +22,15 @@ record PostFailure(String problem, boolean lasting, long retryAfterMs) {
     }
 
     /** Null if the reply is a success. */
-    static @Nullable PostFailure in(HttpResponse<?> response, byte[] body, WebhookFormat format) {
-        int status = response.statusCode();
+    static @Nullable PostFailure in(int status, @Nullable String retryAfter, byte[] body, WebhookFormat format) {
         JsonNode reply = jsonOrMissing(body);
         long code = errorCode(reply, format);
         if (status / 100 != 2) {
-            String retryAfter = response.headers().firstValue("Retry-After").orElse("");
+
             return new PostFailure(
                     "HTTP " + status + (code == 0 ? "" : ", error code " + code),
                     status < 500 && status != 408 && status != 429 && code != FEISHU_RATE_LIMIT,
-                    retryAfter.matches("\\d{1,9}") ? 1000 * Long.parseLong(retryAfter) : 0);
+                    retryAfter != null && retryAfter.matches("\\d{1,9}") ? 1000 * Long.parseLong(retryAfter) : 0);
         }
         if (code != 0) {
             return passing("error code " + code + " in its reply");

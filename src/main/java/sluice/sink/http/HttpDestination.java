@@ -34,7 +34,7 @@ public record HttpDestination(
 
     public static HttpDestination parse(Fields in, Path baseDir) {
         return new HttpDestination(
-                Address.parse(in, "url", Poster.SCHEMES, baseDir),
+                Address.parse(in, "url", Posters.SCHEMES, baseDir),
                 headers(in.object("headers")),
                 in.choice("body", Body.ENVELOPE),
                 in.has("secret") ? in.parsed("secret", Signer::new) : null,

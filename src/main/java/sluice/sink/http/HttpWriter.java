@@ -17,6 +17,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import sluice.expr.EvaluationException;
 import sluice.expr.Expression;
+import sluice.httpclient.Poster;
 import sluice.message.Message;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.Envelope;
@@ -37,13 +38,13 @@ final class HttpWriter implements Writer<Delivery> {
 
     private final HttpDestination settings;
     private final String path;
-    private final Poster poster;
+    private final Poster<HttpReply> poster;
 
     HttpWriter(HttpDestination settings, Timeouts timeouts) {
         this.settings = settings;
         path = (settings.url().path().startsWith("/") ? "" : "/")
                 + settings.url().path();
-        poster = new Poster(settings.url(), settings.concurrency(), timeouts);
+        poster = Posters.to(settings.url(), settings.concurrency(), timeouts);
     }
 
     @Override

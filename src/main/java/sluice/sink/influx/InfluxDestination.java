@@ -13,14 +13,14 @@ import sluice.sink.Destination;
 import sluice.sink.Timeouts;
 import sluice.sink.Writer;
 import sluice.sink.http.HttpDestination;
-import sluice.sink.http.Poster;
+import sluice.sink.http.Posters;
 
 /** @param writePath InfluxDB 1's route if a database is named, InfluxDB 2's if a bucket is */
 public record InfluxDestination(
         Address url, String writePath, Map<String, String> headers, LineFormat lines, int concurrency)
         implements Destination {
     public static InfluxDestination parse(Fields in, Path baseDir) {
-        Address url = Address.parse(in, "url", Poster.SCHEMES, baseDir);
+        Address url = Address.parse(in, "url", Posters.SCHEMES, baseDir);
         if (url.path().contains("?")) {
             throw in.bad("url", "must be the server's address alone, such as http://127.0.0.1:8086.");
         }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import sluice.httpclient.Poster;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.Outcome;
 import sluice.sink.BadMessage;
@@ -12,16 +13,16 @@ import sluice.sink.Result;
 import sluice.sink.Timeouts;
 import sluice.sink.Writer;
 import sluice.sink.http.HttpReply;
-import sluice.sink.http.Poster;
+import sluice.sink.http.Posters;
 
 /** InfluxDB keeps the good points of a batch that it refuses; writing them again while splitting changes nothing. */
 final class InfluxWriter implements Writer<String> {
     private final InfluxDestination settings;
-    private final Poster poster;
+    private final Poster<HttpReply> poster;
 
     InfluxWriter(InfluxDestination settings, Timeouts timeouts) {
         this.settings = settings;
-        poster = new Poster(settings.url(), settings.concurrency(), timeouts);
+        poster = Posters.to(settings.url(), settings.concurrency(), timeouts);
     }
 
     @Override

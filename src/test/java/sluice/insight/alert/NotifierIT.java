@@ -10,6 +10,8 @@ import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ProxySelector;
+import java.net.ServerSocket;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -106,6 +108,19 @@ class NotifierIT {
 
         assertThat(body.path("summary").asText()).isEqualTo(MENTIONS);
         assertThat(body.at("/finding/actions/0/command").asText()).isEqualTo("sluice group resume q --group default");
+    }
+
+    @Test
+    void theJvmsProxyIsUsed() throws IOException {
+        ProxySelector before = ProxySelector.getDefault();
+        ProxySelector.setDefault(ProxySelector.of(mock.getAddress()));
+        try (ServerSocket origin = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            assertThat(post("first", "url = \"http://127.0.0.1:" + origin.getLocalPort() + "/hook?key=proxied\"")
+                            .query())
+                    .isEqualTo("key=proxied");
+        } finally {
+            ProxySelector.setDefault(before);
+        }
     }
 
     @Test

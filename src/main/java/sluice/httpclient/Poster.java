@@ -1,4 +1,4 @@
-package sluice.sink.http;
+package sluice.httpclient;
 
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
@@ -13,50 +13,36 @@ import io.vertx.core.http.HttpConnectOptions;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
-import io.vertx.core.net.KeyCertOptions;
-import io.vertx.core.net.TrustOptions;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
-import sluice.auth.ClientTls;
+import org.jspecify.annotations.Nullable;
 import sluice.setting.Units;
-import sluice.sink.Address;
-import sluice.sink.Timeouts;
 
 /** POSTs to one server over kept connections. It follows no redirect, and reads only the start of a reply. */
-public final class Poster implements AutoCloseable {
-    public static final Address.Schemes SCHEMES = new Address.Schemes(List.of("http"), 80, List.of("https"), 443);
+public final class Poster<R> implements AutoCloseable {
+    /** Makes the caller's own form of a reply, from its status, two of its headers and the start of its body. */
+    public interface ReplyReader<R> {
+        R read(int status, @Nullable String retryAfter, @Nullable String date, byte[] body);
+    }
 
     private static final int MAX_REPLY_BYTES = 64 << 10;
 
-    /** Below the five seconds after which Node and Apache close an idle connection. */
-    private static final int KEEP_ALIVE_SECONDS = 4;
-
-    private final Address server;
-    private final Timeouts timeouts;
+    private final HttpClientOptions server;
+    private final long timeoutMs;
+    private final ReplyReader<R> replies;
     private final Vertx vertx;
     private final Context loop;
     private final HttpClientAgent client;
 
-    public Poster(Address server, int connections, Timeouts timeouts) {
+    /**
+     * @param server its default host and port are the ones used
+     * @param timeoutMs from sending a request to the end of its reply
+     */
+    public Poster(HttpClientOptions server, int connections, long timeoutMs, ReplyReader<R> replies) {
         this.server = server;
-        this.timeouts = timeouts;
-        HttpClientOptions options = new HttpClientOptions()
-                .setDefaultHost(server.host())
-                .setDefaultPort(server.port())
-                .setConnectTimeout(timeouts.connectMs())
-                .setKeepAliveTimeout(KEEP_ALIVE_SECONDS);
-        ClientTls tls = server.tls();
-        if (tls != null) {
-            options.setSsl(true)
-                    .setVerifyHost(tls.options().verifyPeer())
-                    .setEnabledSecureTransportProtocols(Set.copyOf(tls.options().protocols()));
-            Optional.ofNullable(tls.trustManagers()).map(TrustOptions::wrap).ifPresent(options::setTrustOptions);
-            Optional.ofNullable(tls.keyManagers()).map(KeyCertOptions::wrap).ifPresent(options::setKeyCertOptions);
-        }
+        this.timeoutMs = timeoutMs;
+        this.replies = replies;
         vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(1)
                 .setWorkerPoolSize(1)
@@ -66,38 +52,36 @@ public final class Poster implements AutoCloseable {
                         .setClassPathResolvingEnabled(false)
                         .setFileCachingEnabled(false)));
         loop = vertx.getOrCreateContext();
-        client = vertx.createHttpClient(options, new PoolOptions().setHttp1MaxSize(connections));
+        client = vertx.createHttpClient(server, new PoolOptions().setHttp1MaxSize(connections));
     }
 
-    public CompletableFuture<HttpReply> post(String path, Map<String, String> headers, byte[] body) {
+    public CompletableFuture<R> post(String path, Map<String, String> headers, byte[] body) {
         return request(HttpMethod.POST, path, headers, body);
     }
 
     /** A request without a body, in a method that changes nothing. */
-    public CompletableFuture<HttpReply> ask(String method, String path, Map<String, String> headers) {
+    public CompletableFuture<R> ask(String method, String path, Map<String, String> headers) {
         return request(HttpMethod.valueOf(method), path, headers, new byte[0]);
     }
 
-    private CompletableFuture<HttpReply> request(
-            HttpMethod method, String path, Map<String, String> headers, byte[] body) {
+    private CompletableFuture<R> request(HttpMethod method, String path, Map<String, String> headers, byte[] body) {
         RequestOptions options = new RequestOptions()
                 .setMethod(method)
                 .setURI(path)
                 .setFollowRedirects(false)
                 .putHeader("User-Agent", "Sluice");
         headers.forEach(options::putHeader);
-        CompletableFuture<HttpReply> answer = new CompletableFuture<>();
+        CompletableFuture<R> answer = new CompletableFuture<>();
         loop.runOnContext(unused -> client.request(options)
                 .compose(request -> send(request, body, answer))
                 .onFailure(answer::completeExceptionally));
         return answer;
     }
 
-    private io.vertx.core.Future<Void> send(
-            HttpClientRequest request, byte[] body, CompletableFuture<HttpReply> answer) {
-        long timer = vertx.setTimer(timeouts.writeMs(), id -> {
+    private io.vertx.core.Future<Void> send(HttpClientRequest request, byte[] body, CompletableFuture<R> answer) {
+        long timer = vertx.setTimer(timeoutMs, id -> {
             answer.completeExceptionally(
-                    new TimeoutException("no answer within the timeout of " + Units.duration(timeouts.writeMs())));
+                    new TimeoutException("no answer within the timeout of " + Units.duration(timeoutMs)));
             request.connection().close();
         });
         return request.send(Buffer.buffer(body))
@@ -105,9 +89,9 @@ public final class Poster implements AutoCloseable {
                 .onComplete(ended -> vertx.cancelTimer(timer));
     }
 
-    private static io.vertx.core.Future<Void> read(HttpClientResponse response, CompletableFuture<HttpReply> answer) {
+    private io.vertx.core.Future<Void> read(HttpClientResponse response, CompletableFuture<R> answer) {
         Buffer body = Buffer.buffer();
-        Runnable finish = () -> answer.complete(new HttpReply(
+        Runnable finish = () -> answer.complete(replies.read(
                 response.statusCode(), response.getHeader("Retry-After"), response.getHeader("Date"), body.getBytes()));
         response.exceptionHandler(answer::completeExceptionally);
         response.handler(chunk -> {
@@ -126,9 +110,9 @@ public final class Poster implements AutoCloseable {
     }
 
     /** Opens a connection, with its TLS handshake, and sends nothing. */
-    CompletableFuture<Void> connect() {
+    public CompletableFuture<Void> connect() {
         HttpConnectOptions options =
-                new HttpConnectOptions().setHost(server.host()).setPort(server.port());
+                new HttpConnectOptions().setHost(server.getDefaultHost()).setPort(server.getDefaultPort());
         return client.connect(options)
                 .compose(connection -> connection.close())
                 .toCompletionStage()
