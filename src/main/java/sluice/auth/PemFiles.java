@@ -153,12 +153,12 @@ public final class PemFiles {
                     default -> throw new InvalidKeyException("the key is not RSA, EC or EdDSA.");
                 });
         signature.initSign(key);
-signature.update(certificate.getEncoded());
+        signature.update(certificate.getEncoded());
         byte[] signed = signature.sign();
         try {
             signature.initVerify(certificate.getPublicKey());
             signature.update(certificate.getEncoded());
-return signature.verify(signed);
+            return signature.verify(signed);
         } catch (InvalidKeyException | SignatureException ofAnotherKind) {
             return false;
         }

@@ -13,6 +13,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -123,18 +124,21 @@ public final class Node implements AutoCloseable {
         return health;
     }
 
-    /** Has every other node read its users and access rules again. Gives a sentence for each that has not. */
-    public CompletableFuture<List<String>> reloadOthers() {
+    /**
+     * Has every other node read its files again. Gives a sentence for each that has not.
+     *
+     * @param onlyCheck whether they are to apply nothing
+     */
+    public CompletableFuture<List<String>> reloadOthers(boolean onlyCheck) {
         List<CompletableFuture<Stream<String>>> asked = assignment().members().stream()
                 .filter(member -> !member.run().equals(run))
                 .map(member -> router.peerClient()
-                        .reloadAccess(member)
+                        .reload(member, onlyCheck)
                         .handle((done, failure) ->
                                 Stream.ofNullable(failure).map(cause -> member + ": " + Text.deepestCause(cause))))
                 .toList();
-        return CompletableFuture.allOf(asked.toArray(CompletableFuture<?>[]::new))
-                .thenApply(
-                        all -> asked.stream().flatMap(CompletableFuture::join).toList());
+        return Shards.all(asked)
+                .thenApply(all -> all.stream().flatMap(Function.identity()).toList());
     }
 
     private ClusterAssignment assignment() {

@@ -111,8 +111,8 @@ final class NodeNetwork implements Transport, PeerHandler, AutoCloseable {
     }
 
     @Override
-    public CompletableFuture<?> reloadAccess() {
-        return services.reloadAccess();
+    public CompletableFuture<?> reload(boolean onlyCheck) {
+        return services.reload(onlyCheck);
     }
 
     /**

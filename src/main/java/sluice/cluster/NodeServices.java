@@ -36,7 +36,7 @@ public interface NodeServices extends AutoCloseable {
      */
     Lead lead();
 
-    CompletableFuture<?> reloadAccess();
+    CompletableFuture<?> reload(boolean onlyCheck);
 
     /** Blocks until its clients have gone. It takes no more. */
     void dismissClients();

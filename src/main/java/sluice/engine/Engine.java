@@ -1,6 +1,7 @@
 package sluice.engine;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
@@ -177,20 +178,35 @@ public final class Engine implements AutoCloseable {
         return new Backups(shards);
     }
 
-    /** Applies the config file's queues, or nothing if they are refused. */
-    public CompletableFuture<Void> declare(Declarations declarations) {
+    /** Applies the config file's queues, as {@link Reconciler#apply} does. */
+    public CompletableFuture<Optional<Reconciler.Interruption>> reload(Declarations declarations) {
         return noteSinks(declarations, Reconciler.apply(declarations, controller));
+    }
+
+    /** As {@link #reload}, for a start, which an interruption fails. */
+    public CompletableFuture<Void> declare(Declarations declarations) {
+        return reload(declarations).thenAccept(Engine::failIfInterrupted);
     }
 
     /** As {@link #declare}, unless a file has been applied before. A cluster then keeps that one until a reload. */
     public CompletableFuture<Void> declareIfFirst(Declarations declarations) {
-        return noteSinks(declarations, Reconciler.applyIfFirst(declarations, controller));
+        return noteSinks(declarations, Reconciler.applyIfFirst(declarations, controller))
+                .thenAccept(Engine::failIfInterrupted);
     }
 
-    private CompletableFuture<Void> noteSinks(Declarations declarations, CompletableFuture<Void> applying) {
-        return applying.thenApply(applied -> {
-            sinkNames = declarations.sinkNames();
-            return null;
+    private static void failIfInterrupted(Optional<Reconciler.Interruption> interruption) {
+        if (interruption.isPresent()) {
+            throw interruption.get().cause();
+        }
+    }
+
+    private CompletableFuture<Optional<Reconciler.Interruption>> noteSinks(
+            Declarations declarations, CompletableFuture<Optional<Reconciler.Interruption>> applying) {
+        return applying.thenApply(interruption -> {
+            if (interruption.map(Reconciler.Interruption::stored).orElse(true)) {
+                sinkNames = declarations.sinkNames();
+            }
+            return interruption;
         });
     }
 

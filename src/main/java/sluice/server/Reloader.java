@@ -2,7 +2,9 @@ package sluice.server;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -19,17 +21,20 @@ import sluice.auth.Changes;
 import sluice.auth.ServerTls;
 import sluice.auth.Update;
 import sluice.auth.UsersFile;
+import sluice.cluster.Node;
 import sluice.config.ConfigException;
 import sluice.config.ConfigTree;
 import sluice.config.Settings;
 import sluice.engine.Engine;
+import sluice.engine.reconcile.Reconciler;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 
-/** Applies the configuration to a running server: all that can change live, or nothing. */
+/** Applies the configuration to a running server, and to the other nodes of its cluster: all that can change live, or nothing. */
 final class Reloader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
+    private static final String NOTHING_RELOADED = " Nothing was reloaded.";
     private static final Pattern LIVE_KEY =
             Pattern.compile("(auth|api_key|mq|queues|sources|sinks|doctor|alerts)(\\..*)?");
 
@@ -38,6 +43,7 @@ final class Reloader implements AutoCloseable {
     private final Engine engine;
     private final Supplier<List<ServerTls.Validity>> certificates;
     private final Function<Settings, Update> prepare;
+    private final @Nullable Node node;
     private ConfigTree applied;
 
     /** The one that has not begun yet, which later requests join, so that they cannot pile up. */
@@ -49,12 +55,15 @@ final class Reloader implements AutoCloseable {
     /**
      * @param certificates those that the listeners serve
      * @param prepare reads and checks all that changes live, but for the queues
+     * @param node null in a single server
      */
     Reloader(
             ConfigTree atStart,
             Engine engine,
             Supplier<List<ServerTls.Validity>> certificates,
-            Function<Settings, Update> prepare) {
+            Function<Settings, Update> prepare,
+            @Nullable Node node) {
+        this.node = node;
         this.atStart = atStart;
         this.engine = engine;
         this.certificates = certificates;
@@ -80,21 +89,29 @@ final class Reloader implements AutoCloseable {
         }
         try {
             ConfigTree tree = atStart.readAgain();
-            return Server.locating(tree, () -> apply(tree, actor));
+            Settings settings = Settings.read(tree, atStart.dataDir());
+            return apply(tree, settings, actor);
         } catch (ConfigException e) {
             LOG.warn("reload_refused {}", Text.quote(e.getMessage()));
-            throw Refusal.badRequest(e.getMessage() + " Nothing was reloaded.");
+            throw Refusal.badRequest(e.getMessage() + NOTHING_RELOADED);
         }
     }
 
-    private JsonNode apply(ConfigTree tree, String actor) {
-        Settings settings = Settings.read(tree, atStart.dataDir());
-        int users = UsersFile.names(settings.auth().usersFile()).size();
+    private JsonNode apply(ConfigTree tree, Settings settings, String actor) {
+        int users = Server.locating(
+                tree, () -> UsersFile.names(settings.auth().usersFile()).size());
         List<ServerTls.Validity> served = certificates.get();
-        Update update = prepare.apply(settings);
+        Update update = Server.locating(tree, () -> prepare.apply(settings));
+        List<String> refusals = askOtherNodes(true);
+        if (!refusals.isEmpty()) {
+            throw unavailable(String.join(" ", refusals) + NOTHING_RELOADED);
+        }
         // The last step that can be refused, and the first that changes anything.
-        engine.declare(settings.declarations()).join();
+        List<String> unfinished = new ArrayList<>();
+        Server.locating(tree, () -> declare(settings)).ifPresent(unfinished::add);
         update.apply();
+        askOtherNodes(false)
+                .forEach(refusal -> unfinished.add("A node keeps its old settings until the next reload: " + refusal));
 
         ObjectNode changes = update.changes();
         Changes.list(
@@ -124,7 +141,51 @@ final class Reloader implements AutoCloseable {
                 changes,
                 reply.get("restart_needed"),
                 reply.get("overridden"));
+        if (!unfinished.isEmpty()) {
+            throw unavailable("The reload is in force, but not yet everywhere. " + String.join(" ", unfinished));
+        }
         return reply;
+    }
+
+    /** Gives a sentence if the queues' settings are stored but have yet to reach a shard. */
+    private Optional<String> declare(Settings settings) {
+        Optional<Reconciler.Interruption> interruption;
+        try {
+            interruption = engine.reload(settings.declarations()).join();
+        } catch (CompletionException e) {
+            if (e.getCause() instanceof Refusal refusal && refusal.code() == Refusal.Code.SERVICE_UNAVAILABLE) {
+                throw unavailable(sentence(refusal.getMessage()) + NOTHING_RELOADED);
+            }
+            throw e;
+        }
+        return interruption.map(found -> {
+            String cause = sentence(found.cause().getMessage());
+            if (!found.stored()) {
+                throw unavailable(
+                        cause
+                                + " The mq and queues blocks take effect either wholly or not at all, and nothing else was reloaded. Reload again.");
+            }
+            return "The mq and queues blocks are stored, and reach the remaining shards by themselves once this is over: "
+                    + cause;
+        });
+    }
+
+    /** Gives a sentence for each node that refuses. */
+    private List<String> askOtherNodes(boolean onlyCheck) {
+        return node == null
+                ? List.of()
+                : node.reloadOthers(onlyCheck).join().stream()
+                        .map(Reloader::sentence)
+                        .toList();
+    }
+
+    private static String sentence(String text) {
+        return text.endsWith(".") ? text : text + ".";
+    }
+
+    private static Refusal unavailable(String message) {
+        LOG.warn("reload_failed {}", Text.quote(message));
+        return new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, message);
     }
 
     /** TLS options are live on a listener that serves TLS and is still meant to. */

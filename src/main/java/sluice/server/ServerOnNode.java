@@ -9,6 +9,7 @@ import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import sluice.auth.Update;
 import sluice.cluster.NodeServices;
 import sluice.config.ConfigTree;
 import sluice.config.Settings;
@@ -67,20 +68,22 @@ final class ServerOnNode implements NodeServices {
     }
 
     @Override
-    public CompletableFuture<?> reloadAccess() {
+    public CompletableFuture<?> reload(boolean onlyCheck) {
         return CompletableFuture.runAsync(
                 () -> {
                     ConfigTree tree = context.tree().readAgain();
                     Settings settings = Settings.read(tree, context.directory().path());
-                    Server.locating(
-                                    tree,
-                                    () -> broker.prepare(settings)
-                                            .and(context.keys()
-                                                    .prepare(
-                                                            settings.bootstrapFile(),
-                                                            context.directory().path())))
-                            .apply();
-                    context.applied().accept(settings);
+                    Update update = Server.locating(
+                            tree,
+                            () -> broker.prepare(settings)
+                                    .and(context.keys()
+                                            .prepare(
+                                                    settings.bootstrapFile(),
+                                                    context.directory().path())));
+                    if (!onlyCheck) {
+                        update.apply();
+                        context.applied().accept(settings);
+                    }
                 },
                 task -> new Thread(task, "reload").start());
     }

@@ -19,7 +19,6 @@ import sluice.http.HttpApi;
 import sluice.http.api.server.Management;
 import sluice.insight.Insight;
 import sluice.insight.trend.ClusterHealth;
-import sluice.setting.Refusal;
 import sluice.store.DataDirectory;
 
 /** What runs once in a server: HTTP, the doctor, sources and sinks. A single server runs these for its whole life, and a node while it owns the first shard. */
@@ -63,7 +62,7 @@ final class Services implements NodeServices.Lead, Management {
                 () -> connectors.edges().with(certificates),
                 () -> node == null ? ClusterHealth.NONE : node.health()));
         Reloader reloader = parts.add(
-                new Reloader(context.tree(), engine, () -> certificates, reloaded -> prepare(reloaded, keys)));
+                new Reloader(context.tree(), engine, () -> certificates, reloaded -> prepare(reloaded, keys), node));
         http = parts.add(HttpApi.start(
                 node != null ? settings.http().asRelayed() : settings.http(), engine, insight, keys, connectors, this));
         apply(settings);
@@ -97,20 +96,7 @@ final class Services implements NodeServices.Lead, Management {
 
     @Override
     public CompletableFuture<JsonNode> reload(String actor) {
-        Node node = context.node();
-        CompletableFuture<JsonNode> here = started.thenCompose(reloader -> reloader.reload(actor));
-        return node == null
-                ? here
-                : here.thenCompose(reply -> node.reloadOthers().thenApply(failures -> unlessAny(failures, reply)));
-    }
-
-    private static JsonNode unlessAny(List<String> failures, JsonNode reply) {
-        if (!failures.isEmpty()) {
-            throw new Refusal(
-                    Refusal.Code.SERVICE_UNAVAILABLE,
-                    "The cluster has reloaded, but some nodes keep their old settings. " + String.join("; ", failures));
-        }
-        return reply;
+        return started.thenCompose(reloader -> reloader.reload(actor));
     }
 
     @Override

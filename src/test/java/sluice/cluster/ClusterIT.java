@@ -204,16 +204,19 @@ class ClusterIT {
     }
 
     @Test
-    void aReloadReachesTheAccessRulesOfEveryNodeOrNamesTheOneThatRefuses() {
+    void aReloadReachesTheAccessRulesOfEveryNodeOrOfNone() {
         TestServer a = node("a", "");
         TestServer b = node("b", "");
         List<Mqtt> clients = IntStream.range(0, 12)
                 .mapToObj(i -> keep(new Mqtt(a.mqttPort(), "device" + i, heard::add)))
                 .toList();
-        a.editConfig(config("a") + "auth.allow_anonymous = false");
+        a.editConfig(
+                config("a") + "auth.allow_anonymous = false\nqueues.more { topic_filter = m, is_lastvalue = false }");
         b.editConfig(config("b") + "auth.allow_anonymous = perhaps");
-        assertThat(b.rest().send("POST", "/reload", "").body()).contains("Node b", "auth.allow_anonymous");
-        assertThat(clients).anyMatch(Mqtt::isConnected);
+        assertThat(b.rest().send("POST", "/reload", "").body())
+                .contains("Node b", "auth.allow_anonymous", "Nothing was reloaded.");
+        assertThat(clients).allMatch(Mqtt::isConnected);
+        assertThat(a.rest().send("GET", "/queue/more", "").status()).isEqualTo(404);
         b.editConfig(config("b") + "auth.allow_anonymous = false");
         b.rest().post("/reload", "");
         await().atMost(PATIENCE).until(() -> clients.stream().noneMatch(Mqtt::isConnected));

@@ -10,6 +10,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -21,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import sluice.engine.admin.AuditAdmin;
 import sluice.engine.publish.Resend;
 import sluice.engine.reconcile.Declarations;
+import sluice.engine.reconcile.Reconciler;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.state.AuditLog;
 import sluice.engine.state.EngineSettings;
@@ -270,23 +272,62 @@ class ShardsTest {
         assertThat(engine.catalog().queues()).isEmpty();
     }
 
-    @Test
-    void aFileThatOneShardFailedToTakeIsFinishedNextTime() {
+    private CompletableFuture<Optional<Reconciler.Interruption>> reloadWithQueuesInTwoShards() {
         String queues =
                 "a { topic_filter = a, is_lastvalue = false }, b { topic_filter = b, is_lastvalue = false, groups.g {} }";
-        disks.get(1).beforeCommit(() -> {
-            throw new StoreException("No space left on device.");
-        });
-        assertThatThrownBy(() -> declare("regular_queue_retention_period = 1h", queues))
-                .hasMessageContaining("No space left");
-        disks.get(1).beforeCommit(() -> {});
-        await().until(engine::isWorking);
-        declare("regular_queue_retention_period = 1h", queues);
+        return engine.reload(new Declarations(
+                Simulation.json("regular_queue_retention_period = 1h"), Simulation.json(queues), Set.of()));
+    }
+
+    private void assertThatTheWholeFileIsApplied() {
         assertThat(shardsOf("a", "b")).containsExactlyInAnyOrder(1, 2);
         assertThat(engine.catalog().get("b").group("g")).isNotNull();
         assertThat(Stream.of("a", "b")
                         .map(name -> engine.queues().snapshot(name).join().retentionMs()))
                 .containsOnly(3_600_000L);
+    }
+
+    private void failCommitsOf(int shard) {
+        disks.get(shard).beforeCommit(() -> {
+            throw new StoreException("No space left on device.");
+        });
+    }
+
+    @Test
+    void aFileThatOneShardFailedToTakeIsFinishedByItself() {
+        failCommitsOf(1);
+        assertThat(reloadWithQueuesInTwoShards().join()).hasValueSatisfying(interruption -> {
+            assertThat(interruption.stored()).isTrue();
+            assertThat(interruption.cause()).hasMessageContaining("No space left");
+        });
+
+        disks.get(1).beforeCommit(() -> {});
+
+        await().ignoreExceptions().untilAsserted(this::assertThatTheWholeFileIsApplied);
+    }
+
+    @Test
+    void aFileThatWasInterruptedIsFinishedByTheNextOwnerWhateverItsOwnFileSays() {
+        declare("", "");
+        failCommitsOf(1);
+        assertThat(reloadWithQueuesInTwoShards().join()).isPresent();
+        engine.close();
+        disks.get(1).beforeCommit(() -> {});
+        engine = open();
+
+        engine.declareIfFirst(new Declarations(Simulation.json(""), Simulation.json(""), Set.of()))
+                .join();
+
+        assertThatTheWholeFileIsApplied();
+    }
+
+    @Test
+    void aFileThatCouldNotBeStoredChangesNoShard() {
+        failCommitsOf(0);
+
+        assertThat(reloadWithQueuesInTwoShards().join().orElseThrow().stored()).isFalse();
+
+        assertThat(disks).allMatch(disk -> disk.count(Kind.QUEUE) == 0);
     }
 
     @Test

@@ -94,7 +94,7 @@ public final class LinkedNodes implements AutoCloseable {
         }
 
         @Override
-        public CompletableFuture<?> reloadAccess() {
+        public CompletableFuture<?> reload(boolean onlyCheck) {
             throw new AssertionError("the nodes have one authenticator");
         }
     }

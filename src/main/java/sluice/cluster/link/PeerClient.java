@@ -30,8 +30,8 @@ public final class PeerClient {
         return ask(member, Purpose.STATUS);
     }
 
-    public CompletableFuture<JsonNode> reloadAccess(Member member) {
-        return ask(member, Purpose.RELOAD);
+    public CompletableFuture<JsonNode> reload(Member member, boolean onlyCheck) {
+        return ask(member, onlyCheck ? Purpose.CHECK_RELOAD : Purpose.RELOAD);
     }
 
     private CompletableFuture<JsonNode> ask(Member member, String purpose) {

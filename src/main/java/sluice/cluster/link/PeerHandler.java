@@ -36,5 +36,5 @@ public interface PeerHandler {
     JsonNode status();
 
     /** Reads the users, access rules and certificates again. */
-    CompletableFuture<?> reloadAccess();
+    CompletableFuture<?> reload(boolean onlyCheck);
 }

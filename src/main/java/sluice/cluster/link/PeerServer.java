@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -76,7 +77,8 @@ final class PeerServer {
             String purpose = request.path("purpose").asText();
             switch (purpose) {
                 case Purpose.STATUS -> answerAndClose(handshake, serving.status());
-                case Purpose.RELOAD -> reload(handshake, link, serving);
+                case Purpose.RELOAD, Purpose.CHECK_RELOAD ->
+                    answerWhen(serving.reload(purpose.equals(Purpose.CHECK_RELOAD)), handshake, link);
                 case Purpose.CLIENT -> handOver(handshake, link, clientAcceptor(request, serving));
                 case Purpose.RPC ->
                     handOver(
@@ -89,17 +91,16 @@ final class PeerServer {
         }
     }
 
-    private static void reload(PeerHandshake handshake, Channel link, PeerHandler serving) {
-        serving.reloadAccess()
-                .whenCompleteAsync(
-                        (done, failure) -> {
-                            if (failure == null) {
-                                answerAndClose(handshake, SERVING);
-                            } else {
-                                refuse(handshake, Text.cut(Text.deepestCause(failure), MAX_REFUSAL_CHARS));
-                            }
-                        },
-                        link.eventLoop());
+    private static void answerWhen(CompletableFuture<?> work, PeerHandshake handshake, Channel link) {
+        work.whenCompleteAsync(
+                (done, failure) -> {
+                    if (failure == null) {
+                        answerAndClose(handshake, SERVING);
+                    } else {
+                        refuse(handshake, Text.cut(Text.deepestCause(failure), MAX_REFUSAL_CHARS));
+                    }
+                },
+                link.eventLoop());
     }
 
     private @Nullable Consumer<Channel> clientAcceptor(JsonNode request, PeerHandler serving) {

@@ -7,6 +7,9 @@ import sluice.setting.Json;
 final class Purpose {
     static final String STATUS = "status";
     static final String RELOAD = "reload";
+
+    /** To have a node read its files as for a reload, and apply nothing. */
+    static final String CHECK_RELOAD = "check_reload";
     /** To relay one client. */
     static final String CLIENT = "client";
     /** To carry a node's requests to one shard. */

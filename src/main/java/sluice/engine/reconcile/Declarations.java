@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -76,6 +77,20 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
                             + " To apply this node's, run: sluice reload");
         }
         return new Declarations(last.path("mq"), last.path("queues"), sinkNames);
+    }
+
+    /** As it is stored while it is being applied. */
+    JsonNode toJson() {
+        ObjectNode json = (ObjectNode) file();
+        sinkNames.stream().sorted().forEach(json.putArray("sinks")::add);
+        return json;
+    }
+
+    static Declarations fromJson(JsonNode json) {
+        return new Declarations(
+                json.path("mq"),
+                json.path("queues"),
+                json.path("sinks").valueStream().map(JsonNode::asText).collect(Collectors.toSet()));
     }
 
     /** As it is stored once it has been applied. */

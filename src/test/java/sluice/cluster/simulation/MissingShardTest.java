@@ -3,10 +3,12 @@ package sluice.cluster.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import sluice.engine.Engine;
+import sluice.engine.reconcile.Declarations;
 import sluice.engine.rpc.Shards;
 import sluice.simulation.Simulation;
 
@@ -62,6 +64,17 @@ class MissingShardTest {
         timeline.runFor(3000);
 
         assertThat(within(300, engine.clients().stats()).missing().get(1)).contains("Shard 1 has no owner");
+    }
+
+    @Test
+    void aReloadChangesNothingWhileAShardIsMissing() {
+        engine.shardManager().reach(1, null);
+
+        var reload =
+                engine.reload(new Declarations(Simulation.json("max_queue_count = 7"), Simulation.json(""), Set.of()));
+
+        assertThatThrownBy(() -> within(16_000, reload)).hasMessageContaining("Shard 1 has no owner");
+        assertThat(engine.catalog().settings().maxQueueCount()).isNotEqualTo(7);
     }
 
     @Test
