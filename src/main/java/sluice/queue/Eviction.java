@@ -11,7 +11,12 @@ import sluice.queue.spec.QueueSpec;
 
 /** Removes a queue's messages for retention, limits and purges, and tells its groups. Finished ones go first. */
 final class Eviction {
-    private static final int STEPS_PER_SLICE = 2000;
+    /** Publishers wait for a slice. A step removes one message, or one stretch without holes, and may read the disk. */
+    private static final int STEPS_PER_SLICE = 128;
+
+    /** A publish is refused if so many steps make no room for it, so it gets enough to displace small messages. */
+    private static final int STEPS_FOR_A_PUBLISH = 20_000;
+
     private static final long NONE = -1;
 
     private final MessageLog log;
@@ -33,12 +38,19 @@ final class Eviction {
 
     /** Drops a slice of the messages before an offset, and returns whether that was all of them. */
     boolean dropBefore(long offset) {
-        long from = log.first();
-        if (from < offset) {
-            log.dropBefore(offset, STEPS_PER_SLICE);
-            groups.forEach(group -> group.evicted(from, log.first()));
-        }
+        dropBefore(offset, STEPS_PER_SLICE);
         return log.first() >= offset;
+    }
+
+    /** Returns how many steps it took. */
+    private int dropBefore(long offset, int maxSteps) {
+        long from = log.first();
+        if (from >= offset) {
+            return 0;
+        }
+        int steps = log.dropBefore(offset, maxSteps);
+        groups.forEach(group -> group.evicted(from, log.first()));
+        return steps;
     }
 
     /** Drops a slice of what arrived before a time, and returns whether that was all of it. */
@@ -70,29 +82,41 @@ final class Eviction {
         return dropBefore(Math.min(before, finishedBefore())) && !dropFinishedOutOfTurn(STEPS_PER_SLICE, before);
     }
 
-    /**
-     * Drops finished messages, then the oldest if it may, until the log is within the limits with so much to spare.
-     * Returns whether it is; after one slice of work it gives up.
-     */
-    boolean makeRoom(QueueSpec.Limits limits, long messages, long bytes, boolean dropUnfinished) {
-        for (int step = 0;
-                log.messages() + messages > limits.maxMessages() || log.bytes() + bytes > limits.maxBytes();
-                step++) {
-            if (step == STEPS_PER_SLICE || log.messages() == 0) {
+    /** Drops finished messages until the log is within the limits with so much to spare, and returns whether it is. */
+    boolean makeRoom(QueueSpec.Limits limits, long messages, long bytes) {
+        drop(limits, messages, bytes, false, STEPS_FOR_A_PUBLISH);
+        return fits(limits, messages, bytes);
+    }
+
+    /** Drops a slice of what is beyond the limits, and returns whether that was all that may go. */
+    boolean trim(QueueSpec.Limits limits) {
+        return drop(limits, 0, 0, limits.overflow() == QueueSpec.Overflow.DROP_OLDEST, STEPS_PER_SLICE);
+    }
+
+    /** Drops finished messages, then the oldest if it may. Returns false if it ran out of steps. */
+    private boolean drop(QueueSpec.Limits limits, long messages, long bytes, boolean dropUnfinished, int maxSteps) {
+        for (int stepsLeft = maxSteps; !fits(limits, messages, bytes) && log.messages() > 0; ) {
+            if (stepsLeft <= 0) {
                 return false;
             }
             long enough =
                     enough(log.messages() + messages - limits.maxMessages(), log.bytes() + bytes - limits.maxBytes());
+            int steps = 1;
             if (finishedBefore() > log.first()) {
-                dropBefore(Math.min(enough, finishedBefore()));
+                steps = dropBefore(Math.min(enough, finishedBefore()), stepsLeft);
             } else if (!dropFinishedOutOfTurn(1, log.next())) {
                 if (!dropUnfinished) {
-                    return false;
+                    break;
                 }
-                dropBefore(enough);
+                steps = dropBefore(enough, stepsLeft);
             }
+            stepsLeft -= Math.max(1, steps);
         }
         return true;
+    }
+
+    private boolean fits(QueueSpec.Limits limits, long messages, long bytes) {
+        return log.messages() + messages <= limits.maxMessages() && log.bytes() + bytes <= limits.maxBytes();
     }
 
     /** An offset before which everything has to go, unless a later message is finished; at least one past the first. */

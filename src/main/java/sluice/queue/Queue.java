@@ -199,8 +199,8 @@ public final class Queue {
         }
         LastValues.Latest replaced = valueReplacedBy(message);
         boolean fits = replaced == null
-                ? eviction.makeRoom(limits, 1, bytes, false)
-                : eviction.makeRoom(limits, 0, bytes - log.bytesOf(replaced.offset()), false);
+                ? eviction.makeRoom(limits, 1, bytes)
+                : eviction.makeRoom(limits, 0, bytes - log.bytesOf(replaced.offset()));
         return fits ? null : "queue " + spec.name() + " is full";
     }
 
@@ -274,8 +274,7 @@ public final class Queue {
 
     /** Returns false if there is more to drop. Under reject_new, a lowered limit drops nothing unfinished. */
     private boolean applyLimits() {
-        boolean dropOldest = spec.limits().overflow() == QueueSpec.Overflow.DROP_OLDEST;
-        return !spec.limits().any() || eviction.makeRoom(spec.limits(), 0, 0, dropOldest) || !dropOldest;
+        return !spec.limits().any() || eviction.trim(spec.limits());
     }
 
     /** Removes a slice of the messages before an offset, or of the finished ones among them. Returns whether it is done. */

@@ -237,18 +237,20 @@ public final class MessageLog {
         first = nextHeld(first);
     }
 
-    /** Removes messages from the head towards an offset, stopping early if that takes more than so many steps. */
-    public void dropBefore(long offset, int maxSteps) {
+    /** Removes messages from the head towards an offset, stopping early if that takes more than so many steps. Returns the steps. */
+    public int dropBefore(long offset, int maxSteps) {
         if (offset >= next && (!lastValue || messages() > MANY_MESSAGES)) {
             dropAll();
         }
-        for (int step = 0; step < maxSteps && first < offset; step++) {
+        int step = 0;
+        for (; step < maxSteps && first < offset; step++) {
             if (lastValue) {
                 remove(first, Mark.EVICTED);
             } else {
                 dropStretch(hasHoles() ? holes.nextFinished(first, offset) : offset);
             }
         }
+        return step;
     }
 
     private void dropStretch(long end) {

@@ -50,9 +50,7 @@ final class LaneRows {
 
     /** Deletes the rows of this priority and of all that are less urgent. */
     void clearFrom(int priority) {
-        if (!records.scan(start(priority), Records.end(prefix), 1).isEmpty()) {
-            records.deleteRange(start(priority), Records.end(prefix));
-        }
+        records.deleteRangeIfUsed(start(priority), Records.end(prefix));
     }
 
     /** The lane's first row that reaches this offset. */

@@ -37,8 +37,6 @@ public record GroupKeys(int queueId, int groupId) {
 
     /** Deletes the group's records of a kind, leaving no tombstone if there are none. */
     public void clear(Records records, Kind kind) {
-        if (!records.scanPrefix(prefix(kind), 1).isEmpty()) {
-            records.deletePrefix(prefix(kind));
-        }
+        records.deleteRangeIfUsed(prefix(kind), Records.end(prefix(kind)));
     }
 }

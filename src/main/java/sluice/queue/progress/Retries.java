@@ -112,10 +112,7 @@ public final class Retries {
 
     /** Deletes the rows that nothing can need any more. */
     public void reclaim(long firstOffset) {
-        byte[] rows = keys.prefix(Kind.FAILURE);
-        if (!records.scan(rows, historyKey(firstOffset), 1).isEmpty()) {
-            records.deleteRange(rows, historyKey(firstOffset));
-        }
+        records.deleteRangeIfUsed(keys.prefix(Kind.FAILURE), historyKey(firstOffset));
         if (progress.waiting() == 0) {
             keys.clear(records, Kind.RETRY_DUE);
             keys.clear(records, Kind.PRIORITY_RETRY_DUE);
