@@ -119,6 +119,22 @@ class MemoryIT {
     }
 
     @Test
+    void twentyClientsSendAMegabyteOfFiltersAtOnce() {
+        start(0, "");
+        IntStream.range(0, 20).forEach(i -> connect("s" + i, false).beginManySubscriptions(250_000));
+        await().atMost(Mqtt.PATIENCE)
+                .until(() -> rest.get("/clients")
+                                .path("data")
+                                .valueStream()
+                                .filter(client ->
+                                        client.path("subscriptions_cnt").asInt() == 1)
+                                .count()
+                        == 20);
+        IntStream.range(0, 20).forEach(i -> rest.delete("/clients/s" + i));
+        publish("t", new byte[1], 1);
+    }
+
+    @Test
     void twoThousandClientsSendALargePacketAtOnce() {
         start(0, "");
         int size = 300_000;

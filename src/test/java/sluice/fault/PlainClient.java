@@ -90,6 +90,12 @@ final class PlainClient implements AutoCloseable {
         return this;
     }
 
+    /** Repeats a filter of one letter, and does not wait for the SUBACK. */
+    void beginManySubscriptions(int filters) {
+        send(header(0x82, 4 * filters, new byte[] {0, 1}));
+        send("\0\1a\1".repeat(filters).getBytes(UTF_8));
+    }
+
     /** At QoS 1; returns once it is acknowledged. */
     void publish(String topic, byte[] payload, boolean retain) {
         beginPublish(topic, payload.length, retain);
