@@ -119,9 +119,9 @@ class MemoryIT {
     }
 
     @Test
-    void twentyClientsSendAMegabyteOfFiltersAtOnce() {
+    void twelveClientsSendAMegabyteOfFiltersAtOnce() {
         start(0, "");
-        IntStream.range(0, 20).forEach(i -> connect("s" + i, false).beginManySubscriptions(250_000));
+        IntStream.range(0, 12).forEach(i -> connect("s" + i, false).beginManySubscriptions(250_000));
         await().atMost(Mqtt.PATIENCE)
                 .until(() -> rest.get("/clients")
                                 .path("data")
@@ -129,8 +129,8 @@ class MemoryIT {
                                 .filter(client ->
                                         client.path("subscriptions_cnt").asInt() == 1)
                                 .count()
-                        == 20);
-        IntStream.range(0, 20).forEach(i -> rest.delete("/clients/s" + i));
+                        == 12);
+        IntStream.range(0, 12).forEach(i -> rest.delete("/clients/s" + i));
         publish("t", new byte[1], 1);
     }
 

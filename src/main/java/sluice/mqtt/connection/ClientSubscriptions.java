@@ -26,6 +26,9 @@ final class ClientSubscriptions {
 
     private static final long RESUME_RETRY_MS = 50;
 
+    /** The event loop reads no socket while it has tasks to run, so a long list of filters pauses after so many. */
+    private static final int FILTERS_PER_TURN = 64;
+
     private static final String OLD_QUEUE_PREFIX = "$q/";
 
     private final Client client;
@@ -257,9 +260,16 @@ final class ClientSubscriptions {
             }
         }
 
+        @SuppressWarnings("FutureReturnValueIgnored") // the hold waits for the task
         private void add(int code) {
             codes[done++] = (byte) code;
-            next();
+            if (done % FILTERS_PER_TURN != 0) {
+                next();
+                return;
+            }
+            CompletableFuture<Boolean> rested = new CompletableFuture<>();
+            connection.schedule(1, () -> rested.complete(true));
+            connection.holdFor(rested, resumed -> next(), this::refused);
         }
 
         private void refused(Refusal refusal) {
