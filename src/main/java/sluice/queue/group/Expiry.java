@@ -20,7 +20,7 @@ final class Expiry {
     private static final int EXPIRED_PER_SLICE = 1000;
 
     private static final int EXPIRED_PER_TICK_OF_PASS = 10_000;
-    private static final int REDRIVEN_PER_TICK_OF_PASS = 1000;
+    private static final int REDRIVEN_PER_TICK_OF_PASS = 256;
 
     /** A pass is followed by a rest this many times as long. */
     private static final int REST_FACTOR = 10;
