@@ -17,6 +17,7 @@ import sluice.cluster.link.PeerClient;
 import sluice.cluster.membership.ClusterAssignment;
 import sluice.cluster.membership.Member;
 import sluice.engine.metadata.Catalog;
+import sluice.engine.rpc.Shards;
 import sluice.insight.trend.ClusterHealth;
 import sluice.setting.Json;
 
@@ -53,11 +54,11 @@ final class ClusterReport {
 
     static CompletableFuture<ClusterReport> gather(ClusterAssignment assignment, PeerClient peers) {
         Map<String, JsonNode> statuses = new ConcurrentHashMap<>();
-        return CompletableFuture.allOf(assignment.members().stream()
+        return Shards.all(assignment.members().stream()
                         .map(member -> peers.statusOf(member)
                                 .exceptionally(failure -> Json.object())
                                 .thenAccept(status -> statuses.put(member.run(), status)))
-                        .toArray(CompletableFuture<?>[]::new))
+                        .toList())
                 .thenApply(all -> new ClusterReport(assignment, statuses));
     }
 

@@ -3,9 +3,7 @@ package sluice.cluster;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
-import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,9 +12,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import sluice.cluster.link.ClientHandler;
 import sluice.cluster.link.ClientRouter;
 import sluice.cluster.link.PeerHandler;
 import sluice.cluster.membership.Member;
@@ -26,7 +24,7 @@ import sluice.engine.rpc.ShardPort;
 import sluice.engine.rpc.Shards;
 
 /** Joins a node's replicas to its sockets: it is their transport, and answers the clients and nodes that connect. */
-final class NodeNetwork implements Transport, PeerHandler, AutoCloseable {
+final class NodeNetwork implements ReplicaTransport, PeerHandler, AutoCloseable {
     final ReplicaManager replicas;
 
     private final NodeServices services;
@@ -36,7 +34,7 @@ final class NodeNetwork implements Transport, PeerHandler, AutoCloseable {
     private volatile boolean closing;
 
     /** @param context makes the replicas' context, given their transport */
-    NodeNetwork(NodeServices services, ClientRouter router, Function<Transport, ReplicaContext> context) {
+    NodeNetwork(NodeServices services, ClientRouter router, Function<ReplicaTransport, ReplicaContext> context) {
         this.services = services;
         this.router = router;
         connectors = IntStream.range(0, services.engine().shards().count())
@@ -73,16 +71,8 @@ final class NodeNetwork implements Transport, PeerHandler, AutoCloseable {
     }
 
     @Override
-    public void acceptMqtt(
-            String listener,
-            Channel channel,
-            IntFunction<CompletableFuture<Optional<Consumer<ByteBuf>>>> sessionRouter) {
-        services.acceptMqtt(listener, channel, sessionRouter);
-    }
-
-    @Override
-    public void acceptRelayed(String listener, Channel link, InetSocketAddress client) {
-        services.acceptRelayed(listener, link, client);
+    public ClientHandler clients() {
+        return services;
     }
 
     @Override
@@ -108,11 +98,6 @@ final class NodeNetwork implements Transport, PeerHandler, AutoCloseable {
     @Override
     public JsonNode status() {
         return ClusterReport.status(replicas.replicas());
-    }
-
-    @Override
-    public CompletableFuture<?> reload(boolean onlyCheck) {
-        return services.reload(onlyCheck);
     }
 
     /**

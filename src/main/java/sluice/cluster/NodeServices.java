@@ -1,16 +1,10 @@
 package sluice.cluster;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.channel.Channel;
-import java.net.InetSocketAddress;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.function.IntFunction;
+import sluice.cluster.link.ClientHandler;
 import sluice.engine.Engine;
 
 /** What the server runs on a node, from when it has joined the cluster until it stops. */
-public interface NodeServices extends AutoCloseable {
+public interface NodeServices extends ClientHandler, AutoCloseable {
     /** What runs once in the cluster, on the owner of the first shard: HTTP, the doctor, sources and sinks. */
     interface Lead extends AutoCloseable {
         int httpPort();
@@ -21,22 +15,12 @@ public interface NodeServices extends AutoCloseable {
 
     Engine engine();
 
-    /** As {@link Service#acceptMqtt}. */
-    void acceptMqtt(
-            String listener,
-            Channel channel,
-            IntFunction<CompletableFuture<Optional<Consumer<ByteBuf>>>> sessionRouter);
-
-    void acceptRelayed(String listener, Channel link, InetSocketAddress client);
-
     /**
-     * Applies the config file first.
+     * Applies the config file first, if the cluster has none yet.
      *
      * @throws Refusal if a shard is unavailable, so that it is worth trying again
      */
     Lead lead();
-
-    CompletableFuture<?> reload(boolean onlyCheck);
 
     /** Blocks until its clients have gone. It takes no more. */
     void dismissClients();

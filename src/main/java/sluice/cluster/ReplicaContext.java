@@ -23,7 +23,7 @@ public record ReplicaContext(
         Runnable checkJournal,
         Trimmer.Policy trimming,
         ReplicaDirectory directory,
-        Transport transport) {
+        ReplicaTransport transport) {
 
     Scheduler scheduler() {
         return engine.shards().scheduler();

@@ -16,6 +16,7 @@ import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
+import sluice.cluster.link.ClientHandler;
 import sluice.cluster.link.ClientRouter;
 import sluice.cluster.link.Listener;
 import sluice.cluster.link.PeerHandler;
@@ -42,7 +43,7 @@ public final class LinkedNodes implements AutoCloseable {
         }
     }
 
-    private final class Node implements PeerHandler {
+    private final class Node implements PeerHandler, ClientHandler {
         final int number = nodes.size();
         final Engine engine;
         final ClientRouter router;
@@ -57,6 +58,11 @@ public final class LinkedNodes implements AutoCloseable {
                     .forEach(shard ->
                             connectors.add(new RpcConnector(shard, router.peerClient(), engine.shardManager())));
             router.serve(this);
+        }
+
+        @Override
+        public ClientHandler clients() {
+            return this;
         }
 
         @Override

@@ -119,7 +119,7 @@ public final class ClientRouter implements AutoCloseable {
         if (listener.name().equals(Listener.HTTP)) {
             peerServer.admitHttp(service.httpPort().orElseThrow(), client, (InetSocketAddress) client.remoteAddress());
         } else {
-            service.acceptMqtt(listener.name(), client, shard -> findRelay(listener, client, shard));
+            service.clients().acceptMqtt(listener.name(), client, shard -> findRelay(listener, client, shard));
             client.config().setAutoRead(true);
         }
     }

@@ -78,7 +78,7 @@ final class PeerServer {
             switch (purpose) {
                 case Purpose.STATUS -> answerAndClose(handshake, serving.status());
                 case Purpose.RELOAD, Purpose.CHECK_RELOAD ->
-                    answerWhen(serving.reload(purpose.equals(Purpose.CHECK_RELOAD)), handshake, link);
+                    answerWhen(serving.clients().reload(purpose.equals(Purpose.CHECK_RELOAD)), handshake, link);
                 case Purpose.CLIENT -> handOver(handshake, link, clientAcceptor(request, serving));
                 case Purpose.RPC ->
                     handOver(
@@ -123,7 +123,7 @@ final class PeerServer {
         return !serving.servesClientsOf(request.path("shard").asInt())
                 ? null
                 : link -> {
-                    serving.acceptRelayed(name, link, client);
+                    serving.clients().acceptRelayed(name, link, client);
                     link.config().setAutoRead(true);
                 };
     }

@@ -20,7 +20,6 @@ import io.vertx.core.Handler;
 import io.vertx.core.Promise;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.impl.HttpServerConnection;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -33,6 +32,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import sluice.http.rest.ApiError;
 import sluice.http.rest.BodyMemory;
+import sluice.http.rest.Pipelines;
 import sluice.http.rest.Reply;
 import sluice.memory.MemoryBudget;
 import sluice.setting.Json;
@@ -64,7 +64,7 @@ public final class WebhookIntake extends ChannelInboundHandlerAdapter {
         }
 
         public void watch(HttpConnection connection) {
-            ChannelHandlerContext vertx = ((HttpServerConnection) connection).channelHandlerContext();
+            ChannelHandlerContext vertx = Pipelines.vertxHandlerOf(connection);
             String host = connection.remoteAddress().hostAddress();
             vertx.pipeline().addBefore(vertx.name(), "webhook", new WebhookIntake(this, host));
         }
@@ -73,8 +73,7 @@ public final class WebhookIntake extends ChannelInboundHandlerAdapter {
         public Handler<HttpServerRequest> before(Handler<HttpServerRequest> router) {
             return request -> {
                 if (isWebhook(request.method().name(), request.uri())) {
-                    ((HttpServerConnection) request.connection())
-                            .channelHandlerContext()
+                    Pipelines.vertxHandlerOf(request.connection())
                             .pipeline()
                             .get(WebhookIntake.class)
                             .answers

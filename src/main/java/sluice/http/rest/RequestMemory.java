@@ -5,7 +5,6 @@ import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.impl.HttpServerConnection;
 import io.vertx.ext.web.RoutingContext;
 import org.jspecify.annotations.Nullable;
 import sluice.memory.Account;
@@ -90,10 +89,8 @@ public final class RequestMemory {
     /** Vert.x's own close would wait for the unwritten bytes. */
     @SuppressWarnings("FutureReturnValueIgnored") // the write under way fails, and that frees the memory
     static void hangUp(HttpServerRequest request) {
-        ChannelHandlerContext first = ((HttpServerConnection) request.connection())
-                .channelHandlerContext()
-                .pipeline()
-                .firstContext();
+        ChannelHandlerContext first =
+                Pipelines.vertxHandlerOf(request.connection()).pipeline().firstContext();
         if (first != null) {
             first.close();
         }

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import sluice.cluster.ReplicaContext;
 import sluice.cluster.ReplicaManager;
-import sluice.cluster.Transport;
+import sluice.cluster.ReplicaTransport;
 import sluice.cluster.membership.ClusterAssignment;
 import sluice.cluster.membership.Member;
 import sluice.engine.Engine;
@@ -20,7 +20,7 @@ import sluice.engine.state.EngineSettings;
 
 /** One run of a node's process: the real engine and replicas, on a simulated disk, Kafka and network. */
 @SuppressWarnings("FutureReturnValueIgnored")
-final class SimulatedNode implements Transport {
+final class SimulatedNode implements ReplicaTransport {
     private record Exposed(ShardPort port, List<SimulatedLink> links) {}
 
     private static final long REDIAL_MS = 100;

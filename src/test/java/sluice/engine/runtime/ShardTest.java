@@ -97,6 +97,17 @@ class ShardTest {
     }
 
     @Test
+    void whatWaitsForACommitRunsOnTheShardsThreadAndNotTheJournals() {
+        stallCommits();
+        CompletableFuture<String> thread =
+                publish("one").thenApply(results -> Thread.currentThread().getName());
+        commitsAllowed.release(1000);
+
+        await().until(thread::isDone);
+        assertThat(thread.join()).startsWith("sluice-shard");
+    }
+
+    @Test
     void publishesThatArriveDuringASyncShareTheNext() {
         stallCommits();
         long before = engine.shard().commits().batches();

@@ -6,7 +6,7 @@ import sluice.cluster.membership.Member;
 import sluice.engine.rpc.ShardPort;
 
 /** What a node's replicas need of the network. No method blocks. */
-public interface Transport {
+public interface ReplicaTransport {
     /** Sends the shard's requests and clients to that node from now on; null stands for this node. */
     void route(int shard, @Nullable Member owner);
 
