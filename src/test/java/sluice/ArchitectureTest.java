@@ -24,7 +24,7 @@ class ArchitectureTest {
             List.of("insight"),
             List.of("engine", "auth", "httpclient"),
             List.of("store"),
-            List.of("queue", "session"),
+            List.of("queue", "session", "schedule"),
             List.of("expr", "record"),
             List.of("message"),
             List.of("memory"),
@@ -90,7 +90,7 @@ class ArchitectureTest {
     void theRulesTouchNoSocketLockFileOrWallClock() {
         noClasses()
                 .that()
-                .resideInAnyPackage("sluice.queue..", "sluice.session..")
+                .resideInAnyPackage("sluice.queue..", "sluice.session..", "sluice.schedule..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

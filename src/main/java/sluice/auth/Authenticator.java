@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import sluice.message.Message;
+import sluice.message.Scheduling;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
@@ -93,7 +94,7 @@ public final class Authenticator implements AutoCloseable {
     /** For a stored will that has come due, whose client may have lost its user or its rights since it left. */
     public boolean mayPublishWill(Message will) {
         Rights rights = rights(will.sender().clientId(), will.sender().username());
-        return rights.stillAdmitted(true) && rights.mayPublish(will.topic());
+        return rights.stillAdmitted(true) && rights.mayPublish(Scheduling.realTopic(will.topic()));
     }
 
     /** @throws Refusal if the listener faces the network and nobody has said who may use it */

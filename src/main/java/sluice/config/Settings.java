@@ -16,6 +16,7 @@ import sluice.engine.reconcile.Declarations;
 import sluice.engine.state.EngineSettings;
 import sluice.http.HttpSettings;
 import sluice.insight.InsightSettings;
+import sluice.message.Scheduling;
 import sluice.mqtt.ListenerSettings;
 import sluice.mqtt.MqttSettings;
 import sluice.record.ShardId;
@@ -121,6 +122,7 @@ public record Settings(
                 root.parsed("time_zone", Settings::zone),
                 minFreeBytes,
                 sessions,
+                Scheduling.parseMaxDelayMs(root.object("scheduled")),
                 will -> true);
     }
 

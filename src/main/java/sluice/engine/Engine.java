@@ -15,10 +15,12 @@ import sluice.engine.admin.DiskStats;
 import sluice.engine.admin.GroupAdmin;
 import sluice.engine.admin.Previews;
 import sluice.engine.admin.QueueAdmin;
+import sluice.engine.admin.ScheduleAdmin;
 import sluice.engine.client.Clients;
 import sluice.engine.consume.Consumers;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.metadata.MetadataCache;
+import sluice.engine.publish.IdempotencyKeys;
 import sluice.engine.publish.Publisher;
 import sluice.engine.reconcile.Declarations;
 import sluice.engine.reconcile.Reconciler;
@@ -164,6 +166,14 @@ public final class Engine implements AutoCloseable {
 
     public DeadLetterAdmin deadLetters() {
         return new DeadLetterAdmin(shards);
+    }
+
+    public ScheduleAdmin scheduled() {
+        return new ScheduleAdmin(shards);
+    }
+
+    public IdempotencyKeys idempotencyKeys() {
+        return new IdempotencyKeys(shards);
     }
 
     public Previews previews() {

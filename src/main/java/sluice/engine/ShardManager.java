@@ -1,6 +1,10 @@
 package sluice.engine;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -8,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.engine.consume.ConsumerRef;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.publish.Publisher;
+import sluice.engine.publish.ScheduledPublisher;
 import sluice.engine.publish.WillPublisher;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.MetadataPublisher;
@@ -32,7 +37,8 @@ public final class ShardManager {
         }
     }
 
-    private record Listener(MetadataPublisher announcer, WillPublisher wills, Publisher publisher)
+    private record Listener(
+            MetadataPublisher announcer, WillPublisher wills, ScheduledPublisher scheduled, Publisher publisher)
             implements ShardState.Listener {
         @Override
         public void queuesChanged(Catalog.Part queues) {
@@ -42,6 +48,11 @@ public final class ShardManager {
         @Override
         public void willsAreDue() {
             wills.request();
+        }
+
+        @Override
+        public void scheduledAreDue() {
+            scheduled.request();
         }
 
         @Override
@@ -55,6 +66,7 @@ public final class ShardManager {
     private final Engine engine;
     private final Shards shards;
     private final LongSupplier freeBytes;
+    private final Map<Integer, ScheduledPublisher> scheduledPublishers = new ConcurrentHashMap<>();
 
     ShardManager(Engine engine, LongSupplier freeBytes) {
         this.engine = engine;
@@ -74,13 +86,15 @@ public final class ShardManager {
     public ShardPort open(int shard, long epoch, Supplier<Store> store) {
         MetadataPublisher announcer = new MetadataPublisher(shard, epoch, shards);
         WillPublisher wills = engine.publisher().openWills(shard, engine.controller.log());
+        ScheduledPublisher scheduled = new ScheduledPublisher(shard, shards, engine.publisher());
+        scheduledPublishers.put(shard, scheduled);
         ShardState.Environment environment = new ShardState.Environment(
                 new ShardId(shard, shards.count()),
                 engine.settings(),
                 engine.memory(),
                 announcer.subscribers(),
                 new ConnectedClients(shards.count()),
-                new Listener(announcer, wills, engine.publisher()));
+                new Listener(announcer, wills, scheduled, engine.publisher()));
         try {
             Shard runtime = new Shard(store, freeBytes, environment, shards.scheduler());
             LocalShard local = new LocalShard(runtime, environment, announcer, new SnapshotReader(), engine.controller);
@@ -90,6 +104,7 @@ public final class ShardManager {
         } catch (RuntimeException e) {
             announcer.close();
             wills.close();
+            scheduled.close();
             throw e;
         }
     }
@@ -121,6 +136,7 @@ public final class ShardManager {
             return CompletableFuture.completedFuture(null);
         }
         WillPublisher wills = engine.publisher().wills(shard);
+        requireNonNull(scheduledPublishers.get(shard)).close();
         shards.proxy(shard).setLocal(null);
         return closing.runtime().close().thenRun(() -> {
             resizeBudget();

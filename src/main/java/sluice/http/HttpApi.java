@@ -43,6 +43,7 @@ import sluice.http.api.message.ExplainRoutes;
 import sluice.http.api.message.MessageRoutes;
 import sluice.http.api.message.PublishRoutes;
 import sluice.http.api.message.PullRoutes;
+import sluice.http.api.message.ScheduledRoutes;
 import sluice.http.api.queue.GroupRoutes;
 import sluice.http.api.queue.QueueRoutes;
 import sluice.http.api.server.AuditRoutes;
@@ -122,7 +123,8 @@ public final class HttpApi implements AutoCloseable {
         Reports reports = new Reports();
         List<Route> routes = Stream.of(
                         new QueueRoutes(engine).routes(),
-                        new PublishRoutes(engine.publisher(), settings.maxMessageBytes()).routes(),
+                        new PublishRoutes(engine, settings.maxMessageBytes()).routes(),
+                        new ScheduledRoutes(engine.scheduled()).routes(),
                         new GroupRoutes(engine).routes(),
                         new ProgressRoutes(engine, insight, reports).routes(),
                         new InsightRoutes(engine, insight, reports).routes(),

@@ -33,6 +33,10 @@ public record MessageProperties(
                 && userProperties.isEmpty();
     }
 
+    public MessageProperties withUserProperties(List<UserProperty> others) {
+        return new MessageProperties(payloadFormat, expirySeconds, contentType, responseTopic, correlationData, others);
+    }
+
     /** The last value of that name. */
     public @Nullable String userProperty(String name) {
         for (int i = userProperties.size() - 1; i >= 0; i--) {

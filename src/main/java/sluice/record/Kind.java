@@ -20,7 +20,7 @@ public enum Kind {
 
     /** No parts: how much of the cluster's journal this copy holds. Each node has its own, and it is never journalled. */
     REPLICA_POSITION(0x04, Family.STATE),
-    /** No parts: the last readings of the shard's clock, and how its earlier times convert. */
+    /** No parts: the last readings of the shard's clock, and how its earlier times convert. With a 1: its unconfirmed jump. */
     CLOCK(0x05, Family.STATE),
 
     /** Queue id: its settings, as JSON. */

@@ -2,6 +2,7 @@ package sluice.record;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import sluice.message.Message;
 import sluice.message.MessageProperties;
 import sluice.message.MessageProperties.UserProperty;
@@ -64,6 +65,50 @@ public final class MessageFormat {
         long upstreamAtMs = (flags & UPSTREAM_TIME) != 0 ? in.getVar() : 0;
         return new Message(
                 topic, payload, flags & QOS, (flags & RETAIN) != 0, sender, properties, null, origin, upstreamAtMs);
+    }
+
+    /** For a message that has yet to be routed: the stored form, and then what only expressions and deduplication see. */
+    public static void writeWhole(Message message, ByteWriter out) {
+        write(message, out);
+        Sender sender = message.sender();
+        out.putByte(sender.protocolLevel()).putVar(sender.port());
+        putOptional(sender.host(), out);
+        putOptional(sender.account(), out);
+        putOptional(message.sourceId(), out);
+    }
+
+    public static Message readWhole(ByteReader in) {
+        Message stored = read(in);
+        int protocolLevel = in.getByte();
+        int port = in.getVarInt();
+        Sender sender = new Sender(
+                stored.sender().clientId(),
+                stored.sender().username(),
+                protocolLevel,
+                getOptional(in),
+                port,
+                getOptional(in));
+        return new Message(
+                stored.topic(),
+                stored.payload(),
+                stored.qos(),
+                stored.retain(),
+                sender,
+                stored.properties(),
+                getOptional(in),
+                stored.origin(),
+                stored.upstreamAtMs());
+    }
+
+    private static void putOptional(@Nullable String text, ByteWriter out) {
+        out.putByte(text == null ? 0 : 1);
+        if (text != null) {
+            out.putText(text);
+        }
+    }
+
+    private static @Nullable String getOptional(ByteReader in) {
+        return in.getByte() == 0 ? null : in.getText();
     }
 
     private static void writeProperties(MessageProperties properties, ByteWriter out) {

@@ -43,6 +43,9 @@ public final class ShardClock {
     private static final Logger LOG = LoggerFactory.getLogger(ShardClock.class);
     private static final byte[] KEY = Kind.CLOCK.key().toBytes();
 
+    /** Holds the size of a jump forward that was unconfirmed at the last save, so that a restart does not confirm it. */
+    private static final byte[] JUMP_KEY = Kind.CLOCK.key().putByte(1).toBytes();
+
     /** A smaller difference between the two clocks is not acted on. */
     public static final long MIN_JUMP_MS = 1000;
 
@@ -77,6 +80,8 @@ public final class ShardClock {
     private @Nullable Stop stop;
     private long confirmedDowntimeMs;
     private long nowMs;
+    private long systemMs;
+    private long savedJumpMs;
     private long offsetMs;
     private long confirmedOffsetMs;
     private long steadySinceMs;
@@ -92,15 +97,16 @@ public final class ShardClock {
         this.records = records;
         long wallMs = wall.millis();
         nowMs = wallMs;
+        systemMs = wallMs;
         byte[] stored = records.get(KEY);
         long monotonicMs = monotonic.millis();
-        if (stored != null) {
-            resume(new ByteReader(stored), wallMs, monotonicMs);
-        }
+        long downtimeMs = stored == null ? 0 : resume(new ByteReader(stored), wallMs, monotonicMs);
+        byte[] jump = records.get(JUMP_KEY);
+        savedJumpMs = jump == null ? 0 : new ByteReader(jump).getVar();
         startedAtMs = nowMs;
         steadySinceMs = nowMs;
         monotonicOffsetMs = nowMs - monotonicMs;
-        confirmedOffsetMs = offsetMs;
+        confirmedOffsetMs = offsetMs - Math.max(0, savedJumpMs + Math.min(0, downtimeMs));
         reviewStop();
     }
 
@@ -113,7 +119,8 @@ public final class ShardClock {
         }
     }
 
-    private void resume(ByteReader in, long wallMs, long monotonicMs) {
+    /** Returns the downtime by the system clock. */
+    private long resume(ByteReader in, long wallMs, long monotonicMs) {
         long stoppedAtMs = in.getLong();
         long stoppedAtWallMs = in.getLong();
         long monotonicDowntimeMs = monotonicMs - in.getLong();
@@ -141,6 +148,7 @@ public final class ShardClock {
         if (downtimeMs < -2 * MIN_JUMP_MS || (!isPlausible(stoppedAtWallMs) && isPlausible(wallMs))) {
             noteJump(downtimeMs);
         }
+        return downtimeMs;
     }
 
     /** Reads the clocks, at the beginning of a step. Returns the shard time. */
@@ -152,6 +160,7 @@ public final class ShardClock {
         long monotonicMs = monotonic.millis();
         long wallMs = wall.millis();
         nowMs = Math.max(nowMs, monotonicMs + monotonicOffsetMs);
+        systemMs = wallMs;
         // The second reading rules out that the thread was merely paused between the first two.
         if (Math.abs(wallMs - wallMs()) > MIN_JUMP_MS && monotonic.millis() - monotonicMs < MIN_JUMP_MS / 10) {
             noteJump(wallMs - wallMs());
@@ -228,6 +237,21 @@ public final class ShardClock {
 
     public long wallMs() {
         return nowMs + offsetMs;
+    }
+
+    /** A wall time that has certainly come: it leaves out what is unconfirmed, and is never ahead of the system clock. */
+    public long certainWallMs() {
+        return Math.min(systemMs, wallMs() + MIN_JUMP_MS) - unconfirmedMs();
+    }
+
+    /** How long the step has taken so far, for a span that must not begin before the request that asks for it. */
+    public long sinceStepMs() {
+        return Math.max(0, monotonic.millis() + monotonicOffsetMs - nowMs);
+    }
+
+    /** Whether a stop has followed this shard time whose length may yet be corrected. */
+    public boolean mayCorrectAgeSince(long shardTimeMs) {
+        return stop != null && shardTimeMs < stop.toMs();
     }
 
     /** How often stored times have come to mean other wall times, at this start or since. */
@@ -323,5 +347,10 @@ public final class ShardClock {
                     .putVar(confirmedDowntimeMs);
         }
         records.put(KEY, out.toBytes());
+        long unconfirmedJumpMs = Math.max(0, offsetMs - confirmedOffsetMs);
+        if (unconfirmedJumpMs != savedJumpMs) {
+            savedJumpMs = unconfirmedJumpMs;
+            records.put(JUMP_KEY, new ByteWriter(10).putVar(savedJumpMs).toBytes());
+        }
     }
 }

@@ -6,6 +6,7 @@ import java.time.InstantSource;
 import java.util.List;
 import sluice.queue.QueueRepair;
 import sluice.record.ShardClock;
+import sluice.schedule.Schedule;
 import sluice.session.Retained;
 import sluice.session.stored.SessionRepair;
 import sluice.setting.MonotonicClock;
@@ -22,6 +23,7 @@ public final class Repair {
             QueueRepair.run(records, clock, place, report);
             SessionRepair.run(records, report);
             Retained.repair(records, clock, report);
+            Schedule.repair(records, clock, report);
         });
     }
 }

@@ -18,6 +18,7 @@ import sluice.memory.MemoryPool;
 import sluice.memory.MemoryUse;
 import sluice.message.Message;
 import sluice.message.MessageLimits;
+import sluice.message.Scheduling;
 import sluice.message.Topics;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
@@ -76,6 +77,15 @@ final class Intake {
         if (pastLimit != null) {
             throw new Rejection(Cause.TOO_LARGE, pastLimit);
         }
+        if (Scheduling.isAskedBy(message)) {
+            try {
+                engine.settings()
+                        .scheduling()
+                        .read(message, engine.settings().clock().millis());
+            } catch (IllegalArgumentException e) {
+                throw new Rejection(Cause.BAD_TOPIC, String.valueOf(e.getMessage()));
+            }
+        }
     }
 
     /**
@@ -88,7 +98,7 @@ final class Intake {
         List<Integer> matched = new ArrayList<>();
         List<Integer> unmatched = new ArrayList<>();
         for (int i = 0; i < messages.size(); i++) {
-            (catalog.route(messages.get(i).topic()).isEmpty() ? unmatched : matched).add(i);
+            (catalog.route(Scheduling.realTopic(messages.get(i).topic())).isEmpty() ? unmatched : matched).add(i);
         }
         List<@Nullable Rejection> results = new ArrayList<>(Collections.nCopies(messages.size(), null));
         String queue = catalog.settings().enabled() ? unmatchedQueue : null;

@@ -25,6 +25,7 @@ import sluice.cluster.link.Listener;
 import sluice.engine.Engine;
 import sluice.engine.client.BrokerStats;
 import sluice.engine.state.EngineSettings;
+import sluice.message.Scheduling;
 import sluice.queue.group.GroupSnapshot;
 import sluice.record.Kind;
 import sluice.session.Drop;
@@ -96,6 +97,7 @@ abstract class BrokerScenario {
                 ZoneOffset.UTC,
                 1000,
                 settings.limits().sessions(),
+                Scheduling.DEFAULT_MAX_DELAY_MS,
                 authenticator::mayPublishWill);
         if (layout() == Layout.ALONE) {
             engine = Engine.open(1, this::openShard, freeBytes::get, engineSettings);

@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import sluice.message.Message;
-import sluice.message.Sender;
 import sluice.message.TopicFilter;
 import sluice.queue.QueueAddress;
 import sluice.queue.delivery.Delivery;
@@ -54,7 +53,11 @@ final class Serializers {
 
     static SimpleModule module() {
         return new Serializers()
-                .add(Message.class, byte[].class, Serializers::bytesOf, Serializers::message)
+                .add(
+                        Message.class,
+                        byte[].class,
+                        Serializers::bytesOf,
+                        bytes -> MessageFormat.readWhole(new ByteReader(bytes)))
                 .add(Delivery.class, byte[].class, Serializers::bytesOf, Serializers::delivery)
                 .add(TopicFilter.class, String.class, TopicFilter::toString, TopicFilter::parse)
                 .add(QueueAddress.class, Address.class, Address::of, Address::parse)
@@ -84,40 +87,10 @@ final class Serializers {
         };
     }
 
-    /** The stored form, and then what only expressions and deduplication see. */
     private static byte[] bytesOf(Message message) {
         ByteWriter out = new ByteWriter(message.weight());
-        MessageFormat.write(message, out);
-        Sender sender = message.sender();
-        out.putByte(sender.protocolLevel()).putVar(sender.port());
-        putOptional(sender.host(), out);
-        putOptional(sender.account(), out);
-        putOptional(message.sourceId(), out);
+        MessageFormat.writeWhole(message, out);
         return out.toBytes();
-    }
-
-    private static Message message(byte[] bytes) {
-        ByteReader in = new ByteReader(bytes);
-        Message stored = MessageFormat.read(in);
-        int protocolLevel = in.getByte();
-        int port = in.getVarInt();
-        Sender sender = new Sender(
-                stored.sender().clientId(),
-                stored.sender().username(),
-                protocolLevel,
-                getOptional(in),
-                port,
-                getOptional(in));
-        return new Message(
-                stored.topic(),
-                stored.payload(),
-                stored.qos(),
-                stored.retain(),
-                sender,
-                stored.properties(),
-                getOptional(in),
-                stored.origin(),
-                stored.upstreamAtMs());
     }
 
     private static byte[] bytesOf(Delivery delivery) {
@@ -147,16 +120,5 @@ final class Serializers {
                 new Receipt(in.getInt(), in.getInt(), in.getLong()),
                 in.getByte() == 1,
                 in.getByte() == 1);
-    }
-
-    private static void putOptional(@Nullable String text, ByteWriter out) {
-        out.putByte(text == null ? 0 : 1);
-        if (text != null) {
-            out.putText(text);
-        }
-    }
-
-    private static @Nullable String getOptional(ByteReader in) {
-        return in.getByte() == 0 ? null : in.getText();
     }
 }

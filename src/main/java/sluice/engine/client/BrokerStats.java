@@ -4,6 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import sluice.schedule.ScheduleTotals;
 import sluice.session.Drop;
 
 /**
@@ -15,6 +16,7 @@ import sluice.session.Drop;
  * @param takeovers for each shard's 100 client ids most lately taken over from a live connection, how often
  * @param bypassingQueue up to 100 ordinary subscriptions with exactly a queue's filter
  * @param catchAll up to 100 ordinary subscriptions to {@code #}
+ * @param schedule stored, so these totals outlast a restart. Only the first shard has any
  */
 public record BrokerStats(
         int connections,
@@ -27,7 +29,8 @@ public record BrokerStats(
         Map<Drop, Long> drops,
         Map<String, Long> takeovers,
         List<Subscribed> bypassingQueue,
-        List<Subscribed> catchAll) {
+        List<Subscribed> catchAll,
+        ScheduleTotals schedule) {
 
     /** @param queue the queue that it bypasses; empty in {@code catchAll} */
     public record Subscribed(String clientId, String filter, String queue) {}
@@ -36,6 +39,34 @@ public record BrokerStats(
 
     public static final BrokerStats NONE =
             new BrokerStats(0, 0, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), List.of());
+
+    /** For a shard with no scheduled messages. */
+    public BrokerStats(
+            int connections,
+            int sessions,
+            int offlineSessions,
+            long offlineMessages,
+            long subscriptions,
+            long retained,
+            long unmatched,
+            Map<Drop, Long> drops,
+            Map<String, Long> takeovers,
+            List<Subscribed> bypassingQueue,
+            List<Subscribed> catchAll) {
+        this(
+                connections,
+                sessions,
+                offlineSessions,
+                offlineMessages,
+                subscriptions,
+                retained,
+                unmatched,
+                drops,
+                takeovers,
+                bypassingQueue,
+                catchAll,
+                ScheduleTotals.NONE);
+    }
 
     /** Only the totals, which never fall while the shard stays open. */
     public BrokerStats counters() {
@@ -61,7 +92,8 @@ public record BrokerStats(
                 sum(drops, other.drops),
                 sum(takeovers, other.takeovers),
                 examples(bypassingQueue, other.bypassingQueue),
-                examples(catchAll, other.catchAll));
+                examples(catchAll, other.catchAll),
+                schedule.scheduled() > 0 ? schedule : other.schedule);
     }
 
     private static <K> Map<K, Long> sum(Map<K, Long> one, Map<K, Long> other) {

@@ -127,7 +127,8 @@ public final class ShardClients {
                         .toList(),
                 subscribedTo(EVERYTHING, "", catalog)
                         .limit(BrokerStats.MAX_EXAMPLES)
-                        .toList());
+                        .toList(),
+                state.schedule().totals());
     }
 
     private Stream<BrokerStats.Subscribed> subscribedTo(TopicFilter filter, String queue, Catalog catalog) {

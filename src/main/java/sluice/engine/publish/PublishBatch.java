@@ -26,12 +26,16 @@ import sluice.engine.metadata.SubscriberIndex;
 import sluice.engine.metadata.SubscriberIndex.Attempt;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.Shards;
+import sluice.engine.state.EngineSettings;
 import sluice.engine.state.OutcomeTopic;
 import sluice.engine.state.PublishResult;
 import sluice.engine.state.RoutedMessage;
+import sluice.message.Due;
 import sluice.message.Message;
+import sluice.message.Scheduling;
 import sluice.queue.delivery.Receipt;
 import sluice.session.Outgoing;
+import sluice.session.stored.PublishProgress;
 import sluice.session.stored.PublishProgress.Step;
 import sluice.setting.Refusal;
 
@@ -58,6 +62,9 @@ final class PublishBatch {
     /** By index, for the messages that are for one shared subscription alone. */
     private final Map<Integer, String> onlyShares = new HashMap<>();
 
+    /** By index; null unless a message of the batch is to be scheduled. */
+    private @Nullable Due @Nullable [] dues;
+
     /** Every step uses one catalog, or a message could miss both a new queue and the subscription that became its group. */
     private Catalog catalog;
 
@@ -69,6 +76,31 @@ final class PublishBatch {
         catalog = shards.catalog();
         results = new PublishResult[messages.size()];
         Arrays.fill(results, PublishResult.UNMATCHED);
+        for (int i = 0; resend != null && i < results.length; i++) {
+            for (PublishProgress done : resend.earlierOf(i).values()) {
+                results[i] = results[i].and(new PublishResult(null, true, false, false, done.shares(), null));
+            }
+        }
+    }
+
+    /** Finds the messages that ask to be scheduled, and refuses those that ask wrongly. */
+    void readDueTimes() {
+        EngineSettings settings = home.environment().settings();
+        for (int i = 0; i < results.length; i++) {
+            if (Scheduling.isAskedBy(messages.get(i))) {
+                dues = dues == null ? new Due[results.length] : dues;
+                try {
+                    dues[i] = settings.scheduling()
+                            .read(messages.get(i), settings.clock().millis());
+                } catch (IllegalArgumentException e) {
+                    results[i] = PublishResult.failed(PublishResult.Cause.INVALID, String.valueOf(e.getMessage()));
+                }
+            }
+        }
+    }
+
+    private @Nullable Due dueOf(int index) {
+        return dues == null ? null : dues[index];
     }
 
     /** Offers each message to the one shared subscription that it came by, and to nobody else. */
@@ -87,7 +119,7 @@ final class PublishBatch {
     OptionalInt onlyShard() {
         int only = NO_SHARD;
         for (int i = 0; i < messages.size() && shards.count() > 1; i++) {
-            for (int shard : shardsConcerned(messages.get(i)).toArray()) {
+            for (int shard : shardsConcerned(i).toArray()) {
                 if (only != NO_SHARD && only != shard) {
                     return OptionalInt.empty();
                 }
@@ -97,7 +129,13 @@ final class PublishBatch {
         return OptionalInt.of(only == NO_SHARD ? home.number() : only);
     }
 
-    private IntStream shardsConcerned(Message message) {
+    private IntStream shardsConcerned(int at) {
+        Message message = messages.get(at);
+        if (dueOf(at) != null) {
+            // The sender's shard notes each of its QoS 2 messages.
+            return IntStream.of(Shards.FIRST, message.origin() == null ? Shards.FIRST : home.number())
+                    .distinct();
+        }
         if (OutcomeTopic.covers(message.topic())) {
             return IntStream.of(shardOfOutcome(message));
         }
@@ -123,6 +161,13 @@ final class PublishBatch {
     CompletableFuture<Void> sendWhole(int shard, boolean first) {
         Part part = new Part(new ArrayList<>(messages.size()), new ArrayList<>(messages.size()));
         for (int i = 0; i < messages.size(); i++) {
+            if (dues != null && results[i].problem() != null) {
+                continue;
+            }
+            if (dueOf(i) != null) {
+                add(part, shard, i, scheduling(i));
+                continue;
+            }
             Message message = messages.get(i);
             List<Integer> queueIds = inShard(catalog.route(message.topic()), shard);
             boolean deliver = message.retain()
@@ -133,10 +178,18 @@ final class PublishBatch {
                             .isEmpty();
             List<ShareTurn> turns =
                     nextTurns(i, candidate -> candidate == shard).getOrDefault(shard, List.of());
-            part.indexes().add(i);
-            part.messages().add(new RoutedMessage(numberOf(i), message, queueIds, message.retain(), deliver, turns));
+            add(
+                    part,
+                    shard,
+                    i,
+                    new RoutedMessage(numberOf(i), message, queueIds, message.retain(), deliver, turns, null));
         }
         return send(shard, part, first);
+    }
+
+    private RoutedMessage scheduling(int index) {
+        return new RoutedMessage(
+                numberOf(index), messages.get(index), List.of(), false, false, List.of(), dueOf(index));
     }
 
     private List<Integer> inShard(List<Integer> queueIds, int shard) {
@@ -184,6 +237,12 @@ final class PublishBatch {
     }
 
     private void split(Map<Integer, Part> parts, int index, Step step) {
+        if (dueOf(index) != null) {
+            if (step == Step.QUEUES) {
+                shardsConcerned(index).forEach(shard -> add(partOf(parts, shard), shard, index, scheduling(index)));
+            }
+            return;
+        }
         Message message = messages.get(index);
         switch (step) {
             case QUEUES -> {
@@ -264,16 +323,28 @@ final class PublishBatch {
             List<Integer> queueIds,
             @Nullable Step step,
             List<ShareTurn> turns) {
-        Part part = parts.computeIfAbsent(shard, unused -> new Part(new ArrayList<>(), new ArrayList<>()));
-        part.indexes().add(index);
-        part.messages()
-                .add(new RoutedMessage(
+        add(
+                partOf(parts, shard),
+                shard,
+                index,
+                new RoutedMessage(
                         numberOf(index),
                         messages.get(index),
                         queueIds,
                         step == Step.RETAINED,
                         step == Step.SUBSCRIBERS,
-                        turns));
+                        turns,
+                        null));
+    }
+
+    private static Part partOf(Map<Integer, Part> parts, int shard) {
+        return parts.computeIfAbsent(shard, unused -> new Part(new ArrayList<>(), new ArrayList<>()));
+    }
+
+    private void add(Part part, int shard, int index, RoutedMessage routed) {
+        PublishProgress done = resend == null ? null : resend.earlierOf(index).get(shard);
+        part.indexes().add(index);
+        part.messages().add(done == null ? routed : routed.without(done));
     }
 
     private int numberOf(int index) {

@@ -97,13 +97,7 @@ public final class PublishChannel {
             parts.add(
                     copies > 1 && partBytes > MAX_BYTES_OF_COPIES
                             ? CompletableFuture.completedFuture(List.of(tooManyCopies(copies, partBytes)))
-                            : publishBatch(
-                                    messages.subList(from, to),
-                                    resend == null
-                                            ? null
-                                            : new Resend(
-                                                    resend.token(),
-                                                    resend.numbers().subList(from, to))));
+                            : publishBatch(messages.subList(from, to), resend == null ? null : resend.part(from, to)));
         }
         return Shards.all(parts)
                 .thenApply(each -> each.stream().flatMap(List::stream).toList());
@@ -129,6 +123,7 @@ public final class PublishChannel {
         long bytes = memoryBytes(messages);
         memory.take(bytes);
         PublishBatch batch = new PublishBatch(messages, resend, home, shards);
+        batch.readDueTimes();
         sentQos2 |= shards.count() > 1 && batch.hasQos2();
         return track(send(batch)
                 .thenCompose(delivered -> batch.finishShares())

@@ -4,6 +4,7 @@ import java.time.InstantSource;
 import java.time.ZoneId;
 import java.util.function.Predicate;
 import sluice.message.Message;
+import sluice.message.Scheduling;
 import sluice.session.SessionSettings;
 
 /**
@@ -12,6 +13,7 @@ import sluice.session.SessionSettings;
  * @param zone for every time that is read or written without one
  * @param minFreeBytes with less disk than this, publishes to queues are refused
  * @param sessions needed from the first turn, which publishes the wills that a crash left
+ * @param maxDelayMs how far ahead a message may be scheduled
  * @param willAllowed whether the sender of a stored will may still publish it when it comes due
  */
 public record EngineSettings(
@@ -20,10 +22,11 @@ public record EngineSettings(
         ZoneId zone,
         long minFreeBytes,
         SessionSettings sessions,
+        long maxDelayMs,
         Predicate<Message> willAllowed) {
     /** With one clock for both jobs. */
     public EngineSettings(InstantSource clock, ZoneId zone, long minFreeBytes, SessionSettings sessions) {
-        this(clock, clock, zone, minFreeBytes, sessions, will -> true);
+        this(clock, clock, zone, minFreeBytes, sessions, Scheduling.DEFAULT_MAX_DELAY_MS, will -> true);
     }
 
     public EngineSettings(InstantSource clock, ZoneId zone, long minFreeBytes) {
@@ -31,6 +34,10 @@ public record EngineSettings(
     }
 
     public EngineSettings checkingWills(Predicate<Message> allowed) {
-        return new EngineSettings(clock, monotonic, zone, minFreeBytes, sessions, allowed);
+        return new EngineSettings(clock, monotonic, zone, minFreeBytes, sessions, maxDelayMs, allowed);
+    }
+
+    public Scheduling scheduling() {
+        return new Scheduling(zone, maxDelayMs);
     }
 }

@@ -1,14 +1,13 @@
 package sluice.engine.state;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.state.PublishResult.Cause;
+import sluice.message.Due;
 import sluice.message.Message;
+import sluice.message.Scheduling;
 import sluice.queue.EnqueueResult;
 import sluice.queue.delivery.Settlement;
 import sluice.record.ShardId;
@@ -21,8 +20,9 @@ import sluice.session.stored.PublishProgress;
 
 /** On the shard's thread, takes messages to its queues, the retained store and its subscribers. */
 public final class MessageRouter {
-    private static final PublishResult DISK_IS_LOW =
-            PublishResult.failed(Cause.FULL, "The disk has less room than storage.min_free.");
+    public static final String LOW_DISK = "The disk has less room than storage.min_free.";
+
+    private static final PublishResult DISK_IS_LOW = PublishResult.failed(Cause.FULL, LOW_DISK);
 
     private final ShardState state;
     private final LocalSubscribers subscribers;
@@ -36,40 +36,49 @@ public final class MessageRouter {
 
     /** Does all that is asked for each message, or nothing if it is refused. What an earlier sending did is passed over. */
     public List<PublishResult> publish(List<RoutedMessage> messages, @Nullable OriginToken token) {
-        Map<Integer, PublishProgress> progress =
-                token == null ? null : token.load(state.context().records());
+        OriginNotes notes = token == null ? null : new OriginNotes(state, token);
         List<PublishResult> results = new ArrayList<>(messages.size());
         for (RoutedMessage routed : messages) {
             Message.Origin origin = routed.message().origin();
             if (origin != null) {
                 AwaitingPubrel awaiting = state.sessions().awaitingPubrel();
-                results.add(resume(routed, awaiting.progressOf(origin), done -> {
+                results.add(resume(routed, awaiting.progressOf(origin), null, (done, result) -> {
                     if (!hasEndedHere(origin.session())) {
                         awaiting.note(origin, done);
                     }
                 }));
-            } else if (progress != null) {
-                PublishProgress before = progress.getOrDefault(routed.number(), PublishProgress.NONE);
-                results.add(resume(routed, before, done -> progress.put(routed.number(), done)));
+            } else if (notes != null) {
+                int number = routed.number();
+                PublishProgress before = notes.progress().getOrDefault(number, PublishProgress.NONE);
+                results.add(resume(
+                        routed, before, notes.resultOf(number), (done, result) -> notes.note(number, done, result)));
             } else {
                 results.add(route(routed));
             }
         }
-        if (token != null) {
-            token.save(state.context().records(), requireNonNull(progress));
+        if (notes != null) {
+            notes.save();
         }
         return results;
     }
 
-    private PublishResult resume(RoutedMessage routed, PublishProgress before, Consumer<PublishProgress> note) {
-        PublishResult result = route(routed.without(before));
+    /** @param earlier the result of the earlier sending, if it is remembered */
+    private PublishResult resume(
+            RoutedMessage routed,
+            PublishProgress before,
+            @Nullable PublishResult earlier,
+            BiConsumer<PublishProgress, PublishResult> note) {
+        RoutedMessage rest = routed.without(before);
+        PublishResult result = route(rest);
         PublishProgress after = routed.after(before, result.shares());
         if (result.problem() == null && !after.equals(before)) {
-            note.accept(after);
+            note.accept(after, result);
         }
-        boolean repeat =
-                !routed.without(before).equals(routed) || !before.shares().isEmpty();
-        return repeat ? result.and(new PublishResult(null, true, false, false, before.shares(), null)) : result;
+        if (before.shares().isEmpty() && rest.equals(routed)) {
+            return result;
+        }
+        PublishResult repeat = new PublishResult(null, earlier == null, false, false, before.shares(), null);
+        return result.and(earlier == null ? repeat : repeat.and(earlier));
     }
 
     private boolean hasEndedHere(String clientId) {
@@ -82,6 +91,9 @@ public final class MessageRouter {
         Message message = routed.message();
         if (OutcomeTopic.covers(message.topic())) {
             return settle(message);
+        }
+        if (routed.due() != null) {
+            return schedule(message, routed.due());
         }
         // A queue refuses for itself, and counts it.
         boolean diskIsLow = state.isDiskLow() && routed.queueIds().isEmpty();
@@ -107,6 +119,15 @@ public final class MessageRouter {
             state.retainedReads().delivered(message.topic());
         }
         return result.and(toSubscribers(message, subscribers.match(routed)));
+    }
+
+    private PublishResult schedule(Message message, Due due) {
+        if (state.context().shardId().shard() != ShardId.FIRST) {
+            return PublishResult.UNMATCHED;
+        }
+        return state.isDiskLow()
+                ? DISK_IS_LOW
+                : PublishResult.scheduled(state.schedule().add(Scheduling.whenDue(message), due));
     }
 
     private PublishResult settle(Message message) {

@@ -4,6 +4,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.delivery.MessageId;
+import sluice.schedule.ScheduleId;
+import sluice.schedule.ScheduledMessage;
 import sluice.session.SubscriptionTable;
 
 /**
@@ -15,6 +17,7 @@ import sluice.session.SubscriptionTable;
  * @param duplicate whether a queue had it already, and so did not store it again
  * @param shares the shared subscriptions in which a member has got it
  * @param problem null unless it has failed to get everywhere
+ * @param scheduled null unless it waits to be published later
  */
 public record PublishResult(
         @Nullable MessageId id,
@@ -22,7 +25,8 @@ public record PublishResult(
         boolean stored,
         boolean duplicate,
         List<String> shares,
-        @Nullable Problem problem) {
+        @Nullable Problem problem,
+        @Nullable Scheduled scheduled) {
 
     /** From the mildest. Where shards differ, the last of these is the result. */
     public enum Cause {
@@ -39,9 +43,26 @@ public record PublishResult(
     /** @param reason a sentence for the publisher */
     public record Problem(Cause cause, String reason) {}
 
+    public record Scheduled(ScheduleId id, long deliverAtMs) {}
+
     public static final PublishResult UNMATCHED = new PublishResult(null, false, false, false, List.of(), null);
     public static final PublishResult MATCHED = new PublishResult(null, true, false, false, List.of(), null);
     static final PublishResult RETAINED = new PublishResult(null, false, true, false, List.of(), null);
+
+    public PublishResult(
+            @Nullable MessageId id,
+            boolean matched,
+            boolean stored,
+            boolean duplicate,
+            List<String> shares,
+            @Nullable Problem problem) {
+        this(id, matched, stored, duplicate, shares, problem, null);
+    }
+
+    static PublishResult scheduled(ScheduledMessage waiting) {
+        return new PublishResult(
+                null, true, true, false, List.of(), null, new Scheduled(waiting.id(), waiting.deliverAtMs()));
+    }
 
     public static PublishResult failed(Cause cause, String reason) {
         return new PublishResult(null, true, false, false, List.of(), new Problem(cause, reason));
@@ -75,7 +96,8 @@ public record PublishResult(
                 stored || other.stored,
                 duplicate || other.duplicate,
                 union(shares, other.shares),
-                worse ? other.problem : problem);
+                worse ? other.problem : problem,
+                scheduled != null ? scheduled : other.scheduled);
     }
 
     private static List<String> union(List<String> one, List<String> other) {

@@ -1,7 +1,9 @@
 package sluice.engine.state;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.ShareTurn;
+import sluice.message.Due;
 import sluice.message.Message;
 import sluice.session.ClientConnection;
 import sluice.session.SubscriptionTable;
@@ -16,13 +18,21 @@ import sluice.session.stored.PublishProgress.Step;
  * @param retain whether the shard is to keep it as its topic's retained message
  * @param deliver whether the shard's own subscribers are to get it
  * @param shares the shared subscriptions in which it is this shard's turn
+ * @param due null unless the message is to be scheduled. The first shard stores it then, and any other only notes it
  */
 public record RoutedMessage(
-        int number, Message message, List<Integer> queueIds, boolean retain, boolean deliver, List<ShareTurn> shares) {
+        int number,
+        Message message,
+        List<Integer> queueIds,
+        boolean retain,
+        boolean deliver,
+        List<ShareTurn> shares,
+        @Nullable Due due) {
 
     /** Whether it needs the shard's thread, whoever subscribes to it. */
     boolean changesState() {
         return !queueIds.isEmpty()
+                || due != null
                 || message.retain()
                 || message.origin() != null
                 || OutcomeTopic.covers(message.topic());
@@ -40,7 +50,7 @@ public record RoutedMessage(
     }
 
     /** What is left to do for a repeat of the message. */
-    RoutedMessage without(PublishProgress done) {
+    public RoutedMessage without(PublishProgress done) {
         return done.equals(PublishProgress.NONE)
                 ? this
                 : new RoutedMessage(
@@ -51,12 +61,15 @@ public record RoutedMessage(
                         deliver && !done.includes(Step.SUBSCRIBERS),
                         shares.stream()
                                 .filter(turn -> !done.shares().contains(turn.filter()))
-                                .toList());
+                                .toList(),
+                        done.includes(Step.QUEUES) ? null : due);
     }
 
     /** The progress once this has been done too. */
     PublishProgress after(PublishProgress done, List<String> servedShares) {
-        Step last = deliver ? Step.SUBSCRIBERS : retain ? Step.RETAINED : queueIds.isEmpty() ? null : Step.QUEUES;
+        Step last = deliver
+                ? Step.SUBSCRIBERS
+                : retain ? Step.RETAINED : queueIds.isEmpty() && due == null ? null : Step.QUEUES;
         return done.and(last, servedShares);
     }
 }

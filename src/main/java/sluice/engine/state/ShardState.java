@@ -9,6 +9,7 @@ import sluice.message.Message;
 import sluice.queue.Queues;
 import sluice.record.ShardContext;
 import sluice.record.ShardId;
+import sluice.schedule.Schedule;
 import sluice.session.Retained;
 import sluice.session.RetainedReads;
 import sluice.session.stored.DueWills;
@@ -25,6 +26,9 @@ public final class ShardState {
 
         /** There may be wills in {@link #dueWills}. */
         void willsAreDue();
+
+        /** The {@link #schedule} may have a page to claim. */
+        void scheduledAreDue();
 
         /** A session has ended without the PUBREL for this message, of which other shards may have a note. */
         void abandoned(Message.Origin origin);
@@ -47,6 +51,8 @@ public final class ShardState {
     private final Retained retained;
     private final MessageRouter router;
     private final DueWills dueWills;
+    private final Schedule schedule;
+    private final IdempotencyRecords idempotency;
     private final SenderFence senderFence;
     private final RetainedReads retainedReads = new RetainedReads();
     private final Environment environment;
@@ -64,6 +70,8 @@ public final class ShardState {
         sessions = new Sessions(context, settings::sessions, subscribers.newTable(), subscribers.drops());
         retained = new Retained(context);
         dueWills = new DueWills(context.records(), context.nowMs());
+        schedule = new Schedule(context.records(), context.clock());
+        idempotency = new IdempotencyRecords(context.records(), context.clock());
         senderFence = new SenderFence(context.records(), environment.clients());
         router = new MessageRouter(this);
         subscribers.loaded(sessions, retained);
@@ -94,6 +102,15 @@ public final class ShardState {
         return dueWills;
     }
 
+    /** Empty in every shard but the first. */
+    public Schedule schedule() {
+        return schedule;
+    }
+
+    public IdempotencyRecords idempotency() {
+        return idempotency;
+    }
+
     public SenderFence senderFence() {
         return senderFence;
     }
@@ -111,7 +128,7 @@ public final class ShardState {
         diskLow = freeBytes < environment.settings().minFreeBytes();
     }
 
-    boolean isDiskLow() {
+    public boolean isDiskLow() {
         return diskLow;
     }
 
@@ -127,7 +144,17 @@ public final class ShardState {
     public long work() {
         long wakeAtMs = Math.min(sessions.work(), retained.work());
         followUpSessions();
+        wakeAtMs = Math.min(wakeAtMs, Math.min(watchSchedule(), idempotency.work()));
         return Math.min(wakeAtMs, queues.work());
+    }
+
+    private long watchSchedule() {
+        long dueAtMs = schedule.wakeAtMs();
+        if (dueAtMs > context.nowMs()) {
+            return dueAtMs;
+        }
+        environment.listener().scheduledAreDue();
+        return Long.MAX_VALUE;
     }
 
     /** Passes on the wills and the unreleased QoS 2 messages of sessions that have ended or gone offline. */
@@ -148,6 +175,7 @@ public final class ShardState {
     public void save() {
         queues.save();
         sessions.save();
+        schedule.save();
     }
 
     /** This state is being thrown away. */

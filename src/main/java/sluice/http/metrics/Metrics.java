@@ -21,6 +21,7 @@ import sluice.insight.alert.Alert;
 import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Surroundings;
 import sluice.memory.MemoryUsage;
+import sluice.schedule.ScheduleTotals;
 import sluice.session.Drop;
 import sluice.setting.Fields;
 
@@ -42,6 +43,7 @@ public final class Metrics {
         QueueMetrics.write(metrics.out, diagnosis.server());
         metrics.troubles(diagnosis, alerts);
         metrics.broker(diagnosis.server().now().broker());
+        metrics.schedule(diagnosis.server().now().broker().schedule());
         metrics.disk(diagnosis.server().now().disk());
         metrics.cluster(
                 diagnosis.server().now().shards(), diagnosis.server().now().cluster());
@@ -101,6 +103,18 @@ public final class Metrics {
                 .addAll(
                         byLabels(Stream.of(Drop.values()), drop -> labels("reason", Fields.word(drop))),
                         drop -> broker.drops().getOrDefault(drop, 0L));
+    }
+
+    private void schedule(ScheduleTotals totals) {
+        out.counter("scheduled", "Messages that were scheduled for later.").set(totals.scheduled());
+        out.counter("scheduled_published", "Those that came due and were published.")
+                .set(totals.published());
+        out.counter("scheduled_cancelled", "Those that were cancelled.").set(totals.cancelled());
+        out.gauge("scheduled_waiting", "Those that still wait.").set(totals.waiting());
+        out.gauge("scheduled_overdue", "The waiting ones that were refused when they came due.")
+                .set(totals.overdue());
+        out.gauge("scheduled_overdue_seconds", "How long ago the first of those was due.")
+                .set(totals.overdueMs() / 1000.0);
     }
 
     private void disk(Surroundings.Disk disk) {

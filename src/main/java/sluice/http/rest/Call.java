@@ -10,8 +10,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.Catalog;
 import sluice.memory.MemoryUse;
+import sluice.message.Message;
 import sluice.queue.delivery.Envelope;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.spec.Names;
@@ -92,6 +94,10 @@ public final class Call {
         return path("group");
     }
 
+    public @Nullable String header(String name) {
+        return context.request().getHeader(name);
+    }
+
     public Fields query() {
         return new Fields(query, "");
     }
@@ -124,18 +130,21 @@ public final class Call {
     /** Runs a search for messages, and renders its page, each once there is memory for it. */
     public <T> Future<Reply> answerSearch(
             Supplier<CompletableFuture<T>> search,
-            Function<T, Stream<StoredMessage>> messages,
+            Function<T, Stream<Message>> messages,
             Function<T, JsonNode> render) {
         memory.release();
         return memory.reserve(MemoryUse.SEARCHES, SEARCH_BYTES)
                 .compose(room -> await(search.get()))
-                .compose(page -> answerWith(messages.apply(page), () -> render.apply(page)));
+                .compose(page -> renderWhenRoom(messages.apply(page), () -> render.apply(page)));
     }
 
     /** Renders a reply that holds these messages, once there is memory for it. */
     public Future<Reply> answerWith(Stream<StoredMessage> messages, Supplier<JsonNode> render) {
-        long bytes = messages.map(StoredMessage::message)
-                .mapToLong(message -> ENVELOPE_BYTES
+        return renderWhenRoom(messages.map(StoredMessage::message), render);
+    }
+
+    private Future<Reply> renderWhenRoom(Stream<Message> messages, Supplier<JsonNode> render) {
+        long bytes = messages.mapToLong(message -> ENVELOPE_BYTES
                         + message.weight()
                         - message.payload().length
                         + Envelope.jsonBytes(message.payload()))

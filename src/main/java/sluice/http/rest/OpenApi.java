@@ -85,15 +85,19 @@ public final class OpenApi {
                         .put("in", "path")
                         .put("required", true)
                         .set("schema", Schema.TEXT.toJson()));
-        route.query()
-                .toJson()
+        addEach(route.query(), "query", parameters);
+        addEach(route.headers(), "header", parameters);
+        return parameters;
+    }
+
+    private static void addEach(Schema named, String place, ArrayNode parameters) {
+        named.toJson()
                 .path("properties")
                 .forEachEntry((name, schema) -> parameters
                         .addObject()
                         .put("name", name)
-                        .put("in", "query")
+                        .put("in", place)
                         .set("schema", schema));
-        return parameters;
     }
 
     private static ObjectNode content(Schema schema) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param paths every spelling, the documented one first, with parameters in braces
  * @param query the query parameters that it takes; any other is refused
+ * @param headers the request headers that it acts on
  * @param request null if it takes no body
  * @param reply null if it answers 204
  * @param preview the reply to a dry run of an operation that otherwise answers 204
@@ -21,6 +22,7 @@ public record Route(
         String summary,
         Access access,
         Schema query,
+        Schema headers,
         @Nullable Schema request,
         @Nullable Schema reply,
         @Nullable Schema preview,
@@ -52,31 +54,36 @@ public record Route(
     }
 
     private static Route of(HttpMethod method, String path, String summary, Access access, Action action) {
-        return new Route(method, List.of(path), summary, access, Schema.object(), null, null, null, action);
+        return new Route(
+                method, List.of(path), summary, access, Schema.object(), Schema.object(), null, null, null, action);
     }
 
     public Route alsoAt(List<String> others) {
         List<String> all = Stream.concat(paths.stream(), others.stream()).toList();
-        return new Route(method, all, summary, access, query, request, reply, preview, action);
+        return new Route(method, all, summary, access, query, headers, request, reply, preview, action);
     }
 
     public Route needs(Access other) {
-        return new Route(method, paths, summary, other, query, request, reply, preview, action);
+        return new Route(method, paths, summary, other, query, headers, request, reply, preview, action);
     }
 
     public Route withQuery(Schema parameters) {
-        return new Route(method, paths, summary, access, parameters, request, reply, preview, action);
+        return new Route(method, paths, summary, access, parameters, headers, request, reply, preview, action);
+    }
+
+    public Route withHeaders(Schema named) {
+        return new Route(method, paths, summary, access, query, named, request, reply, preview, action);
     }
 
     public Route takes(Schema body) {
-        return new Route(method, paths, summary, access, query, body, reply, preview, action);
+        return new Route(method, paths, summary, access, query, headers, body, reply, preview, action);
     }
 
     public Route gives(Schema body) {
-        return new Route(method, paths, summary, access, query, request, body, preview, action);
+        return new Route(method, paths, summary, access, query, headers, request, body, preview, action);
     }
 
     public Route previews(Schema body) {
-        return new Route(method, paths, summary, access, Call.DRY_RUN, request, reply, body, action);
+        return new Route(method, paths, summary, access, Call.DRY_RUN, headers, request, reply, body, action);
     }
 }

@@ -9,6 +9,7 @@ import sluice.engine.state.OnlineClient;
 import sluice.engine.state.OutcomeTopic;
 import sluice.memory.Account;
 import sluice.message.Message;
+import sluice.message.Scheduling;
 import sluice.message.Sender;
 import sluice.mqtt.wire.Packet;
 import sluice.mqtt.wire.PacketType;
@@ -157,7 +158,10 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
             session.leave(this);
             throw fault;
         }
-        Message last = will != null && rights.mayPublish(will.message().topic()) ? will.message() : null;
+        Message last = will != null
+                        && rights.mayPublish(Scheduling.realTopic(will.message().topic()))
+                ? will.message()
+                : null;
         long keptMs = kicked ? 0 : expiryMs;
         return intake.publishChannel
                 .allSent()

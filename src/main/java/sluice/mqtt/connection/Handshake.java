@@ -6,6 +6,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.Authenticator;
+import sluice.engine.state.EngineSettings;
 import sluice.engine.state.OutcomeTopic;
 import sluice.memory.Account;
 import sluice.memory.MemoryUse;
@@ -138,6 +139,12 @@ final class Handshake {
         Answer objection = PublishRules.objection(message, client.rights);
         if (objection != null) {
             throw new Violation(objection.code(), "The will is refused. " + objection.reason());
+        }
+        try {
+            EngineSettings settings = broker.engine().settings();
+            settings.scheduling().read(message, settings.clock().millis());
+        } catch (IllegalArgumentException e) {
+            throw new Violation(Reason.IMPLEMENTATION_SPECIFIC_ERROR, "The will is refused. " + e.getMessage());
         }
         reserveForWill(message.memoryBytes() - FREE_WILL_BYTES);
         return new Will(message, 1000 * will.delaySeconds());

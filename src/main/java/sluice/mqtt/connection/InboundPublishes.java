@@ -213,7 +213,11 @@ final class InboundPublishes {
 
     private static Answer answerTo(PublishResult result) {
         if (result.problem() != null) {
-            return new Answer(Reason.QUOTA_EXCEEDED, result.problem().reason());
+            return new Answer(
+                    result.is(PublishResult.Cause.INVALID)
+                            ? Reason.IMPLEMENTATION_SPECIFIC_ERROR
+                            : Reason.QUOTA_EXCEEDED,
+                    result.problem().reason());
         }
         return result.matched() ? Answer.SUCCESS : Answer.UNMATCHED;
     }

@@ -5,6 +5,7 @@ import sluice.auth.Rights;
 import sluice.engine.state.OutcomeTopic;
 import sluice.message.Message;
 import sluice.message.MessageLimits;
+import sluice.message.Scheduling;
 import sluice.message.TopicFilter;
 import sluice.mqtt.wire.Reason;
 import sluice.setting.Text;
@@ -23,6 +24,7 @@ final class PublishRules {
             if (OutcomeTopic.covers(topic)) {
                 return objectionToOutcome(message);
             }
+            topic = Scheduling.realTopic(topic);
             String reservation = MessageLimits.reservation(topic);
             if (reservation != null) {
                 return new Answer(Reason.TOPIC_NAME_INVALID, Text.quote(topic) + " is refused: " + reservation + ".");

@@ -29,6 +29,13 @@ public final class Envelope {
                 .put("offset", stored.offset())
                 .put("topic", message.topic())
                 .put("key", stored.key());
+        return putContent(message, out)
+                .put("received_at", Times.format(stored.receivedAtMs()))
+                .put("event_time", Times.format(stored.eventTimeMs()));
+    }
+
+    /** Adds the sender, the QoS, the payload and the user properties. */
+    public static ObjectNode putContent(Message message, ObjectNode out) {
         out.put("clientid", message.sender().clientId()).put("qos", message.qos());
         try {
             String text = UTF_8.newDecoder()
@@ -43,8 +50,7 @@ public final class Envelope {
         message.properties()
                 .userProperties()
                 .forEach(property -> userProperties.put(property.name(), property.value()));
-        return out.put("received_at", Times.format(stored.receivedAtMs()))
-                .put("event_time", Times.format(stored.eventTimeMs()));
+        return out;
     }
 
     /** Roughly what a payload takes in JSON, which spells a control character in six bytes. */

@@ -11,7 +11,8 @@ class ClusterSimulationTest {
         Seeds played = Seeds.play(1, 300);
 
         assertThat(played.failures).isEmpty();
-        assertThat(played.counts).containsKeys("fault", "ack", "read", "owner", "trim", "reload");
+        assertThat(played.counts)
+                .containsKeys("fault", "ack", "read", "owner", "trim", "reload", "cancel", "late", "partly");
     }
 
     @Test

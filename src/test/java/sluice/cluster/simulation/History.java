@@ -12,8 +12,11 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import sluice.message.Message;
 import sluice.message.MessageProperties;
+import sluice.message.MessageProperties.UserProperty;
+import sluice.message.Scheduling;
 import sluice.message.Sender;
 import sluice.message.TopicFilter;
+import sluice.schedule.ScheduleTotals;
 
 /** What was published and what each reader got, and the invariants that follow from that. */
 final class History {
@@ -30,6 +33,18 @@ final class History {
 
         boolean acked;
 
+        /** Its key is then its name. */
+        boolean scheduled;
+
+        /** On the timeline. */
+        long notBeforeMs;
+
+        MessageProperties properties = MessageProperties.NONE;
+        boolean cancelled;
+
+        /** Whether a cancellation of it has no answer yet, or has failed. */
+        boolean mayBeCancelled;
+
         Sent(String name, String topic, List<Reader> owedTo, Invariant once) {
             this.name = name;
             this.topic = topic;
@@ -44,7 +59,7 @@ final class History {
                     qos,
                     topic.endsWith("retained"),
                     Sender.named("sender"),
-                    MessageProperties.NONE,
+                    properties,
                     null,
                     origin);
         }
@@ -75,6 +90,9 @@ final class History {
                     before == null || before.equals(payload),
                     () -> payload + " has replaced " + before + " in " + name);
             firstPlaces.merge(payload, place, Math::min);
+            Invariant.NOTHING_SCHEDULED_IS_EARLY.check(
+                    timeline.nowMs() >= sent.get(payload).notBeforeMs,
+                    () -> name + " has " + payload + " before " + sent.get(payload).notBeforeMs);
         }
 
         int count() {
@@ -107,7 +125,52 @@ final class History {
         Sent message = new Sent(sender + "#" + sent.size(), topic, owedTo, once);
         sent.put(message.name, message);
         timeline.note("send: " + message.name + " to " + topic);
+        if (timeline.chance(0.2)) {
+            schedule(message, timeline.random.nextLong(6000));
+        }
         return message;
+    }
+
+    private void schedule(Sent message, long delayMs) {
+        message.scheduled = true;
+        message.notBeforeMs = timeline.nowMs() + delayMs;
+        UserProperty when = timeline.chance(0.5)
+                ? new UserProperty(Scheduling.DELAY, delayMs + "ms")
+                : new UserProperty(Scheduling.DELIVER_AT, Long.toString(timeline.clock.millis() + delayMs));
+        message.properties = MessageProperties.NONE.withUserProperties(
+                List.of(when, new UserProperty(Scheduling.KEY, message.name)));
+        timeline.note("schedule: " + message.name + " " + when.name() + " " + when.value());
+    }
+
+    /** The acknowledged scheduled messages of which there is one copy at most, and which are due about now. */
+    List<Sent> cancellable() {
+        return sent.values().stream()
+                .filter(message -> message.scheduled
+                        && message.acked
+                        && message.once != null
+                        && !message.cancelled
+                        && !message.mayBeCancelled)
+                .filter(message -> Math.abs(message.notBeforeMs - timeline.nowMs()) < 1000)
+                .toList();
+    }
+
+    /** Whether the totals agree with what the senders were told, once nothing waits. */
+    boolean agreesWith(ScheduleTotals totals) {
+        long cancelled =
+                sent.values().stream().filter(message -> message.cancelled).count();
+        long inDoubt =
+                sent.values().stream().filter(message -> message.mayBeCancelled).count();
+        return totals.waiting() == 0
+                && totals.scheduled()
+                        >= sent.values().stream()
+                                .filter(message -> message.scheduled && message.acked)
+                                .count()
+                && totals.cancelled() >= cancelled
+                && totals.cancelled() <= cancelled + inDoubt;
+    }
+
+    private boolean hasReachedAnyone(Sent message) {
+        return readers.stream().anyMatch(reader -> reader.firstPlaces.containsKey(message.name));
     }
 
     void acked(Sent message) {
@@ -123,7 +186,8 @@ final class History {
     /** A description of each acknowledged message that a reader still lacks. */
     Stream<String> missing() {
         return sent.values().stream()
-                .filter(message -> message.acked)
+                .filter(message -> message.acked && !message.cancelled)
+                .filter(message -> !message.mayBeCancelled || hasReachedAnyone(message))
                 .flatMap(message -> message.owedTo.stream()
                         .filter(reader -> !reader.firstPlaces.containsKey(message.name))
                         .map(reader -> message.name + " never reached " + reader.name));
@@ -131,6 +195,9 @@ final class History {
 
     void check() {
         missing().forEach(lost -> Invariant.NOTHING_ACKED_IS_LOST.check(false, () -> lost));
+        sent.values()
+                .forEach(message -> Invariant.CANCELLED_OR_PUBLISHED.check(
+                        !message.cancelled || !hasReachedAnyone(message), () -> message.name + " was both"));
         for (Reader reader : readers) {
             reader.got.forEach((place, name) -> {
                 Invariant once = sent.get(name).once;
@@ -147,6 +214,7 @@ final class History {
 
     private static void checkOrder(Reader reader, List<Sent> sequence) {
         List<String> names = sequence.stream()
+                .filter(message -> !message.scheduled)
                 .map(message -> message.name)
                 .filter(reader.firstPlaces::containsKey)
                 .toList();

@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import sluice.cluster.membership.ReplicaStatus;
 import sluice.engine.rpc.Shards;
 import sluice.queue.QueueSnapshot;
+import sluice.schedule.ScheduleTotals;
 
 /** One seed: a cluster under load and faults, then calm, then the check of every {@link Invariant}. */
 @SuppressWarnings("FutureReturnValueIgnored")
@@ -29,6 +30,7 @@ final class SimulationRun {
     private final Map<String, QueueSnapshot> ledgers = new TreeMap<>();
     private long faultsEndMs = FAULTS_MS;
     private boolean calm;
+    private ScheduleTotals scheduleTotals;
 
     SimulationRun(long seed) {
         Invariant.VIOLATIONS.get().clear();
@@ -70,6 +72,7 @@ final class SimulationRun {
         timeline.repeat(timeline.anyOf(List.of(1500, 4000, 8000)), this::strike);
         timeline.repeat(10_000, cluster::restartDeadNodes);
         timeline.repeat(2000, this::readLedgers);
+        timeline.repeat(300, this::cancelOne);
         timeline.repeat(3000, () -> {
             if (!calm) {
                 timeline.anyOf(clients).hangUp();
@@ -91,6 +94,32 @@ final class SimulationRun {
         }
     }
 
+    private void cancelOne() {
+        List<History.Sent> candidates = calm ? List.of() : history.cancellable();
+        for (SimulatedNode node : cluster.serving(Shards.FIRST)) {
+            if (!candidates.isEmpty()) {
+                History.Sent message = timeline.anyOf(candidates);
+                message.mayBeCancelled = true;
+                node.engine
+                        .scheduled()
+                        .cancel(message.name, "test")
+                        .thenAccept(result -> {
+                            message.mayBeCancelled = false;
+                            message.cancelled = result.cancelled() > 0;
+                            timeline.note((message.cancelled
+                                            ? "cancel: "
+                                            : result.partlyPublished() > 0 ? "partly: " : "late: ")
+                                    + message.name);
+                        })
+                        .exceptionally(failure -> {
+                            Invariant.refusalIn(failure);
+                            return null;
+                        });
+                return;
+            }
+        }
+    }
+
     private void recover() {
         calm = true;
         lead.producing = false;
@@ -102,6 +131,7 @@ final class SimulationRun {
                 && clients.stream().allMatch(SimulatedClient::isConnected);
         timeline.runUntil(RECOVERY_MS, () -> {
             ledgers.clear();
+            scheduleTotals = null;
             readLedgers();
             timeline.runFor(500);
             return serving.getAsBoolean() && history.missing().findAny().isEmpty() && isDrained();
@@ -115,12 +145,18 @@ final class SimulationRun {
                                 .map(client -> client.id)
                                 .toList());
         history.check();
-        Invariant.THE_LEDGER_BALANCES.check(isDrained(), () -> "at the end: " + ledgers);
+        Invariant.THE_LEDGER_BALANCES.check(isDrained(), () -> "at the end: " + ledgers + " " + scheduleTotals);
         IntStream.range(0, cluster.shards).forEach(this::compareReplicas);
     }
 
     private void readLedgers() {
         for (SimulatedNode node : cluster.serving(Shards.FIRST)) {
+            node.engine.scheduled().totals().thenAccept(totals -> {
+                scheduleTotals = totals;
+                Invariant.THE_LEDGER_BALANCES.check(
+                        totals.scheduled() == totals.published() + totals.cancelled() + totals.waiting(),
+                        totals::toString);
+            });
             for (History.Reader queue : lead.declared) {
                 if (node.engine.catalog().find(queue.name) != null) {
                     node.engine.queues().snapshot(queue.name).thenAccept(snapshot -> {
@@ -136,13 +172,15 @@ final class SimulationRun {
 
     /** Whether each queue has counted as enqueued and as acknowledged exactly what its worker has seen. */
     private boolean isDrained() {
-        return lead.declared.stream().allMatch(queue -> {
-            QueueSnapshot ledger = ledgers.get(queue.name);
-            return ledger != null
-                    && ledger.groups().size() == 1
-                    && ledger.groups().get(0).totals().enqueued() == queue.count()
-                    && ledger.groups().get(0).totals().acked() == queue.count();
-        });
+        return scheduleTotals != null
+                && history.agreesWith(scheduleTotals)
+                && lead.declared.stream().allMatch(queue -> {
+                    QueueSnapshot ledger = ledgers.get(queue.name);
+                    return ledger != null
+                            && ledger.groups().size() == 1
+                            && ledger.groups().get(0).totals().enqueued() == queue.count()
+                            && ledger.groups().get(0).totals().acked() == queue.count();
+                });
     }
 
     private void compareReplicas(int shard) {

@@ -92,7 +92,8 @@ public final class DeadLetterRoutes {
         int limit = Paging.limit(query);
         return call.answerSearch(
                 () -> letters.list(queue, call.groupName(), choice, from, limit),
-                listing -> listing.letters().stream().map(DeadLetterAdmin.Letter::message),
+                listing -> listing.letters().stream()
+                        .map(letter -> letter.message().message()),
                 listing -> {
                     ObjectNode page =
                             Paging.page(listing.letters().stream().map(each -> letter(queue, each)), listing.next());

@@ -23,6 +23,7 @@ import sluice.http.rest.Reply;
 import sluice.http.rest.Route;
 import sluice.http.rest.Schema;
 import sluice.message.Message;
+import sluice.message.Scheduling;
 import sluice.queue.Admission;
 import sluice.queue.spec.QueueSpec;
 import sluice.setting.Fields;
@@ -113,7 +114,8 @@ public final class ExplainRoutes {
             publish.putObject("properties").set("user_properties", in.raw("user_properties"));
         }
         in.finish();
-        return PublishBody.read(new Fields(publish, ""), apiKey, maxMessageBytes);
+        Message message = PublishBody.read(new Fields(publish, ""), apiKey, maxMessageBytes);
+        return Scheduling.isAskedBy(message) ? Scheduling.whenDue(message) : message;
     }
 
     private static ObjectNode fate(Explainer.Fate fate) {

@@ -86,7 +86,8 @@ public final class MessageRoutes {
         MessageQuery query = query(in);
         return call.answerSearch(
                 () -> finder.find(queue, query, from, limit),
-                listing -> listing.messages().stream().map(MessageFinder.Found::message),
+                listing ->
+                        listing.messages().stream().map(found -> found.message().message()),
                 listing -> {
                     ObjectNode page =
                             Paging.page(listing.messages().stream().map(each -> message(queue, each)), listing.next());

@@ -8,16 +8,20 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.http.rest.ApiError;
 import sluice.http.rest.Schema;
+import sluice.message.Due;
 import sluice.message.Message;
 import sluice.message.MessageLimits;
 import sluice.message.MessageProperties;
+import sluice.message.Scheduling;
 import sluice.message.Sender;
 import sluice.message.Topics;
 import sluice.setting.Fields;
 import sluice.setting.Text;
+import sluice.setting.Times;
 
 /** Reads a message as EMQX's publish routes take it, and holds it to the rules that MQTT would. */
 final class PublishBody {
@@ -41,6 +45,8 @@ final class PublishBody {
             .fields(Schema.words(Encoding.class), "payload_encoding", "encoding")
             .field("qos", Schema.between(0, 2).about("1 unless given"))
             .field("retain", Schema.BOOLEAN)
+            .field("delay", Schema.DURATION.about("Publish it so much later: milliseconds, or text such as 90s"))
+            .field("deliver_at", Schema.anyOf(Schema.INTEGER, Schema.TEXT).about("Publish it at this time"))
             .field("clientid", Schema.TEXT.about("The sender; " + DEFAULT_SENDER + " unless given"))
             .field(
                     "properties",
@@ -55,12 +61,47 @@ final class PublishBody {
     private PublishBody() {}
 
     /** As {@link #read}, for a message that is really to be published. */
-    static Message readToPublish(Fields in, String apiKey, int maxBytes) {
+    static Message readToPublish(Fields in, String apiKey, int maxBytes, Scheduling scheduling, long nowMs) {
+        List<MessageProperties.UserProperty> timing = new ArrayList<>(0);
+        if (in.has("delay")) {
+            Due due = in.parsed("delay", scheduling::delay);
+            timing.add(new MessageProperties.UserProperty(Scheduling.DELAY, Long.toString(due.ms())));
+        }
+        if (in.has("deliver_at")) {
+            Due due = in.parsed("deliver_at", written -> scheduling.time(written, nowMs));
+            timing.add(new MessageProperties.UserProperty(Scheduling.DELIVER_AT, Times.format(due.ms())));
+        }
         Message message = read(in, apiKey, maxBytes);
         if (message.topic().startsWith("$SYS/")) {
             throw refuse(in, "topic", TOPIC_INVALID, "Topics under $SYS/ belong to the server.");
         }
+        if (!timing.isEmpty()) {
+            if (Scheduling.isAskedBy(message)) {
+                throw refuse(
+                        in,
+                        in.has("delay") ? "delay" : "deliver_at",
+                        IMPLEMENTATION_ERROR,
+                        "cannot be given to a message whose topic or user properties schedule it.");
+            }
+            message = withUserProperties(message, timing);
+        }
+        try {
+            scheduling.read(message, nowMs);
+        } catch (IllegalArgumentException e) {
+            String field = in.has("delay")
+                    ? "delay"
+                    : in.has("deliver_at") ? "deliver_at" : message.topic().startsWith("$") ? "topic" : "properties";
+            throw refuse(in, field, IMPLEMENTATION_ERROR, String.valueOf(e.getMessage()));
+        }
         return message;
+    }
+
+    private static Message withUserProperties(Message message, List<MessageProperties.UserProperty> more) {
+        MessageProperties properties = message.properties()
+                .withUserProperties(Stream.concat(message.properties().userProperties().stream(), more.stream())
+                        .toList());
+        return new Message(
+                message.topic(), message.payload(), message.qos(), message.retain(), message.sender(), properties);
     }
 
     static Message read(Fields in, String apiKey, int maxBytes) {

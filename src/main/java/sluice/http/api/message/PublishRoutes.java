@@ -8,8 +8,12 @@ import io.vertx.core.Future;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import sluice.engine.Engine;
 import sluice.engine.publish.Publisher;
+import sluice.engine.publish.Resend;
+import sluice.engine.state.EngineSettings;
 import sluice.engine.state.PublishResult;
 import sluice.http.rest.Access;
 import sluice.http.rest.ApiError;
@@ -21,6 +25,7 @@ import sluice.message.Message;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
+import sluice.setting.Times;
 
 /** Publishing over HTTP. A 200 comes only once the message is synced in every queue that keeps it. */
 public final class PublishRoutes {
@@ -29,6 +34,7 @@ public final class PublishRoutes {
 
     private static final Schema RESULT = Schema.object()
             .field("id", Schema.TEXT)
+            .field("deliver_at", Schema.TIME.about("Present when the message is scheduled"))
             .field(
                     "stored",
                     Schema.BOOLEAN.about(
@@ -39,11 +45,15 @@ public final class PublishRoutes {
             .field("reason_code", Schema.INTEGER.about("16: nothing matched (202). 151: refused, send it again (429)"))
             .fields(Schema.TEXT, "code", "message");
 
+    private final EngineSettings settings;
     private final Publisher publisher;
+    private final IdempotentRequests idempotent;
     private final int maxMessageBytes;
 
-    public PublishRoutes(Publisher publisher, int maxMessageBytes) {
-        this.publisher = publisher;
+    public PublishRoutes(Engine engine, int maxMessageBytes) {
+        settings = engine.settings();
+        publisher = engine.publisher();
+        idempotent = new IdempotentRequests(engine.idempotencyKeys());
         this.maxMessageBytes = maxMessageBytes;
     }
 
@@ -51,17 +61,18 @@ public final class PublishRoutes {
         return List.of(
                 Route.post(Route.API + "/publish", "Publish a message", this::one)
                         .needs(Access.PUBLISH)
+                        .withHeaders(IdempotentRequests.HEADERS)
                         .takes(PublishBody.SCHEMA)
                         .gives(RESULT),
                 Route.post(Route.API + "/publish/bulk", "Publish up to 10,000 messages, in order", this::bulk)
                         .needs(Access.PUBLISH)
+                        .withHeaders(IdempotentRequests.HEADERS)
                         .takes(PublishBody.SCHEMA.list())
                         .gives(RESULT.list()));
     }
 
     private Future<Reply> one(Call call) {
-        Message message = PublishBody.readToPublish(new Fields(call.body(), ""), call.actor(), maxMessageBytes);
-        return publish(call, List.of(message)).map(results -> Reply.json(status(results), body(results.get(0))));
+        return publish(call, List.of(read(call, call.body(), "")), results -> body(results.get(0)));
     }
 
     private Future<Reply> bulk(Call call) {
@@ -70,22 +81,34 @@ public final class PublishRoutes {
             throw Refusal.badRequest("The body must be a list of 1 to " + MAX_BULK + " messages.");
         }
         List<Message> messages = IntStream.range(0, items.size())
-                .mapToObj(index -> PublishBody.readToPublish(
-                        new Fields(items.get(index), "[" + index + "]"), call.actor(), maxMessageBytes))
+                .mapToObj(index -> read(call, items.get(index), "[" + index + "]"))
                 .toList();
-        return publish(call, messages).map(results -> {
+        return publish(call, messages, results -> {
             ArrayNode bodies = JsonNodeFactory.instance.arrayNode();
             results.forEach(result -> bodies.add(body(result)));
-            return Reply.json(status(results), bodies);
+            return bodies;
         });
     }
 
-    private Future<List<PublishResult>> publish(Call call, List<Message> messages) {
-        if (publisher.isFull()) {
-            throw refused(
-                    "Messages are arriving faster than the disk or the subscribers take them. Nothing was published; try again.");
-        }
-        return call.await(publisher.publish(messages));
+    private Message read(Call call, JsonNode item, String path) {
+        return PublishBody.readToPublish(
+                new Fields(item, path),
+                call.actor(),
+                maxMessageBytes,
+                settings.scheduling(),
+                settings.clock().millis());
+    }
+
+    private Future<Reply> publish(Call call, List<Message> messages, Function<List<PublishResult>, JsonNode> render) {
+        return idempotent.run(call, token -> {
+            if (publisher.isFull()) {
+                throw refused(
+                        "Messages are arriving faster than the disk or the subscribers take them. Nothing was published; try again.");
+            }
+            Resend resend = token == null ? null : Resend.ofAll(token, messages.size());
+            return call.await(publisher.publish(messages, resend))
+                    .map(results -> Reply.json(status(results), render.apply(results)));
+        });
     }
 
     private static int status(List<PublishResult> results) {
@@ -107,6 +130,12 @@ public final class PublishRoutes {
         }
         if (problem != null) {
             return refused(problem.reason()).body();
+        }
+        PublishResult.Scheduled scheduled = result.scheduled();
+        if (scheduled != null) {
+            return Json.object()
+                    .put("id", scheduled.id().toString())
+                    .put("deliver_at", Times.format(scheduled.deliverAtMs()));
         }
         if (!result.matched()) {
             ObjectNode body =
