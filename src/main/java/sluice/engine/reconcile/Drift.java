@@ -34,30 +34,33 @@ public record Drift(
             }
             ObjectNode spec = QueueSpec.parse(Json.merge(declared.getValue(), identity), "")
                     .toJson(catalog.settings());
-            found.add(new Drift(
-                    name, null, spec, queue == null ? null : queue.spec().toJson(catalog.settings())));
+            new Drift(name, null, spec, queue == null ? null : queue.spec().toJson(catalog.settings()))
+                    .addIfReal(found);
             if (queue != null) {
                 declared.getValue()
                         .path("groups")
                         .properties()
-                        .forEach(group -> found.add(ofGroup(queue, group.getKey(), group.getValue())));
+                        .forEach(group -> compareGroup(queue, group.getKey(), group.getValue(), found));
             }
         }
-        return found.stream()
-                .filter(drift -> !drift.declared().equals(drift.live()))
-                .toList();
+        return List.copyOf(found);
     }
 
-    private static Drift ofGroup(Catalog.Entry queue, String name, JsonNode declared) {
+    /** The two trees take several kilobytes, so those that are equal must not be kept until all have been compared. */
+    private void addIfReal(List<Drift> found) {
+        if (!declared.equals(live)) {
+            found.add(this);
+        }
+    }
+
+    private static void compareGroup(Catalog.Entry queue, String name, JsonNode declared, List<Drift> found) {
         String queueName = queue.spec().name();
         GroupSpec spec =
                 GroupSpec.parse(queueName, Json.merge(declared, Json.object().put("name", name)), "");
-        ObjectNode live = queue.groups().stream()
-                .filter(group -> group.name().equals(name))
-                .findFirst()
-                .map(Drift::comparable)
-                .orElse(null);
-        return new Drift(queueName, name, comparable(spec), live);
+        GroupSpec live = queue.group(name);
+        if (!spec.equals(live)) {
+            new Drift(queueName, name, comparable(spec), live == null ? null : comparable(live)).addIfReal(found);
+        }
     }
 
     /** Where a group began cannot be edited, and a pause has a finding of its own. */

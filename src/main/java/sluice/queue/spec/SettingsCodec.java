@@ -3,13 +3,16 @@ package sluice.queue.spec;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ContainerNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.Expression;
 import sluice.setting.Fields;
@@ -28,12 +31,17 @@ final class SettingsCodec {
     private static final int MAX_NAMES = 1000;
     private static final int MAX_NAME_CHARS = 256;
 
+    private record Reading(JsonNode written, @Nullable Object value) {}
+
+    /** The last reading of each field. A start reads thousands of groups, which mostly differ only in their names. */
+    private static final Map<Method, Reading> LAST_READ = new ConcurrentHashMap<>();
+
     private SettingsCodec() {}
 
     /** @param rest the values of the last components, which have no {@link Setting} */
     static <R> R read(Class<R> record, Fields in, Object... rest) {
         List<@Nullable Object> values = new ArrayList<>();
-        SettingField.of(record).forEach(field -> values.add(read(field, in)));
+        SettingField.of(record).forEach(field -> values.add(readOrReuse(field, in)));
         Collections.addAll(values, rest);
         in.finish();
         R built;
@@ -46,6 +54,20 @@ final class SettingsCodec {
             checked.check(in);
         }
         return built;
+    }
+
+    private static @Nullable Object readOrReuse(SettingField field, Fields in) {
+        JsonNode written = in.raw(field.name());
+        Reading last = LAST_READ.get(field.accessor());
+        if (last != null && last.written().equals(written)) {
+            return last.value();
+        }
+        Object value = read(field, in);
+        // The value of a position is the written node itself, which its owner may change.
+        if (!(value instanceof ContainerNode)) {
+            LAST_READ.put(field.accessor(), new Reading(written.deepCopy(), value));
+        }
+        return value;
     }
 
     private static @Nullable Object read(SettingField field, Fields written) {
