@@ -15,7 +15,6 @@ import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.impl.HttpServerConnection;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.ServerSSLOptions;
 import io.vertx.core.net.SocketAddress;
@@ -60,9 +59,13 @@ import sluice.http.rest.ArrivalDeadline;
 import sluice.http.rest.Bodies;
 import sluice.http.rest.Call;
 import sluice.http.rest.OpenApi;
+import sluice.http.rest.PipelineMemory;
+import sluice.http.rest.Pipelines;
 import sluice.http.rest.Route;
 import sluice.insight.Insight;
 import sluice.memory.MemoryBudget;
+import sluice.memory.MemoryPool;
+import sluice.memory.MemoryUse;
 import sluice.setting.MonotonicClock;
 import sluice.setting.Refusal;
 import sluice.setting.ThrottledLog;
@@ -76,6 +79,7 @@ public final class HttpApi implements AutoCloseable {
     private final KeyCheck keyCheck;
     private final Vertx vertx;
     private final Router router;
+    private final MemoryPool pipelined;
     private final WebhookIntake.Factory webhook;
     private final HttpServer server;
     private final ThrottledLog log = new ThrottledLog(MonotonicClock.SYSTEM);
@@ -93,6 +97,7 @@ public final class HttpApi implements AutoCloseable {
         this.settings = settings;
         this.management = management;
         this.keyCheck = keyCheck;
+        pipelined = memory.pool(MemoryUse.PIPELINES);
         webhook = new WebhookIntake.Factory(connectors, settings.maxBodyBytes(), memory);
         vertx = Vertx.vertx(new VertxOptions()
                 .setEventLoopPoolSize(1)
@@ -220,8 +225,7 @@ public final class HttpApi implements AutoCloseable {
     }
 
     private void admit(HttpConnection connection) {
-        ChannelPipeline pipeline =
-                ((HttpServerConnection) connection).channelHandlerContext().pipeline();
+        ChannelPipeline pipeline = Pipelines.vertxHandlerOf(connection).pipeline();
         if (settings.relayed() && !management.isOwnSocket(pipeline.channel().remoteAddress())) {
             log.warn(
                     "http_connection_refused", () -> "Another program connected to the port that only this node uses.");
@@ -230,6 +234,11 @@ public final class HttpApi implements AutoCloseable {
         }
         connection.closeHandler(closed -> connections--).exceptionHandler(this::connectionFailed);
         webhook.watch(connection);
+        // After the webhook's handler, which charges its own bodies.
+        pipeline.addBefore(
+                Pipelines.vertxHandlerOf(connection).name(),
+                null,
+                new PipelineMemory(pipeline.channel(), pipelined, log));
         ArrivalDeadline.watch(pipeline, settings.headerTimeoutMs());
         if (++connections > settings.maxConnections()) {
             log.warn(

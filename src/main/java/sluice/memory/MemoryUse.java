@@ -29,7 +29,9 @@ public enum MemoryUse {
     /** HTTP replies that carry messages, until the client has taken them. */
     REPLIES(3),
     /** Listings and reports that are not streamed, from the request until the client has taken the reply. */
-    REPORTS(2);
+    REPORTS(2),
+    /** HTTP requests that were sent before the reply to an earlier one, until their own is written out. */
+    PIPELINES(2);
 
     private final int sixtyFourths;
 

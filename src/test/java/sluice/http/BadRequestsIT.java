@@ -19,6 +19,8 @@ import java.util.Locale;
 import org.junit.jupiter.api.Test;
 import sluice.http.rest.OpenApi;
 import sluice.http.rest.Route;
+import sluice.memory.MemoryUsage;
+import sluice.memory.MemoryUse;
 
 class BadRequestsIT extends ApiScenario {
     private static final String NEW_QUEUE = "{'name': 'a', 'topic_filter': 'a'}";
@@ -206,6 +208,29 @@ class BadRequestsIT extends ApiScenario {
             assertThat(socket.getInputStream().readAllBytes().length).isGreaterThan(30_000_000);
         }
         api.get("/queue/a").ok();
+    }
+
+    @Test
+    void pipelinedRequestsAreChargedWhileTheyWait() throws IOException {
+        api.createJobs("{}");
+        String body = "{\"wait\": \"20s\"}";
+        try (Socket socket = connect()) {
+            socket.getOutputStream()
+                    .write((head("POST", "/api/v5" + TestApi.GROUP + "/pull", "Content-Length: " + body.length())
+                                    + body
+                                    + "GET /status HTTP/1.1\r\n\r\n".repeat(20))
+                            .getBytes(UTF_8));
+            await().until(() -> pipelinedBytes() > 10_000);
+            api.post("/publish", "{'topic': 'jobs/1', 'payload': 'x'}").ok();
+            await().until(() -> pipelinedBytes() == 0);
+        }
+    }
+
+    private long pipelinedBytes() {
+        return api.engine.memory().usage().stream()
+                .filter(pool -> pool.use() == MemoryUse.PIPELINES)
+                .mapToLong(MemoryUsage::usedBytes)
+                .sum();
     }
 
     @Test

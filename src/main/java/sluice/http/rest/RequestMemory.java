@@ -1,5 +1,6 @@
 package sluice.http.rest;
 
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -86,11 +87,14 @@ public final class RequestMemory {
         hangUp(context.request());
     }
 
+    static void hangUp(HttpServerRequest request) {
+        hangUp(Pipelines.vertxHandlerOf(request.connection()).channel());
+    }
+
     /** Vert.x's own close would wait for the unwritten bytes. */
     @SuppressWarnings("FutureReturnValueIgnored") // the write under way fails, and that frees the memory
-    static void hangUp(HttpServerRequest request) {
-        ChannelHandlerContext first =
-                Pipelines.vertxHandlerOf(request.connection()).pipeline().firstContext();
+    static void hangUp(Channel channel) {
+        ChannelHandlerContext first = channel.pipeline().firstContext();
         if (first != null) {
             first.close();
         }

@@ -4,13 +4,16 @@ import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import sluice.setting.Fields;
 
 /** A {@link Setting} with its record component. Client commands load it, so it initializes none of the records. */
-public record SettingField(Setting setting, Class<?> javaType, Method accessor) {
+public record SettingField(Setting setting, Class<?> javaType, Method accessor, String name, Setting.Type type) {
     /** A field at any depth, with its dotted path and the section of its top-level field. */
     public record AtPath(String path, String section, SettingField field) {}
+
+    private static final Set<String> WORDS = Set.of("auto", "infinity", "none");
 
     private static final ClassValue<List<SettingField>> BY_RECORD = new ClassValue<>() {
         @Override
@@ -19,7 +22,8 @@ public record SettingField(Setting setting, Class<?> javaType, Method accessor) 
             for (RecordComponent component : type.getRecordComponents()) {
                 Setting setting = component.getAnnotation(Setting.class);
                 if (setting != null) {
-                    fields.add(new SettingField(setting, component.getType(), component.getAccessor()));
+                    fields.add(new SettingField(
+                            setting, component.getType(), component.getAccessor(), setting.name(), setting.type()));
                 }
             }
             return List.copyOf(fields);
@@ -48,14 +52,6 @@ public record SettingField(Setting setting, Class<?> javaType, Method accessor) 
         }
     }
 
-    public String name() {
-        return setting.name();
-    }
-
-    public Setting.Type type() {
-        return setting.type();
-    }
-
     public List<SettingField> children() {
         return type() == Setting.Type.BACKOFF
                 ? of(RetryPolicy.Exponential.class)
@@ -73,7 +69,7 @@ public record SettingField(Setting setting, Class<?> javaType, Method accessor) 
 
     /** Whether the default is a word that stands in place of a value. */
     public boolean hasWord() {
-        return List.of("auto", "infinity", "none").contains(setting.fallback());
+        return WORDS.contains(setting.fallback());
     }
 
     /** The English help, with the default. */
