@@ -87,6 +87,17 @@ class ArchitectureTest {
     }
 
     @Test
+    void onlyOneClassUsesALibrarysInternals() {
+        noClasses()
+                .that()
+                .doNotHaveFullyQualifiedName("sluice.http.rest.Pipelines")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("..impl..", "..internal..", "..internals..", "sun..")
+                .check(CLASSES);
+    }
+
+    @Test
     void theRulesTouchNoSocketLockFileOrWallClock() {
         noClasses()
                 .that()

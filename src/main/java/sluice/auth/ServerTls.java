@@ -16,7 +16,10 @@ import sluice.setting.Refusal;
  * @param clientAuthorities null unless it checks the certificates of clients
  */
 public record ServerTls(
-        KeyManagerFactory identity, @Nullable TrustManagerFactory clientAuthorities, Validity validity) {
+        TlsOptions options,
+        KeyManagerFactory identity,
+        @Nullable TrustManagerFactory clientAuthorities,
+        Validity validity) {
 
     /**
      * Of the certificate that expires first in a listener's chain.
@@ -35,6 +38,7 @@ public record ServerTls(
             X509Certificate first =
                     Collections.min(identity.chain(), Comparator.comparing(X509Certificate::getNotAfter));
             return new ServerTls(
+                    options,
                     identity.keys(),
                     options.verifyPeer() ? PemFiles.authorities(requireNonNull(options.cacertfile())) : null,
                     new Validity(

@@ -82,7 +82,7 @@ public record Settings(
             }
         }
         if (http.tls() != null) {
-            byBlock.put("http", http.tls());
+            byBlock.put("http", http.tls().options());
         }
         return byBlock;
     }

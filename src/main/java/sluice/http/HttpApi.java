@@ -116,7 +116,7 @@ public final class HttpApi implements AutoCloseable {
         }
     }
 
-    /** @throws Refusal if the address or the certificate cannot be used */
+    /** @throws Refusal if the address cannot be used */
     public static HttpApi start(
             HttpSettings settings,
             Engine engine,
@@ -165,17 +165,17 @@ public final class HttpApi implements AutoCloseable {
                 .setUseSemicolonAsQueryParamDelimiter(false)
                 .setMaxInitialLineLength(Routing.MAX_HEAD_BYTES)
                 .setMaxHeaderSize(Routing.MAX_HEAD_BYTES);
-        TlsOptions tls = settings.tls();
-        if (tls != null) {
-            ServerTls files = ServerTls.load(tls, "http");
+        ServerTls files = settings.tls();
+        if (files != null) {
             // Vert.x creates the options only once one of them is set.
-            configure(options.setSsl(true).setUseAlpn(false).getSslOptions(), tls, files);
+            configure(options.setSsl(true).setUseAlpn(false).getSslOptions(), files);
             certificate = files.validity();
         }
         return options;
     }
 
-    private static void configure(ServerSSLOptions options, TlsOptions tls, ServerTls files) {
+    private static void configure(ServerSSLOptions options, ServerTls files) {
+        TlsOptions tls = files.options();
         options.setEnabledSecureTransportProtocols(Set.copyOf(tls.protocols()))
                 .setKeyCertOptions(KeyCertOptions.wrap(files.identity()));
         if (files.clientAuthorities() != null) {
@@ -184,18 +184,14 @@ public final class HttpApi implements AutoCloseable {
         }
     }
 
-    /**
-     * Reads the TLS files again, for the connections that come after the update. Turning TLS on or off takes a restart.
-     *
-     * @throws Refusal if a file cannot be used
-     */
-    public Update prepareTls(@Nullable TlsOptions tls) {
-        if (tls == null || settings.tls() == null) {
+    /** The update is for the connections that come after it. Turning TLS on or off takes a restart. */
+    public Update prepareTls(@Nullable ServerTls files) {
+        if (files == null || settings.tls() == null) {
             return Update.of(() -> {});
         }
-        ServerTls files = ServerTls.load(tls, "http");
+
         ServerSSLOptions options = new ServerSSLOptions();
-        configure(options, tls, files);
+        configure(options, files);
         return Update.of(() -> {
             server.updateSSLOptions(options, true).await();
             certificate = files.validity();

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import sluice.auth.ServerTls;
 import sluice.auth.TlsOptions;
 import sluice.memory.MemoryBudget;
 import sluice.setting.Fields;
@@ -19,7 +20,7 @@ import sluice.setting.Text;
  *
  * @param host as it stands in a URL, so an IPv6 address is in brackets
  * @param port 0 picks a free one
- * @param tls null for plain HTTP
+ * @param tls null for plain HTTP. Its files are read with the settings, so that a node needs none of them at a failover
  * @param maxMessageBytes {@code mqtt.max_packet_size}, which holds for every way in
  * @param headerTimeoutMs from the first byte of a request to the end of its headers
  * @param relayed whether a cluster node has the address, and passes clients on to a free port on loopback
@@ -27,7 +28,7 @@ import sluice.setting.Text;
 public record HttpSettings(
         String host,
         int port,
-        @Nullable TlsOptions tls,
+        @Nullable ServerTls tls,
         int maxBodyBytes,
         int maxMessageBytes,
         int maxConnections,
@@ -47,7 +48,7 @@ public record HttpSettings(
         HttpSettings settings = new HttpSettings(
                 bind.getHost(),
                 bind.getPort(),
-                ssl.names().isEmpty() ? null : TlsOptions.parseForListener(ssl, baseDir),
+                ssl.names().isEmpty() ? null : ServerTls.load(TlsOptions.parseForListener(ssl, baseDir), "http"),
                 maxBodyBytes(http),
                 maxMessageBytes,
                 (int) http.integer("max_connections", 4096, 1, 1_000_000),

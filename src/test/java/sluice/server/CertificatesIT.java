@@ -1,6 +1,7 @@
 package sluice.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.ByteArrayOutputStream;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.cert.X509Certificate;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import javax.net.ssl.SSLContext;
@@ -100,7 +102,7 @@ class CertificatesIT {
     }
 
     @Test
-    void aReloadReachesEveryNodeOfACluster() throws Exception {
+    void aReloadReachesEveryNodeOfAClusterAndAFailoverNeedsNoFile() throws Exception {
         String trustFirst = issue("server", "first");
         String prefix = "t" + UUID.randomUUID();
         String shared = config("server") + "storage.shards = 2\n";
@@ -113,6 +115,12 @@ class CertificatesIT {
 
             assertServes(a, "second");
             assertServes(b, "second");
+
+            Files.writeString(directory.resolve("server.pem"), "-----BEGIN CERTIFICATE-----\nMIIB");
+            Files.delete(directory.resolve("server.key"));
+            a.close();
+
+            await().atMost(Duration.ofSeconds(60)).ignoreExceptions().untilAsserted(() -> assertServes(b, "second"));
         }
     }
 }
