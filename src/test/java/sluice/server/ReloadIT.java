@@ -1,6 +1,7 @@
 package sluice.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -17,6 +18,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 import sluice.auth.UsersFile;
 import sluice.config.ConfigSource;
 import sluice.config.ConfigTree;
+import sluice.engine.Engine;
+import sluice.store.StoreException;
 import sluice.testing.RestClient;
 import sluice.testing.TestServer;
 
@@ -80,6 +83,28 @@ class ReloadIT {
                 .endsWith("Nothing was reloaded.");
         assertThat(statusFor("new:secret")).isEqualTo(401);
         assertThat(admin.send("GET", "/queue/more", "").status()).isEqualTo(404);
+    }
+
+    @Test
+    void aShardThatFailsMidwayIsReportedAndGetsItsPartLater() throws IOException {
+        String sharded = KEYS.replace("keys.txt", "../keys.txt") + "storage.shards = 3\n";
+        try (TestServer three = TestServer.start(directory.resolve("three"), sharded)) {
+            Engine engine = three.engine();
+            RestClient old = three.rest();
+            engine.shards().get(1).runtime().tell(state -> {
+                await().until(() -> !engine.catalog().queues().isEmpty());
+                throw new StoreException("The disk broke.");
+            });
+            Files.writeString(directory.resolve("keys.txt"), "new:secret\n");
+            three.editConfig(sharded + "queues { a.topic_filter = a, b.topic_filter = b }");
+
+            RestClient.Response reply = old.send("POST", "/reload", "");
+
+            assertThat(reply.status()).isEqualTo(503);
+            assertThat(reply.body()).contains("The reload is in force, but not yet everywhere", "The disk broke.");
+            RestClient renewed = new RestClient(three.url(), "new:secret");
+            await().until(() -> renewed.get("/queues").path("data").size() == 2);
+        }
     }
 
     @Test
