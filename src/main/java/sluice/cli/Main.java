@@ -1,5 +1,6 @@
 package sluice.cli;
 
+import sluice.cli.diagnose.TenantsCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.PrintWriter;
@@ -85,7 +86,7 @@ public final class Main {
             ExplainCommand.class,
             PlanCommand.class,
             ConsumersCommand.class,
-            ErrorsCommand.class,
+            ErrorsCommand.class, TenantsCommand.class,
             AuditCommand.class,
             SessionsCommand.class,
             DisconnectsCommand.class,

@@ -1,5 +1,6 @@
 package sluice.insight;
 
+import sluice.queue.log.Lane;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import sluice.insight.rule.backlog.Capacity;
 import sluice.insight.trend.GroupCase;
@@ -23,7 +24,7 @@ public final class GroupProgress {
                 .put("lag", now.lag())
                 .put("ready", now.ready())
                 .put("inflight", now.inflight())
-                .put("retrying", now.retrying())
+                .put("retrying", now.retrying()) .put("key_limited", now.ordering().keyLimited())
                 .put("oldest_age_ms", group.oldestAgeMs())
                 .put("in_rate", thousandths(window.inRate()))
                 .put("out_rate", thousandths(window.outRate()))
@@ -39,7 +40,9 @@ public final class GroupProgress {
                 .put("paused", group.spec().paused())
                 .put("dead_letters", now.deadLetters())
                 .put("undoable", now.undoable());
-        Totals totals = now.totals();
+        ObjectNode byPriority = out.putObject("lag_by_priority");
+for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) { byPriority.put(Integer.toString(priority), now.lag(priority)); }
+Totals totals = now.totals();
         out.putObject("totals")
                 .put("enqueued", totals.enqueued())
                 .put("replayed", totals.replayed())

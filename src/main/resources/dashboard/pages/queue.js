@@ -66,7 +66,7 @@ function Queue({ spec, groups, query }) {
     ${!progress && query.group && html`<p class="note warning">${t('queue.no_such_group', { group: query.group })}</p>`}
     ${progress && html`<${Vitals} progress=${progress} />`}
     <${Choices} look="tabs" label=${queue} options=${options} current=${tab} />
-    <${TABS.get(tab)} key=${path} queue=${queue} groups=${groups} progress=${progress} path=${path} query=${query} />`;
+    <${TABS.get(tab)} key=${path} queue=${queue} spec=${spec} groups=${groups} progress=${progress} path=${path} query=${query} />`;
 }
 
 const GroupChoice = ({ groups, current }) => html`

@@ -15,6 +15,8 @@ export function Message({ message, children }) {
     [t('message.offset'), count(message.offset)],
     [t('message.topic'), message.topic],
     [t('message.key'), message.key],
+    [t('message.priority'), message.priority],
+    [t('message.tenant'), message.tenant],
     [t('message.dedupe_id'), message.dedupe_id],
     [t('message.client'), message.clientid],
     [t('message.received'), time(message.received_at)],

@@ -11,6 +11,7 @@ export function Policy({ queue, name }) {
   if (!group) return null;
   const levers = [
     group.rate_limit && t('policy.rate_limit', { rate: rate(group.rate_limit.rate) }),
+    group.key_rate_limit && t('policy.key_rate_limit', { count: group.key_rate_limit.count, span: duration(group.key_rate_limit.per) }),
     group.order !== 'oldest_first' && word(group.order),
     group.ttl !== 'infinity' && t('policy.expiry', { span: duration(group.ttl) }),
   ];

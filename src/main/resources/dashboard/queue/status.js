@@ -9,6 +9,7 @@ import { Chain } from './chain.js';
 import { Charts } from './charts.js';
 import { Consumers } from './consumers.js';
 import { Errors } from './errors.js';
+import { Lanes } from './lanes.js';
 import { Ledger } from './ledger.js';
 
 export const Status = (view) => html`
@@ -16,6 +17,7 @@ export const Status = (view) => html`
     <${Diagnosis} ...${view} />
     <${Charts} ...${view} />
   </div>
+  <${Lanes} ...${view} />
   <${Errors} ...${view} />
   <${Consumers} ...${view} />
   <${Ledger} ...${view} />`;

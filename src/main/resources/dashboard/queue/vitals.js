@@ -7,10 +7,11 @@ import { drainTime, isBehind, oldestAge } from '../parts/progress.js';
 
 export function Vitals({ progress }) {
   const { lag, inflight, retrying, gap, consumers, consumers_needed: needed, expires_in_ms: expiresMs, service_ms: serviceMs } = progress;
+  const held = progress.key_limited;
   const net = isBehind(progress) && Math.abs(gap) >= 0.1 && t(gap > 0 ? 'vitals.gaining' : 'vitals.losing', { rate: rate(Math.abs(gap)) });
   return html`
     <dl class="card stats">
-      <${Stat} label=${t('column.lag')} value=${count(lag)} detail=${t('vitals.parts', { inflight, retrying })} />
+      <${Stat} label=${t('column.lag')} value=${count(lag)} detail=${t(held ? 'vitals.parts_held' : 'vitals.parts', { inflight, retrying, held })} />
       <${Stat} label=${t('column.oldest')} value=${oldestAge(progress)} detail=${expiresMs != null && t('vitals.expires', { span: duration(expiresMs) })} />
       <${Stat} label=${t('column.in')} value=${rate(progress.in_rate)} />
       <${Stat} label=${t('column.out')} value=${rate(progress.out_rate)} detail=${serviceMs > 0 && t('vitals.service', { span: duration(serviceMs) })} />

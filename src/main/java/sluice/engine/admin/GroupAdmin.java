@@ -1,5 +1,7 @@
 package sluice.engine.admin;
 
+import org.jspecify.annotations.Nullable;
+import sluice.queue.order.TenantBacklogs;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
@@ -79,7 +81,17 @@ public final class GroupAdmin {
         }
     }
 
-    private record Reset(String queue, String name, JsonNode json, String actor) implements StateRequest<Resets.Reset> {
+    /** @param sinceMs the shard time of the first such request; 0 in that one */
+private record CountTenants(String queue, String name, long sinceMs) implements StateRequest<Counting> {
+ @Override public Counting run(ShardState state) {
+  long fromMs = sinceMs == 0 ? state.context().nowMs() : sinceMs;
+  return new Counting(fromMs, state.queues().group(queue, name).countTenants(fromMs));
+ }
+}
+
+private record Counting(long sinceMs, @Nullable TenantBacklogs result) {}
+
+private record Reset(String queue, String name, JsonNode json, String actor) implements StateRequest<Resets.Reset> {
         @Override
         public Resets.Reset run(ShardState state) {
             Groups groups = state.queues().get(queue).groups();
@@ -139,7 +151,23 @@ public final class GroupAdmin {
         return shards.sendToQueue(queue, new Errors(queue, name));
     }
 
-    /** @param json {@code to}, {@code mode}, {@code statuses} and {@code dry_run} */
+    /** Counts in slices, between which the shard serves others. */
+public CompletableFuture<TenantBacklogs> tenants(String queue, String name) {
+ CompletableFuture<TenantBacklogs> done = new CompletableFuture<>();
+ count(new CountTenants(queue, name, 0), done);
+ return done;
+}
+
+@SuppressWarnings("FutureReturnValueIgnored")
+private void count(CountTenants slice, CompletableFuture<TenantBacklogs> done) {
+ shards.sendToQueue(slice.queue(), slice).whenComplete((step, failure) -> {
+  if (failure != null) { done.completeExceptionally(failure); }
+  else if (step.result() != null) { done.complete(step.result()); }
+  else { count(new CountTenants(slice.queue(), slice.name(), step.sinceMs()), done); }
+ });
+}
+
+/** @param json {@code to}, {@code mode}, {@code statuses} and {@code dry_run} */
     public CompletableFuture<Resets.Reset> reset(String queue, String name, JsonNode json, String actor) {
         return shards.sendToQueue(queue, new Reset(queue, name, json, actor));
     }

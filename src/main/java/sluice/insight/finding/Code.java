@@ -32,7 +32,7 @@ public enum Code {
     STANDBY_LAGGING(12, null),
     CLOCK_JUMPED(12, null),
     CLOCK_SKEW(13, null),
-    KEYLESS_MESSAGES(14, null),
+    PRIORITY_STARVED(13, null), TENANT_BACKLOG(13, null), KEY_RATE_LIMITED(13, null), KEYLESS_MESSAGES(14, null),
     LAST_VALUE_OVERWRITES(15, null),
     ID_CONFLICTS(16, null),
     MISSING_MESSAGE_ID(17, null),

@@ -1,5 +1,6 @@
 package sluice.insight.rule;
 
+import sluice.insight.rule.backlog.DeliberateWaits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -96,7 +97,7 @@ public final class Doctor {
             DownstreamSaturated::check,
             DownstreamFailing::check,
             RetryStorm::check,
-            PoisonMessages::check,
+            PoisonMessages::check, DeliberateWaits::starvedPriority, DeliberateWaits::tenantBacklog, DeliberateWaits::keyRateLimit,
             DeadLettersGrowing::check,
             MessagesDropped::ofGroup,
             DataExpiring::waiting,

@@ -106,11 +106,12 @@ public record GroupCase(
         return atMs == Units.INFINITE ? null : Math.max(0, atMs - nowMs);
     }
 
-    /** The deliveries a second that keeping up takes, retries included, as far as the rate limit allows. */
+    /** The deliveries a second that keeping up takes, retries included, as far as the rate limits allow. */
     public double demand() {
         long superseded = growing ? 0 : current.total(Totals::superseded);
         double attempts = Math.min(MAX_ATTEMPTS_PLANNED_FOR, 1 / Math.max(0.01, 1 - current.failureShare()));
-        double rate = current.perSecond(Math.max(0, current.arrivals() - superseded)) * attempts;
+        long wanted = group.ordering().keyLimited() > 0 && !growing ? Math.min(current.arrivals(), current.handled()) : current.arrivals();
+double rate = current.perSecond(Math.max(0, wanted - superseded)) * attempts;
         RateLimit limit = spec().rateLimit();
         return limit == null ? rate : Math.min(rate, limit.rate());
     }
@@ -123,7 +124,7 @@ public record GroupCase(
         }
         int needed = Math.max(least, Plan.consumersNeeded(demand(), capacity, Plan.HEADROOM));
         // Consumers that work on many messages at once and keep up have not shown where their limit is.
-        boolean limitUnseen = !growing && group.ready() == 0 && capacity * serviceMs >= 3000;
+        boolean limitUnseen = !growing && deliverable() == 0 && capacity * serviceMs >= 3000;
         return limitUnseen && consumers() > 0 ? Math.min(needed, consumers()) : needed;
     }
 
@@ -174,18 +175,23 @@ public record GroupCase(
         return waitsForKeys(group);
     }
 
-    /** Messages are ready and consumers have room, so only the order within keys can be holding them. */
     static boolean waitsForKeys(GroupSnapshot group) {
-        long room = Math.min(
-                group.inflightLimit(),
-                group.consumers().stream()
-                        .mapToLong(each -> each.profile().type() == ConsumerProfile.Type.PULL
-                                ? each.unsettled() + (each.pulling() ? 2 : 0)
-                                : each.window())
-                        .sum());
-        return group.spec().order() == GroupSpec.Order.PER_KEY
-                && group.ready() > 0
-                && 2 * group.inflight() <= room
-                && room > 0;
-    }
+ return group.spec().order() == GroupSpec.Order.PER_KEY && deliverable(group) > 0 && hasRoom(group);
+}
+
+public long deliverable() { return deliverable(group); }
+
+/** The ready messages, less those that wait on purpose: held by {@code key_rate_limit}, or behind one that is. */
+static long deliverable(GroupSnapshot group) {
+ long held = group.ordering().keyLimited();
+ boolean behindHeld = held > 0 && group.spec().order() == GroupSpec.Order.PER_KEY && hasRoom(group);
+ return behindHeld ? 0 : group.ready() - held;
+}
+
+/** Whether consumers could take much more, so that whatever is ready must be waiting for something else. */
+private static boolean hasRoom(GroupSnapshot group) {
+ long room = Math.min(group.inflightLimit(), group.consumers().stream()
+   .mapToLong(each -> each.profile().type() == ConsumerProfile.Type.PULL ? each.unsettled() + (each.pulling() ? 2 : 0) : each.window()).sum());
+ return 2 * group.inflight() <= room && room > 0;
+}
 }

@@ -107,7 +107,7 @@ final class GroupTrail {
             onset = Onset.of(usual, whole, recent, serviceMs);
         }
         int consumers = group.consumers().size();
-        boolean forgotten = level && group.ready() == 0 && nowMs - mostConsumersAtMs > window.memoryMs();
+        boolean forgotten = level && GroupCase.deliverable(group) == 0 && nowMs - mostConsumersAtMs > window.memoryMs();
         // Consumers that overlap for a moment, as in a rolling restart, do not raise the count.
         int steady = Math.min(
                 consumers,
@@ -142,14 +142,14 @@ final class GroupTrail {
                 .filter(each -> !each.benched() && !isSilent(each, nowMs, window) && !isGone(each, nowMs, window))
                 .count();
         boolean pressed = isPressed(group);
-        Reading bare = new Reading(nowMs, group.totals(), group.activity(), group.ready(), working, pressed);
+        Reading bare = new Reading(nowMs, group.totals(), group.activity(), GroupCase.deliverable(group), working, pressed);
         Stretch recent = new Stretch(readings.until(bare)).ending(window.recentMs());
         if (recent.answers() == 0 || working == 0) {
             return last != null
                             && last.totals().equals(bare.totals())
                             && last.activity().equals(bare.activity())
                     // An idle group shares its counters, so that a thousand of them take little memory.
-                    ? new Reading(nowMs, last.totals(), last.activity(), group.ready(), working, pressed)
+                    ? new Reading(nowMs, last.totals(), last.activity(), GroupCase.deliverable(group), working, pressed)
                     : bare;
         }
         long sinceMs = recent.first().atMs();
@@ -168,7 +168,7 @@ final class GroupTrail {
                 nowMs,
                 group.totals(),
                 group.activity(),
-                group.ready(),
+                GroupCase.deliverable(group),
                 working,
                 pressed,
                 curve.capacity(sinceMs),
@@ -196,7 +196,7 @@ final class GroupTrail {
                 || group.spec().paused()
                 || (group.breaker() != null && group.breaker() != Breaker.State.CLOSED);
         boolean capped = group.spec().sink() == null && group.inflight() >= group.inflightLimit();
-        return group.ready() > 0 && !held && !capped && !GroupCase.waitsForKeys(group);
+        return GroupCase.deliverable(group) > 0 && !held && !capped && !GroupCase.waitsForKeys(group);
     }
 
     /** It holds work and has said nothing for much longer than a message takes. */
@@ -283,11 +283,12 @@ final class GroupTrail {
         boolean losing = whole.total(Totals::expired) + whole.total(Totals::evicted) > 0;
         double usualMs = baseline == null || baseline.serviceMs() == 0 ? serviceMs : baseline.serviceMs();
         double inProgress = whole.outRate() * usualMs / 1000;
-        if (!losing && group.lag() < Math.max(MIN_BACKLOG + 4 * inProgress, whole.inRate() / 2)) {
+        long onPurpose = group.ready() - GroupCase.deliverable(group);
+ if ((!losing || onPurpose > 0) && group.lag() - onPurpose < Math.max(MIN_BACKLOG + 4 * inProgress, whole.inRate() / 2)) {
             return false;
         }
         Long oldestMs = group.oldestArrivalMs();
-        return group.ready() + group.retrying() > 0
+        return GroupCase.deliverable(group) + group.retrying() > 0
                 || (oldestMs != null
                         && serviceMs > 0
                         && nowMs - oldestMs > 1000 + Math.min(4 * serviceMs, 10 * usualMs));

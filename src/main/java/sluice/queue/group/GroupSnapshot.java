@@ -65,17 +65,19 @@ public record GroupSnapshot(
      *
      * @param lagByPriority from the most urgent to the least
      * @param outrankedMs in the same order: for how long more urgent messages have gone out while that priority got none
-     * @param largestTenant by the latest count, which may be some seconds old; null if there is none
+     * @param tenants by the latest count, which may be some seconds old
+     * @param countedLag the lag at that count
+     * @param largestTenant at that count; null if there is none
      * @param keyLimited ready messages that the rate limit of their key holds
      */
     public record Ordering(
             List<Long> lagByPriority,
             List<Long> outrankedMs,
-            long tenants,
+            long tenants, long countedLag,
             TenantBacklogs.@Nullable Backlog largestTenant,
             long keyLimited) {
         /** For the many groups that use none of these. Its lists are empty. */
-        public static final Ordering NONE = new Ordering(List.of(), List.of(), 0, null, 0);
+        public static final Ordering NONE = new Ordering(List.of(), List.of(), 0, 0, null, 0);
     }
 
     public long lag(int priority) {

@@ -56,7 +56,7 @@ final class TenantCount {
     private final Retries retries;
     private final List<Source> sources = new ArrayList<>();
     private final PriorityQueue<TenantBacklogs.Backlog> largest = new PriorityQueue<>(SMALLEST_FIRST);
-    private long tenants;
+    private long tenants; private long totalLag;
     private String tenant = "";
     private long lag;
     private long oldestOffset = Long.MAX_VALUE;
@@ -79,8 +79,7 @@ final class TenantCount {
             Source next = nextSource();
             if (next == null) {
                 endTenant();
-                return new TenantBacklogs(
-                        tenants,
+                return new TenantBacklogs(tenants, totalLag,
                         largest.stream().sorted(SMALLEST_FIRST.reversed()).toList());
             }
             count(next.ahead.remove());
@@ -127,7 +126,7 @@ final class TenantCount {
     }
 
     private void endTenant() {
-        tenants += lag > 0 ? 1 : 0;
+        tenants += lag > 0 ? 1 : 0; totalLag += lag;
         if (lag
                 > (largest.size() < TenantBacklogs.MAX_LISTED
                         ? 0

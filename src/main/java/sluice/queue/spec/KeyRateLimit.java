@@ -9,7 +9,7 @@ public record KeyRateLimit(
                 name = "count",
                 type = INTEGER,
                 required = true,
-                max = 1000,
+                max = KeyRateLimit.MAX_COUNT,
                 en = {"Messages for each key", "The most first attempts for one key within the span."},
                 zh = {"每个键的消息数", "在该时长内，同一个键最多首次投递多少条。"})
         int count,
@@ -21,4 +21,6 @@ public record KeyRateLimit(
                 max = 366 * 86_400_000L,
                 en = {"In any span of", "The span of the limit for each key, such as 1m."},
                 zh = {"时长", "按键限速的时长，如 1m。"})
-        long perMs) {}
+        long perMs) {
+ /** The time of each attempt is stored with its key. */
+ public static final int MAX_COUNT = 1000; }

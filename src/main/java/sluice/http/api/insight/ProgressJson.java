@@ -1,5 +1,7 @@
 package sluice.http.api.insight;
 
+import sluice.http.rest.Paging;
+import sluice.queue.order.TenantBacklogs;
 import static sluice.http.rest.Schema.BOOLEAN;
 import static sluice.http.rest.Schema.INTEGER;
 import static sluice.http.rest.Schema.NUMBER;
@@ -46,7 +48,8 @@ final class ProgressJson {
 
     static final Schema PROGRESS = Schema.object()
             .fields(TEXT, "queue", "group")
-            .fields(INTEGER, "lag", "ready", "inflight", "retrying")
+            .fields(INTEGER, "lag", "ready", "inflight", "retrying") .field("key_limited", INTEGER.about("Ready messages that key_rate_limit holds back"))
+.field("lag_by_priority", Schema.object().fields(INTEGER, "1", "2", "3", "4", "5"))
             .field("oldest_age_ms", INTEGER.about("Since the oldest unfinished message arrived; 0 if there is none"))
             .field("expires_in_ms", INTEGER.orNull().about("Until ttl, Message Expiry or retention takes that message"))
             .fields(NUMBER.about("Messages a second, over doctor.window"), "in_rate", "out_rate", "gap")
@@ -84,7 +87,9 @@ final class ProgressJson {
             .field("oldest_delivery_age_ms", INTEGER.orNull())
             .fields(BOOLEAN, "stuck", "benched");
 
-    static final Schema ERROR = Schema.object()
+    static final Schema TENANT = Schema.object().field("tenant", TEXT.about("Empty for the messages that have none")).fields(INTEGER, "lag", "oldest_age_ms");
+
+static final Schema ERROR = Schema.object()
             .field("reason", TEXT.about("The error with * for ids and numbers"))
             .fields(INTEGER, "count", "dead")
             .fields(TIME, "first_at", "last_at")
@@ -140,7 +145,13 @@ final class ProgressJson {
                 .put("benched", consumer.benched());
     }
 
-    static double rounded(double number) {
+    static ObjectNode tenants(TenantBacklogs counted, long nowMs) {
+ ObjectNode page = Paging.whole(counted.largest().stream().map(each -> Json.object().put("tenant", each.tenant()).put("lag", each.lag()).put("oldest_age_ms", Math.max(0, nowMs - each.oldestArrivalMs()))));
+ page.withObjectProperty("meta").put("count", counted.tenants());
+ return page;
+}
+
+static double rounded(double number) {
         return Math.round(number * 1000) / 1000.0;
     }
 

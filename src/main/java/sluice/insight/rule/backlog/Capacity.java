@@ -43,7 +43,7 @@ public final class Capacity {
     static boolean isCapped(GroupCase group) {
         int limit = group.spec().maxInflight();
         return limit != GroupSpec.AUTO
-                && group.group().ready() > 0
+                && group.deliverable() > 0
                 && group.group().inflight() >= 0.8 * limit;
     }
 
@@ -75,7 +75,7 @@ public final class Capacity {
         double factor = Math.max(2, Math.min(50, shortfall));
         int prefetch = group.spec().prefetch();
         if (prefetch != GroupSpec.AUTO
-                && group.group().ready() > 0
+                && group.deliverable() > 0
                 && group.members().stream()
                         .anyMatch(member -> member.view().profile().type().isMqtt())) {
             long more = Math.min(MAX_PREFETCH, (long) Math.ceil(prefetch * factor));

@@ -27,7 +27,7 @@ public final class DownstreamSaturated {
 
     static boolean applies(GroupCase group) {
         boolean waiting =
-                group.growing() || group.group().ready() + group.group().retrying() > 0;
+                group.growing() || group.deliverable() + group.group().retrying() > 0;
         return waiting
                 && !group.spec().paused()
                 && group.consumers() > 0

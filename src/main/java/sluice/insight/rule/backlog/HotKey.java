@@ -59,7 +59,7 @@ public final class HotKey {
                 .say(
                         "Each key's messages go one at a time, so {0} wait behind keys such as {1} while consumers have room.",
                         "同一个键的消息只能逐条处理，因此 {0}排在 {1} 等键之后，而消费者仍有空闲。",
-                        Say.messages(group.group().ready()),
+                        Say.messages(group.deliverable()),
                         Text.quote(name));
     }
 }

@@ -61,7 +61,7 @@ public final class PoisonMessages {
                         recurs
                                         && !SlowDownstream.timesOut(group)
                                         && (trouble.failureShare() >= 0.1
-                                                || group.group().ready() == 0)
+                                                || group.deliverable() == 0)
                                 ? 3
                                 : 0);
         if ((recurs || amongTimeouts) && group.spec().retry().maxAttempts() > FEW_ATTEMPTS) {

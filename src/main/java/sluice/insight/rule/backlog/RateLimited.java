@@ -26,7 +26,7 @@ public final class RateLimited {
         if (limit == null
                 || group.spec().paused()
                 || group.consumers() == 0
-                || group.group().ready() + group.group().retrying() == 0) {
+                || group.deliverable() + group.group().retrying() == 0) {
             return false;
         }
         // A sliding window lets its whole allowance out at once, and then nothing.

@@ -62,7 +62,7 @@ public final class SlowDownstream {
                         baseline.capacity() / now.bestCapacity() / narrowing(group, baseline));
         boolean flatOut = group.growing()
                 && group.recent().answers() > 0
-                && (now.last().pressed() || group.group().ready() == 0);
+                && (now.last().pressed() || group.deliverable() == 0);
         return Math.max(byService, flatOut && capacity >= LOWER_CAPACITY * doubt ? capacity : 1);
     }
 

@@ -44,7 +44,7 @@ public final class StuckConsumer {
         List<String> names = stuck.stream().map(each -> each.profile().name()).toList();
         Draft draft = Draft.of(
                         Code.STUCK_CONSUMER,
-                        working == 0 && group.group().ready() > 0 ? Severity.CRITICAL : Severity.WARNING,
+                        working == 0 && group.deliverable() > 0 ? Severity.CRITICAL : Severity.WARNING,
                         group)
                 .withRates(group)
                 .with("stuck", names)

@@ -20,7 +20,7 @@ public final class UnderCapacity {
     private UnderCapacity() {}
 
     public static @Nullable Finding check(GroupCase group, List<Finding> others) {
-        boolean standing = group.group().ready() > 0
+        boolean standing = group.deliverable() > 0
                 && group.drainRate() == 0
                 && group.oldestAgeMs() >= group.window().recentMs();
         boolean explained = others.stream()
