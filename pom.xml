@@ -79,6 +79,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
+          <forkCount>2</forkCount>
           <argLine>-Xmx1g -XX:+UseSerialGC</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>
@@ -88,7 +89,8 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <forkCount>2</forkCount>
+          <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsluice.fork=${surefire.forkNumber}</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
         </configuration>

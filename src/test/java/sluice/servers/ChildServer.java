@@ -1,5 +1,6 @@
 package sluice.servers;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -21,6 +22,14 @@ import java.util.stream.Stream;
 
 /** Another maker's server in a child process, on a free loopback port, with its data in a directory of its own. */
 public abstract class ChildServer implements AutoCloseable {
+    /** Below the ports that outgoing connections take, so that a port stays free until its server has started. */
+    private static final int FIRST_PORT = 10_000;
+
+    private static final int PORTS = 20_000;
+
+    /** Each of Maven's test processes begins at its own place. */
+    private static final AtomicInteger NEXT_PORT = new AtomicInteger(PORTS / 2 * Integer.getInteger("sluice.fork", 0) + (int) (ProcessHandle.current().pid() % 50) * 100);
+
     static final String HOST = "127.0.0.1";
     static final boolean ROOT = System.getProperty("user.name").equals("root");
     private static final Duration PATIENCE = Duration.ofMinutes(2);
@@ -49,12 +58,13 @@ public abstract class ChildServer implements AutoCloseable {
     }
 
     public static int freePort() {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
+ IOException taken = null;
+ for (int tries = 0; tries < 100; tries++) {
+  int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
+  try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) { return socket.getLocalPort(); } catch (IOException e) { taken = e; }
+ }
+ throw new UncheckedIOException(taken);
+}
 
     public int port() {
         return port;
