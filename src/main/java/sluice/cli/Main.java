@@ -1,6 +1,5 @@
 package sluice.cli;
 
-import sluice.cli.diagnose.TenantsCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.PrintWriter;
@@ -23,6 +22,7 @@ import sluice.cli.diagnose.ErrorsCommand;
 import sluice.cli.diagnose.LagCommand;
 import sluice.cli.diagnose.PlanCommand;
 import sluice.cli.diagnose.SinksCommand;
+import sluice.cli.diagnose.TenantsCommand;
 import sluice.cli.message.DeadCommand;
 import sluice.cli.message.ExplainCommand;
 import sluice.cli.message.PeekCommand;
@@ -86,7 +86,8 @@ public final class Main {
             ExplainCommand.class,
             PlanCommand.class,
             ConsumersCommand.class,
-            ErrorsCommand.class, TenantsCommand.class,
+            ErrorsCommand.class,
+            TenantsCommand.class,
             AuditCommand.class,
             SessionsCommand.class,
             DisconnectsCommand.class,

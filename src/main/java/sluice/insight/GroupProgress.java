@@ -1,11 +1,11 @@
 package sluice.insight;
 
-import sluice.queue.log.Lane;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import sluice.insight.rule.backlog.Capacity;
 import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.Stretch;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.log.Lane;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.Totals;
 import sluice.setting.Fields;
@@ -24,7 +24,8 @@ public final class GroupProgress {
                 .put("lag", now.lag())
                 .put("ready", now.ready())
                 .put("inflight", now.inflight())
-                .put("retrying", now.retrying()) .put("key_limited", now.ordering().keyLimited())
+                .put("retrying", now.retrying())
+                .put("key_limited", now.ordering().keyLimited())
                 .put("oldest_age_ms", group.oldestAgeMs())
                 .put("in_rate", thousandths(window.inRate()))
                 .put("out_rate", thousandths(window.outRate()))
@@ -41,8 +42,10 @@ public final class GroupProgress {
                 .put("dead_letters", now.deadLetters())
                 .put("undoable", now.undoable());
         ObjectNode byPriority = out.putObject("lag_by_priority");
-for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) { byPriority.put(Integer.toString(priority), now.lag(priority)); }
-Totals totals = now.totals();
+        for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) {
+            byPriority.put(Integer.toString(priority), now.lag(priority));
+        }
+        Totals totals = now.totals();
         out.putObject("totals")
                 .put("enqueued", totals.enqueued())
                 .put("replayed", totals.replayed())

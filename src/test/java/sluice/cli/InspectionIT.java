@@ -18,15 +18,16 @@ class InspectionIT extends AgainstServer {
         assertThat(shell.fails("lag alarm")).contains("Did you mean \"alarms\"?");
     }
 
-    @Test void theBacklogIsShownByTenantAndPriority() {
- shell.ok("queue edit orders --priority-expression payload.p --tenant-expression payload.t");
- shell.ok("group edit orders --tenant-weights acme=3 --key-rate-limit-count 1 --key-rate-limit-per 1m");
- rest.publish("o/1", "{\"t\":\"acme\",\"p\":1}", "{\"t\":\"acme\"}", "{}");
- assertThat(shell.ok("tenants orders")).containsPattern("2 .* acme\\R +1 .* \\(none\\)");
- assertThat(shell.ok("group info orders")).contains("1: 1  2: 0  3: 2", "acme");
-}
+    @Test
+    void theBacklogIsShownByTenantAndPriority() {
+        shell.ok("queue edit orders --priority-expression payload.p --tenant-expression payload.t");
+        shell.ok("group edit orders --tenant-weights acme=3 --key-rate-limit-count 1 --key-rate-limit-per 1m");
+        rest.publish("o/1", "{\"t\":\"acme\",\"p\":1}", "{\"t\":\"acme\"}", "{}");
+        assertThat(shell.ok("tenants orders")).containsPattern("2 .* acme\\R +1 .* \\(none\\)");
+        assertThat(shell.ok("group info orders")).contains("1: 1  2: 0  3: 2", "acme");
+    }
 
-@Test
+    @Test
     void watchGoesOnUntilNobodyReads() {
         assertThat(shell.head(2, "lag --watch --interval 1ms --json").out().lines())
                 .hasSize(3);

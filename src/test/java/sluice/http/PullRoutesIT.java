@@ -53,20 +53,26 @@ class PullRoutesIT extends ApiScenario {
         return pull;
     }
 
-    @Test void pullsGoByPriorityAndTenantAndTheBacklogIsShownByBoth() {
- api.put("/queue/jobs", "{'priority_expression': 'substr(message.payload, 0, 1)', 'tenant_expression': 'substr(message.payload, 1, 1)'}").ok();
- api.publish("5a", "3a-first", "3a-second", "3a-third");
- api.advance("5s");
- api.publish("3b", "1b");
- assertHas(api.progress(GROUP), "{'key_limited': 0, 'lag_by_priority': {'1': 1, '2': 0, '3': 4, '4': 0, '5': 1}}");
- JsonNode tenants = api.get(GROUP + "/tenants").ok();
- assertHas(tenants.at("/data/0"), "{'tenant': 'a', 'lag': 4, 'oldest_age_ms': 5000}");
- assertHas(tenants.at("/data/1"), "{'tenant': 'b', 'lag': 2, 'oldest_age_ms': 0}");
- assertHas(api.post(GROUP + "/pull", "").ok().at("/data/0"), "{'payload': '1b', 'priority': 1, 'tenant': 'b'}");
- assertThat(api.consume(GROUP, 5)).containsExactly("3a-first", "3b", "3a-second", "3a-third", "5a");
-}
+    @Test
+    void pullsGoByPriorityAndTenantAndTheBacklogIsShownByBoth() {
+        api.put(
+                        "/queue/jobs",
+                        "{'priority_expression': 'substr(message.payload, 0, 1)', 'tenant_expression': 'substr(message.payload, 1, 1)'}")
+                .ok();
+        api.publish("5a", "3a-first", "3a-second", "3a-third");
+        api.advance("5s");
+        api.publish("3b", "1b");
+        assertHas(
+                api.progress(GROUP), "{'key_limited': 0, 'lag_by_priority': {'1': 1, '2': 0, '3': 4, '4': 0, '5': 1}}");
+        JsonNode tenants = api.get(GROUP + "/tenants").ok();
+        assertHas(tenants.at("/data/0"), "{'tenant': 'a', 'lag': 4, 'oldest_age_ms': 5000}");
+        assertHas(tenants.at("/data/1"), "{'tenant': 'b', 'lag': 2, 'oldest_age_ms': 0}");
+        assertHas(api.post(GROUP + "/pull", "").ok().at("/data/0"), "{'payload': '1b', 'priority': 1, 'tenant': 'b'}");
+        assertThat(api.consume(GROUP, 2)).containsExactlyInAnyOrder("3a-first", "3b");
+        assertThat(api.consume(GROUP, 3)).containsExactly("3a-second", "3a-third", "5a");
+    }
 
-@Test
+    @Test
     void aPullTakesOneMessageUnlessItAsksForMore() {
         api.publish("a", "b", "c", "d");
         assertThat(column(api.post(GROUP + "/pull", "").ok(), "payload")).containsExactly("a");

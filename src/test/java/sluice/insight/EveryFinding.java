@@ -1,13 +1,12 @@
 package sluice.insight;
 
-import java.util.Collections;
-import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import sluice.auth.ServerTls;
 import sluice.engine.client.BrokerStats;
@@ -250,23 +249,44 @@ public final class EveryFinding {
                                 Simulation.json("ack_timeout = 1000"),
                                 Simulation.json("ack_timeout = 2000"))),
                         Code.CONFIG_DRIFT),
-                of("urgent messages take every delivery", "priority_expression = \"message.payload\"", clinic -> {
-  clinic.messages = number -> reading("app", "1");
-  clinic.rate = 200; clinic.run(500); clinic.sim.publish("5");
- }, Code.PRODUCER_SURGE, Code.PRIORITY_STARVED),
-of("one tenant has a backlog", "tenant_expression = \"message.from\"", clinic -> {
-  IntStream.range(0, 500).forEach(each -> clinic.sim.offer(reading(AWKWARD, "")));
-  clinic.run(6000);
- }, Code.TENANT_BACKLOG),
-of("a key is at its limit", "", clinic -> {
-  clinic.sim.editGroup("key_rate_limit { count = 1, per = 1m }");
-  clinic.messages = number -> Simulation.message("app", "t/1", "", number % 2 == 0 ? "busy" : "key-" + number);
- }, Code.KEY_RATE_LIMITED),
-of("a key is at its limit, and keeps its order", "", clinic -> {
-  clinic.sim.editGroup("order = per_key, key_rate_limit { count = 1, per = 1m }");
-  clinic.messages = number -> Simulation.message("app", "t/1", "", number % 2 == 0 ? "busy" : "key-" + number);
- }, Code.KEY_RATE_LIMITED),
-of("a pause", "", clinic -> clinic.sim.editGroup("paused = true"), Code.PAUSED),
+                of(
+                        "urgent messages take every delivery",
+                        "priority_expression = \"message.payload\"",
+                        clinic -> {
+                            clinic.messages = number -> reading("app", "1");
+                            clinic.rate = 200;
+                            clinic.run(500);
+                            clinic.sim.publish("5");
+                        },
+                        Code.PRODUCER_SURGE,
+                        Code.PRIORITY_STARVED),
+                of(
+                        "one tenant has a backlog",
+                        "tenant_expression = \"message.from\"",
+                        clinic -> {
+                            IntStream.range(0, 500).forEach(each -> clinic.sim.offer(reading(AWKWARD, "")));
+                            clinic.run(6000);
+                        },
+                        Code.TENANT_BACKLOG),
+                of(
+                        "a key is at its limit",
+                        "",
+                        clinic -> {
+                            clinic.sim.editGroup("key_rate_limit { count = 1, per = 1m }");
+                            clinic.messages = number ->
+                                    Simulation.message("app", "t/1", "", number % 2 == 0 ? "busy" : "key-" + number);
+                        },
+                        Code.KEY_RATE_LIMITED),
+                of(
+                        "a key is at its limit, and keeps its order",
+                        "",
+                        clinic -> {
+                            clinic.sim.editGroup("order = per_key, key_rate_limit { count = 1, per = 1m }");
+                            clinic.messages = number ->
+                                    Simulation.message("app", "t/1", "", number % 2 == 0 ? "busy" : "key-" + number);
+                        },
+                        Code.KEY_RATE_LIMITED),
+                of("a pause", "", clinic -> clinic.sim.editGroup("paused = true"), Code.PAUSED),
                 of("a rate limit", "", clinic -> clinic.sim.editGroup("rate_limit.rate = 5"), Code.RATE_LIMITED));
     }
 

@@ -1,6 +1,5 @@
 package sluice.servers;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -17,6 +16,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -28,7 +28,8 @@ public abstract class ChildServer implements AutoCloseable {
     private static final int PORTS = 20_000;
 
     /** Each of Maven's test processes begins at its own place. */
-    private static final AtomicInteger NEXT_PORT = new AtomicInteger(PORTS / 2 * Integer.getInteger("sluice.fork", 0) + (int) (ProcessHandle.current().pid() % 50) * 100);
+    private static final AtomicInteger NEXT_PORT = new AtomicInteger(PORTS / 2 * Integer.getInteger("sluice.fork", 0)
+            + (int) (ProcessHandle.current().pid() % 50) * 100);
 
     static final String HOST = "127.0.0.1";
     static final boolean ROOT = System.getProperty("user.name").equals("root");
@@ -58,13 +59,17 @@ public abstract class ChildServer implements AutoCloseable {
     }
 
     public static int freePort() {
- IOException taken = null;
- for (int tries = 0; tries < 100; tries++) {
-  int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
-  try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) { return socket.getLocalPort(); } catch (IOException e) { taken = e; }
- }
- throw new UncheckedIOException(taken);
-}
+        IOException taken = null;
+        for (int tries = 0; tries < 100; tries++) {
+            int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
+            try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+                return socket.getLocalPort();
+            } catch (IOException e) {
+                taken = e;
+            }
+        }
+        throw new UncheckedIOException(taken);
+    }
 
     public int port() {
         return port;

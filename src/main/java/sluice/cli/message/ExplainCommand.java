@@ -101,7 +101,9 @@ public final class ExplainCommand implements Runnable {
                 .add("because", queue.path("reason").asText(""))
                 .add("filter", queue.path("topic_filter").asText())
                 .add("key", queue.path("key").asText("none"))
-                .add("priority", queue.path("priority").asText("")).add("tenant", queue.path("tenant").asText("")) .add("dedupe id", queue.path("dedupe_id").asText(""))
+                .add("priority", queue.path("priority").asText(""))
+                .add("tenant", queue.path("tenant").asText(""))
+                .add("dedupe id", queue.path("dedupe_id").asText(""))
                 .add("event time", queue.path("event_time").asText())
                 .print(terminal, "Queue " + queue.path("queue").asText() + " " + verdict + ".");
         queue.path("notes").forEach(note -> terminal.say("  " + note.asText()));

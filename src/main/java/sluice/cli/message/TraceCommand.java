@@ -100,7 +100,9 @@ public final class TraceCommand implements Runnable {
                 .add("event time", eventTime.equals(received) ? "" : eventTime)
                 .add("topic", message.path("topic").asText())
                 .add("key", message.path("key").asText(""))
-                .add("priority", message.path("priority").asText("")).add("tenant", message.path("tenant").asText("")) .add("dedupe id", message.path("dedupe_id").asText(""))
+                .add("priority", message.path("priority").asText(""))
+                .add("tenant", message.path("tenant").asText(""))
+                .add("dedupe id", message.path("dedupe_id").asText(""))
                 .add(
                         binary ? "base64" : "payload",
                         Text.cut(message.path("payload").asText(), SHOWN_CHARS))

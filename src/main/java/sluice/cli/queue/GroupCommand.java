@@ -1,8 +1,8 @@
 package sluice.cli.queue;
 
-import java.util.stream.Collectors;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -81,7 +81,13 @@ public final class GroupCommand {
                     .add("state", LagTable.state(progress))
                     .add("consumers", Format.count(progress.path("consumers")))
                     .add("lag", Format.count(progress.path("lag")))
-                    .add("by priority", byPriority(progress)) .add("ready", Format.count(progress.path("ready"))) .add("held by key", progress.path("key_limited").asLong() == 0 ? "" : Format.count(progress.path("key_limited")))
+                    .add("by priority", byPriority(progress))
+                    .add("ready", Format.count(progress.path("ready")))
+                    .add(
+                            "held by key",
+                            progress.path("key_limited").asLong() == 0
+                                    ? ""
+                                    : Format.count(progress.path("key_limited")))
                     .add(
                             "in flight",
                             Format.outOf(
@@ -100,11 +106,15 @@ public final class GroupCommand {
         });
     }
 
-/** Empty while everything is of ordinary priority. */
-private static String byPriority(JsonNode progress) {
- JsonNode lags = progress.path("lag_by_priority");
- return lags.path("3").equals(progress.path("lag")) ? "" : lags.propertyStream().map(each -> each.getKey() + ": " + Format.count(each.getValue())).collect(Collectors.joining("  "));
-}
+    /** Empty while everything is of ordinary priority. */
+    private static String byPriority(JsonNode progress) {
+        JsonNode lags = progress.path("lag_by_priority");
+        return lags.path("3").equals(progress.path("lag"))
+                ? ""
+                : lags.propertyStream()
+                        .map(each -> each.getKey() + ": " + Format.count(each.getValue()))
+                        .collect(Collectors.joining("  "));
+    }
 
     @Command(
             description = "Change a group's settings while it runs. It asks first if waiting messages would expire.",

@@ -1,13 +1,12 @@
 package sluice.engine.admin;
 
-import org.jspecify.annotations.Nullable;
-import sluice.queue.order.TenantBacklogs;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.CatalogLimit;
 import sluice.engine.rpc.CatalogChange;
 import sluice.engine.rpc.CatalogController;
@@ -16,6 +15,7 @@ import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.ShardState;
 import sluice.queue.Groups;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.order.TenantBacklogs;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Resets;
 import sluice.queue.spec.GroupSpec;
@@ -82,16 +82,17 @@ public final class GroupAdmin {
     }
 
     /** @param sinceMs the shard time of the first such request; 0 in that one */
-private record CountTenants(String queue, String name, long sinceMs) implements StateRequest<Counting> {
- @Override public Counting run(ShardState state) {
-  long fromMs = sinceMs == 0 ? state.context().nowMs() : sinceMs;
-  return new Counting(fromMs, state.queues().group(queue, name).countTenants(fromMs));
- }
-}
+    private record CountTenants(String queue, String name, long sinceMs) implements StateRequest<Counting> {
+        @Override
+        public Counting run(ShardState state) {
+            long fromMs = sinceMs == 0 ? state.context().nowMs() : sinceMs;
+            return new Counting(fromMs, state.queues().group(queue, name).countTenants(fromMs));
+        }
+    }
 
-private record Counting(long sinceMs, @Nullable TenantBacklogs result) {}
+    private record Counting(long sinceMs, @Nullable TenantBacklogs result) {}
 
-private record Reset(String queue, String name, JsonNode json, String actor) implements StateRequest<Resets.Reset> {
+    private record Reset(String queue, String name, JsonNode json, String actor) implements StateRequest<Resets.Reset> {
         @Override
         public Resets.Reset run(ShardState state) {
             Groups groups = state.queues().get(queue).groups();
@@ -152,22 +153,26 @@ private record Reset(String queue, String name, JsonNode json, String actor) imp
     }
 
     /** Counts in slices, between which the shard serves others. */
-public CompletableFuture<TenantBacklogs> tenants(String queue, String name) {
- CompletableFuture<TenantBacklogs> done = new CompletableFuture<>();
- count(new CountTenants(queue, name, 0), done);
- return done;
-}
+    public CompletableFuture<TenantBacklogs> tenants(String queue, String name) {
+        CompletableFuture<TenantBacklogs> done = new CompletableFuture<>();
+        count(new CountTenants(queue, name, 0), done);
+        return done;
+    }
 
-@SuppressWarnings("FutureReturnValueIgnored")
-private void count(CountTenants slice, CompletableFuture<TenantBacklogs> done) {
- shards.sendToQueue(slice.queue(), slice).whenComplete((step, failure) -> {
-  if (failure != null) { done.completeExceptionally(failure); }
-  else if (step.result() != null) { done.complete(step.result()); }
-  else { count(new CountTenants(slice.queue(), slice.name(), step.sinceMs()), done); }
- });
-}
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void count(CountTenants slice, CompletableFuture<TenantBacklogs> done) {
+        shards.sendToQueue(slice.queue(), slice).whenComplete((step, failure) -> {
+            if (failure != null) {
+                done.completeExceptionally(failure);
+            } else if (step.result() != null) {
+                done.complete(step.result());
+            } else {
+                count(new CountTenants(slice.queue(), slice.name(), step.sinceMs()), done);
+            }
+        });
+    }
 
-/** @param json {@code to}, {@code mode}, {@code statuses} and {@code dry_run} */
+    /** @param json {@code to}, {@code mode}, {@code statuses} and {@code dry_run} */
     public CompletableFuture<Resets.Reset> reset(String queue, String name, JsonNode json, String actor) {
         return shards.sendToQueue(queue, new Reset(queue, name, json, actor));
     }

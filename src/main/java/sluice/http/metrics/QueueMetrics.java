@@ -1,6 +1,5 @@
 package sluice.http.metrics;
 
-import sluice.queue.log.Lane;
 import static sluice.http.metrics.Exposition.byLabels;
 import static sluice.http.metrics.Exposition.flag;
 import static sluice.http.metrics.Exposition.labels;
@@ -12,6 +11,7 @@ import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.ServerCase;
 import sluice.queue.QueueSnapshot;
 import sluice.queue.QueueTotals;
+import sluice.queue.log.Lane;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.Totals;
 
@@ -66,16 +66,28 @@ final class QueueMetrics {
         out.gauge("group_retrying", "Messages that wait for a retry.")
                 .addAll(groups, each -> each.group().retrying());
         out.gauge("group_key_limited", "Ready messages that key_rate_limit holds back; absent without one.")
- .addAll(groups, each -> each.spec().keyRateLimit() == null ? null : each.group().ordering().keyLimited());
-out.gauge("group_tenants", "Tenants that have unfinished messages; absent without a tenant_expression.")
- .addAll(groups, each -> each.queue().spec().tenantExpression() == null ? null : each.group().ordering().tenants());
-Exposition.Family byPriority = out.gauge("group_priority_lag", "Unfinished messages by priority; absent without a priority_expression.");
-groups.forEach((labels, each) -> {
- for (int priority = Lane.MOST_URGENT; priority <= each.group().ordering().lagByPriority().size(); priority++) {
-  byPriority.add(labels + ",priority=\"" + priority + "\"", each.group().lag(priority));
- }
-});
-out.gauge("group_dead_letters", "Dead letters held.")
+                .addAll(
+                        groups,
+                        each -> each.spec().keyRateLimit() == null
+                                ? null
+                                : each.group().ordering().keyLimited());
+        out.gauge("group_tenants", "Tenants that have unfinished messages; absent without a tenant_expression.")
+                .addAll(
+                        groups,
+                        each -> each.queue().spec().tenantExpression() == null
+                                ? null
+                                : each.group().ordering().tenants());
+        Exposition.Family byPriority = out.gauge(
+                "group_priority_lag", "Unfinished messages by priority; absent without a priority_expression.");
+        groups.forEach((labels, each) -> {
+            for (int priority = Lane.MOST_URGENT;
+                    priority <= each.group().ordering().lagByPriority().size();
+                    priority++) {
+                byPriority.add(
+                        labels + ",priority=\"" + priority + "\"", each.group().lag(priority));
+            }
+        });
+        out.gauge("group_dead_letters", "Dead letters held.")
                 .addAll(groups, each -> each.group().deadLetters());
         out.gauge("group_lag_growing", "1 while the backlog keeps growing.")
                 .addAll(groups, each -> flag(each.growing()));

@@ -1,6 +1,5 @@
 package sluice.insight.rule;
 
-import sluice.insight.rule.backlog.DeliberateWaits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -8,6 +7,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Finding;
 import sluice.insight.rule.backlog.ConsumersLost;
+import sluice.insight.rule.backlog.DeliberateWaits;
 import sluice.insight.rule.backlog.DownstreamFailing;
 import sluice.insight.rule.backlog.DownstreamSaturated;
 import sluice.insight.rule.backlog.HotKey;
@@ -97,7 +97,10 @@ public final class Doctor {
             DownstreamSaturated::check,
             DownstreamFailing::check,
             RetryStorm::check,
-            PoisonMessages::check, DeliberateWaits::starvedPriority, DeliberateWaits::tenantBacklog, DeliberateWaits::keyRateLimit,
+            PoisonMessages::check,
+            DeliberateWaits::starvedPriority,
+            DeliberateWaits::tenantBacklog,
+            DeliberateWaits::keyRateLimit,
             DeadLettersGrowing::check,
             MessagesDropped::ofGroup,
             DataExpiring::waiting,

@@ -110,8 +110,10 @@ public record GroupCase(
     public double demand() {
         long superseded = growing ? 0 : current.total(Totals::superseded);
         double attempts = Math.min(MAX_ATTEMPTS_PLANNED_FOR, 1 / Math.max(0.01, 1 - current.failureShare()));
-        long wanted = group.ordering().keyLimited() > 0 && !growing ? Math.min(current.arrivals(), current.handled()) : current.arrivals();
-double rate = current.perSecond(Math.max(0, wanted - superseded)) * attempts;
+        long wanted = group.ordering().keyLimited() > 0 && !growing
+                ? Math.min(current.arrivals(), current.handled())
+                : current.arrivals();
+        double rate = current.perSecond(Math.max(0, wanted - superseded)) * attempts;
         RateLimit limit = spec().rateLimit();
         return limit == null ? rate : Math.min(rate, limit.rate());
     }
@@ -176,22 +178,29 @@ double rate = current.perSecond(Math.max(0, wanted - superseded)) * attempts;
     }
 
     static boolean waitsForKeys(GroupSnapshot group) {
- return group.spec().order() == GroupSpec.Order.PER_KEY && deliverable(group) > 0 && hasRoom(group);
-}
+        return group.spec().order() == GroupSpec.Order.PER_KEY && deliverable(group) > 0 && hasRoom(group);
+    }
 
-public long deliverable() { return deliverable(group); }
+    public long deliverable() {
+        return deliverable(group);
+    }
 
-/** The ready messages, less those that wait on purpose: held by {@code key_rate_limit}, or behind one that is. */
-static long deliverable(GroupSnapshot group) {
- long held = group.ordering().keyLimited();
- boolean behindHeld = held > 0 && group.spec().order() == GroupSpec.Order.PER_KEY && hasRoom(group);
- return behindHeld ? 0 : group.ready() - held;
-}
+    /** The ready messages, less those that wait on purpose: held by {@code key_rate_limit}, or behind one that is. */
+    static long deliverable(GroupSnapshot group) {
+        long held = group.ordering().keyLimited();
+        boolean behindHeld = held > 0 && group.spec().order() == GroupSpec.Order.PER_KEY && hasRoom(group);
+        return behindHeld ? 0 : group.ready() - held;
+    }
 
-/** Whether consumers could take much more, so that whatever is ready must be waiting for something else. */
-private static boolean hasRoom(GroupSnapshot group) {
- long room = Math.min(group.inflightLimit(), group.consumers().stream()
-   .mapToLong(each -> each.profile().type() == ConsumerProfile.Type.PULL ? each.unsettled() + (each.pulling() ? 2 : 0) : each.window()).sum());
- return 2 * group.inflight() <= room && room > 0;
-}
+    /** Whether consumers could take much more, so that whatever is ready must be waiting for something else. */
+    private static boolean hasRoom(GroupSnapshot group) {
+        long room = Math.min(
+                group.inflightLimit(),
+                group.consumers().stream()
+                        .mapToLong(each -> each.profile().type() == ConsumerProfile.Type.PULL
+                                ? each.unsettled() + (each.pulling() ? 2 : 0)
+                                : each.window())
+                        .sum());
+        return 2 * group.inflight() <= room && room > 0;
+    }
 }

@@ -142,7 +142,8 @@ final class GroupTrail {
                 .filter(each -> !each.benched() && !isSilent(each, nowMs, window) && !isGone(each, nowMs, window))
                 .count();
         boolean pressed = isPressed(group);
-        Reading bare = new Reading(nowMs, group.totals(), group.activity(), GroupCase.deliverable(group), working, pressed);
+        Reading bare =
+                new Reading(nowMs, group.totals(), group.activity(), GroupCase.deliverable(group), working, pressed);
         Stretch recent = new Stretch(readings.until(bare)).ending(window.recentMs());
         if (recent.answers() == 0 || working == 0) {
             return last != null
@@ -284,7 +285,8 @@ final class GroupTrail {
         double usualMs = baseline == null || baseline.serviceMs() == 0 ? serviceMs : baseline.serviceMs();
         double inProgress = whole.outRate() * usualMs / 1000;
         long onPurpose = group.ready() - GroupCase.deliverable(group);
- if ((!losing || onPurpose > 0) && group.lag() - onPurpose < Math.max(MIN_BACKLOG + 4 * inProgress, whole.inRate() / 2)) {
+        if ((!losing || onPurpose > 0)
+                && group.lag() - onPurpose < Math.max(MIN_BACKLOG + 4 * inProgress, whole.inRate() / 2)) {
             return false;
         }
         Long oldestMs = group.oldestArrivalMs();

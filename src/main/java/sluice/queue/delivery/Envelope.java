@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Base64;
 import sluice.message.Message;
+import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.setting.Json;
 import sluice.setting.Times;
@@ -29,6 +30,7 @@ public final class Envelope {
                 .put("offset", stored.offset())
                 .put("topic", message.topic())
                 .put("key", stored.key());
+        putLane(stored.lane(), out);
         return putContent(message, out)
                 .put("received_at", Times.format(stored.receivedAtMs()))
                 .put("event_time", Times.format(stored.eventTimeMs()));
@@ -36,6 +38,7 @@ public final class Envelope {
 
     /** Adds the sender, the QoS, the payload and the user properties. */
     public static ObjectNode putContent(Message message, ObjectNode out) {
+
         out.put("clientid", message.sender().clientId()).put("qos", message.qos());
         try {
             String text = UTF_8.newDecoder()
@@ -51,6 +54,16 @@ public final class Envelope {
                 .userProperties()
                 .forEach(property -> userProperties.put(property.name(), property.value()));
         return out;
+    }
+
+    /** Adds nothing for the default lane, which every message has on most queues. */
+    public static void putLane(Lane lane, ObjectNode out) {
+        if (!lane.equals(Lane.DEFAULT)) {
+            out.put("priority", lane.priority());
+        }
+        if (!lane.tenant().isEmpty()) {
+            out.put("tenant", lane.tenant());
+        }
     }
 
     /** Roughly what a payload takes in JSON, which spells a control character in six bytes. */

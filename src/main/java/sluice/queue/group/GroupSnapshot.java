@@ -73,7 +73,8 @@ public record GroupSnapshot(
     public record Ordering(
             List<Long> lagByPriority,
             List<Long> outrankedMs,
-            long tenants, long countedLag,
+            long tenants,
+            long countedLag,
             TenantBacklogs.@Nullable Backlog largestTenant,
             long keyLimited) {
         /** For the many groups that use none of these. Its lists are empty. */

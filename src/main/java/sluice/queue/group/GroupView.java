@@ -79,7 +79,8 @@ public final class GroupView {
                 priorities.stream()
                         .map(priority -> group.picker.outrankedForMs(priority, group.context.nowMs()))
                         .toList(),
-                tenants.tenants(), tenants.lag(),
+                tenants.tenants(),
+                tenants.lag(),
                 tenants.largest().isEmpty() ? null : tenants.largest().get(0),
                 group.progress.held());
     }

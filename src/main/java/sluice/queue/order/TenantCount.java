@@ -56,7 +56,8 @@ final class TenantCount {
     private final Retries retries;
     private final List<Source> sources = new ArrayList<>();
     private final PriorityQueue<TenantBacklogs.Backlog> largest = new PriorityQueue<>(SMALLEST_FIRST);
-    private long tenants; private long totalLag;
+    private long tenants;
+    private long totalLag;
     private String tenant = "";
     private long lag;
     private long oldestOffset = Long.MAX_VALUE;
@@ -79,7 +80,9 @@ final class TenantCount {
             Source next = nextSource();
             if (next == null) {
                 endTenant();
-                return new TenantBacklogs(tenants, totalLag,
+                return new TenantBacklogs(
+                        tenants,
+                        totalLag,
                         largest.stream().sorted(SMALLEST_FIRST.reversed()).toList());
             }
             count(next.ahead.remove());
@@ -126,7 +129,8 @@ final class TenantCount {
     }
 
     private void endTenant() {
-        tenants += lag > 0 ? 1 : 0; totalLag += lag;
+        tenants += lag > 0 ? 1 : 0;
+        totalLag += lag;
         if (lag
                 > (largest.size() < TenantBacklogs.MAX_LISTED
                         ? 0

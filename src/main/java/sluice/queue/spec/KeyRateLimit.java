@@ -22,5 +22,6 @@ public record KeyRateLimit(
                 en = {"In any span of", "The span of the limit for each key, such as 1m."},
                 zh = {"时长", "按键限速的时长，如 1m。"})
         long perMs) {
- /** The time of each attempt is stored with its key. */
- public static final int MAX_COUNT = 1000; }
+    /** The time of each attempt is stored with its key. */
+    public static final int MAX_COUNT = 1000;
+}

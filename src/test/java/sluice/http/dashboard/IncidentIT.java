@@ -53,16 +53,17 @@ class IncidentIT extends DashboardScenario {
         browser.sees("tbody", "Reset", "Undo", "admin");
     }
 
-    @Test void theLagIsShownByPriorityAndTenant() {
- rest.createRegularQueue("jobs", "jobs/#");
- rest.put("/queue/jobs", "{\"priority_expression\": \"1\", \"tenant_expression\": \"message.payload\"}");
- rest.publish("jobs/new", MARKUP, MARKUP, "small");
- signIn("admin:secret", "queue/jobs");
- browser.sees(".priorities", "Priority 1\n3");
- browser.sees(".tenants tbody tr:first-child", MARKUP, "2");
-}
+    @Test
+    void theLagIsShownByPriorityAndTenant() {
+        rest.createRegularQueue("jobs", "jobs/#");
+        rest.put("/queue/jobs", "{\"priority_expression\": \"1\", \"tenant_expression\": \"message.payload\"}");
+        rest.publish("jobs/new", MARKUP, MARKUP, "small");
+        signIn("admin:secret", "queue/jobs");
+        browser.sees(".priorities", "Priority 1\n3");
+        browser.sees(".tenants tbody tr:first-child", MARKUP, "2");
+    }
 
-@Test
+    @Test
     void theWorstQueueComesFirstAndItsFindingsButtonFixesIt() {
         rest.createRegularQueue("archive", "archive/#");
         rest.createRegularQueue("jobs", "jobs/#");

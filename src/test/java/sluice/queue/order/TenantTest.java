@@ -133,7 +133,9 @@ class TenantTest {
         publish("b", 300);
         sim.publish("{\"t\":\"a\",\"p\":1}");
         assertThat(count(sim))
-                .isEqualTo(new TenantBacklogs(2, 303,
+                .isEqualTo(new TenantBacklogs(
+                        2,
+                        303,
                         List.of(
                                 new TenantBacklogs.Backlog("b", 300, Simulation.START_MS + 10_001),
                                 new TenantBacklogs.Backlog("a", 3, Simulation.START_MS))));

@@ -1,7 +1,5 @@
 package sluice.http.api.insight;
 
-import sluice.http.rest.Paging;
-import sluice.queue.order.TenantBacklogs;
 import static sluice.http.rest.Schema.BOOLEAN;
 import static sluice.http.rest.Schema.INTEGER;
 import static sluice.http.rest.Schema.NUMBER;
@@ -9,6 +7,7 @@ import static sluice.http.rest.Schema.TEXT;
 import static sluice.http.rest.Schema.TIME;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import sluice.http.rest.Paging;
 import sluice.http.rest.Schema;
 import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.QueueCase;
@@ -16,6 +15,7 @@ import sluice.queue.QueueSnapshot;
 import sluice.queue.QueueTotals;
 import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.order.TenantBacklogs;
 import sluice.queue.progress.ErrorCounts;
 import sluice.setting.Fields;
 import sluice.setting.Json;
@@ -48,8 +48,9 @@ final class ProgressJson {
 
     static final Schema PROGRESS = Schema.object()
             .fields(TEXT, "queue", "group")
-            .fields(INTEGER, "lag", "ready", "inflight", "retrying") .field("key_limited", INTEGER.about("Ready messages that key_rate_limit holds back"))
-.field("lag_by_priority", Schema.object().fields(INTEGER, "1", "2", "3", "4", "5"))
+            .fields(INTEGER, "lag", "ready", "inflight", "retrying")
+            .field("key_limited", INTEGER.about("Ready messages that key_rate_limit holds back"))
+            .field("lag_by_priority", Schema.object().fields(INTEGER, "1", "2", "3", "4", "5"))
             .field("oldest_age_ms", INTEGER.about("Since the oldest unfinished message arrived; 0 if there is none"))
             .field("expires_in_ms", INTEGER.orNull().about("Until ttl, Message Expiry or retention takes that message"))
             .fields(NUMBER.about("Messages a second, over doctor.window"), "in_rate", "out_rate", "gap")
@@ -87,9 +88,11 @@ final class ProgressJson {
             .field("oldest_delivery_age_ms", INTEGER.orNull())
             .fields(BOOLEAN, "stuck", "benched");
 
-    static final Schema TENANT = Schema.object().field("tenant", TEXT.about("Empty for the messages that have none")).fields(INTEGER, "lag", "oldest_age_ms");
+    static final Schema TENANT = Schema.object()
+            .field("tenant", TEXT.about("Empty for the messages that have none"))
+            .fields(INTEGER, "lag", "oldest_age_ms");
 
-static final Schema ERROR = Schema.object()
+    static final Schema ERROR = Schema.object()
             .field("reason", TEXT.about("The error with * for ids and numbers"))
             .fields(INTEGER, "count", "dead")
             .fields(TIME, "first_at", "last_at")
@@ -146,12 +149,16 @@ static final Schema ERROR = Schema.object()
     }
 
     static ObjectNode tenants(TenantBacklogs counted, long nowMs) {
- ObjectNode page = Paging.whole(counted.largest().stream().map(each -> Json.object().put("tenant", each.tenant()).put("lag", each.lag()).put("oldest_age_ms", Math.max(0, nowMs - each.oldestArrivalMs()))));
- page.withObjectProperty("meta").put("count", counted.tenants());
- return page;
-}
+        ObjectNode page = Paging.whole(counted.largest().stream()
+                .map(each -> Json.object()
+                        .put("tenant", each.tenant())
+                        .put("lag", each.lag())
+                        .put("oldest_age_ms", Math.max(0, nowMs - each.oldestArrivalMs()))));
+        page.withObjectProperty("meta").put("count", counted.tenants());
+        return page;
+    }
 
-static double rounded(double number) {
+    static double rounded(double number) {
         return Math.round(number * 1000) / 1000.0;
     }
 

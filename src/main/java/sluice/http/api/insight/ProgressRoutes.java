@@ -42,8 +42,12 @@ public final class ProgressRoutes {
                         .gives(ProgressJson.PROGRESS),
                 Route.get(Route.GROUP + "/consumers", "A group's consumers", this::consumers)
                         .gives(Paging.of(ProgressJson.CONSUMER)),
-                Route.get(Route.GROUP + "/tenants", "The 100 tenants with the largest backlogs in a group", this::tenants).gives(Paging.of(ProgressJson.TENANT)),
-Route.get(Route.GROUP + "/errors", "A group's failures by reason, most frequent first", this::errors)
+                Route.get(
+                                Route.GROUP + "/tenants",
+                                "The 100 tenants with the largest backlogs in a group",
+                                this::tenants)
+                        .gives(Paging.of(ProgressJson.TENANT)),
+                Route.get(Route.GROUP + "/errors", "A group's failures by reason, most frequent first", this::errors)
                         .gives(Paging.of(ProgressJson.ERROR)));
     }
 
@@ -80,10 +84,13 @@ Route.get(Route.GROUP + "/errors", "A group's failures by reason, most frequent 
     }
 
     private Future<Reply> tenants(Call call) {
- return call.answer(engine.groups().tenants(call.queueName(engine.catalog()), call.groupName()), counted -> ProgressJson.tenants(counted, engine.settings().clock().millis()));
-}
+        return call.answer(
+                engine.groups().tenants(call.queueName(engine.catalog()), call.groupName()),
+                counted ->
+                        ProgressJson.tenants(counted, engine.settings().clock().millis()));
+    }
 
-private Future<Reply> errors(Call call) {
+    private Future<Reply> errors(Call call) {
         return call.answer(
                 engine.groups().errors(call.queueName(engine.catalog()), call.groupName()),
                 reasons -> Paging.whole(reasons.stream().map(ProgressJson::error)));

@@ -25,6 +25,7 @@ import sluice.http.rest.Schema;
 import sluice.message.Message;
 import sluice.message.Scheduling;
 import sluice.queue.Admission;
+import sluice.queue.delivery.Envelope;
 import sluice.queue.spec.QueueSpec;
 import sluice.setting.Fields;
 import sluice.setting.Json;
@@ -49,6 +50,10 @@ public final class ExplainRoutes {
             .field("reason", Schema.TEXT.orNull().about("Why the queue would not take it"))
             .fields(Schema.TEXT.orNull(), "key", "dedupe_id")
             .field("event_time", Schema.TIME.orNull())
+            .field(
+                    "priority",
+                    Schema.between(1, 5).about("Absent unless it would have a tenant or a priority other than 3"))
+            .field("tenant", Schema.TEXT)
             .field("notes", Schema.TEXT.list());
 
     private static final Schema TRIAL = Schema.object()
@@ -125,6 +130,7 @@ public final class ExplainRoutes {
                 .put("key", fate.stored().key())
                 .put("dedupe_id", fate.stored().dedupeId())
                 .put("event_time", Times.format(fate.stored().eventTimeMs()));
+        Envelope.putLane(fate.stored().lane(), out);
         fate.notes().forEach(out.withArrayProperty("notes")::add);
         return out;
     }

@@ -38,8 +38,9 @@ public final class PullRoutes {
             .field("id", Schema.TEXT.about("The same on every delivery, and never another message's"))
             .fields(Schema.TEXT, "queue", "topic", "clientid", "payload")
             .fields(Schema.TEXT.orNull(), "dedupe_id", "key")
-            .fields(Schema.INTEGER, "offset", "qos") .field("priority", Schema.between(1, 5).about("Absent unless it has a tenant or a priority other than 3"))
-.field("tenant", Schema.TEXT.about("Absent unless it has one"))
+            .fields(Schema.INTEGER, "offset", "qos")
+            .field("priority", Schema.between(1, 5).about("Absent unless it has a tenant or a priority other than 3"))
+            .field("tenant", Schema.TEXT.about("Absent unless it has one"))
             .field("payload_encoding", Schema.words(PublishBody.Encoding.class))
             .field("user_properties", Schema.MAP)
             .fields(Schema.TIME, "received_at", "event_time");

@@ -26,8 +26,7 @@ public final class DownstreamSaturated {
     private DownstreamSaturated() {}
 
     static boolean applies(GroupCase group) {
-        boolean waiting =
-                group.growing() || group.deliverable() + group.group().retrying() > 0;
+        boolean waiting = group.growing() || group.deliverable() + group.group().retrying() > 0;
         return waiting
                 && !group.spec().paused()
                 && group.consumers() > 0

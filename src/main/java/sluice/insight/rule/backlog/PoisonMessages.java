@@ -60,8 +60,7 @@ public final class PoisonMessages {
                 .weighing(
                         recurs
                                         && !SlowDownstream.timesOut(group)
-                                        && (trouble.failureShare() >= 0.1
-                                                || group.deliverable() == 0)
+                                        && (trouble.failureShare() >= 0.1 || group.deliverable() == 0)
                                 ? 3
                                 : 0);
         if ((recurs || amongTimeouts) && group.spec().retry().maxAttempts() > FEW_ATTEMPTS) {

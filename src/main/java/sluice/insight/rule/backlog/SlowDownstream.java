@@ -60,9 +60,8 @@ public final class SlowDownstream {
                 : Math.min(
                         mostSlowdown(group, now),
                         baseline.capacity() / now.bestCapacity() / narrowing(group, baseline));
-        boolean flatOut = group.growing()
-                && group.recent().answers() > 0
-                && (now.last().pressed() || group.deliverable() == 0);
+        boolean flatOut =
+                group.growing() && group.recent().answers() > 0 && (now.last().pressed() || group.deliverable() == 0);
         return Math.max(byService, flatOut && capacity >= LOWER_CAPACITY * doubt ? capacity : 1);
     }
 
