@@ -132,9 +132,9 @@ class Sluice(Server):
 class Bench(contextlib.ExitStack):
     """One scenario's scratch folder and servers, all stopped at its end."""
 
-    def __init__(self, work, tools, runs, seconds):
+    def __init__(self, work, tools, runs, seconds, size):
         super().__init__()
-        self.work, self.tools, self.runs, self.seconds = work, tools, runs, seconds
+        self.work, self.tools, self.runs, self.seconds, self.size = work, tools, runs, seconds, size
         self.driver = work / "mqttload"
         subprocess.run(["cc", "-O2", "-o", self.driver, tools / "mqttload.c"], check=True)
         subprocess.run([ROOT / "sluice", "--version"], check=True, stdout=subprocess.DEVNULL)

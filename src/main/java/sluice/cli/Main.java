@@ -27,6 +27,7 @@ import sluice.cli.message.DeadCommand;
 import sluice.cli.message.ExplainCommand;
 import sluice.cli.message.PeekCommand;
 import sluice.cli.message.PubCommand;
+import sluice.cli.message.ScheduledCommand;
 import sluice.cli.message.SubCommand;
 import sluice.cli.message.TraceCommand;
 import sluice.cli.queue.GroupCommand;
@@ -77,6 +78,7 @@ public final class Main {
             QueueCommand.class,
             GroupCommand.class,
             DeadCommand.class,
+            ScheduledCommand.class,
             LagCommand.class,
             DoctorCommand.class,
             AlertsCommand.class,

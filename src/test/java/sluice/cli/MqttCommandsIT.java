@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -77,5 +78,30 @@ class MqttCommandsIT extends AgainstServer {
         shell.environment.put("SLUICE_MQTT_PASSWORD", "秘密");
         shell.ok("pub o/1 x -u pump");
         assertThat(shell.fails("pub o/secret x -u pump")).contains("not authorized");
+    }
+
+    @Test
+    void aScheduledMessageIsListedTracedAndCancelled() {
+        assertThat(shell.ok("pub o/1 reminder --key order-7 --delay 2h"))
+                .startsWith("Scheduled 1 message to o/1, due in 2h");
+        shell.ok("pub other/1 elsewhere --key order-7 --delay 3h");
+        shell.ok("pub o/2 sooner --at " + Instant.now().plusSeconds(3600));
+        assertThat(shell.fails("pub o/1 x --at nine")).contains("is not a time");
+        assertThat(shell.misused("pub o/1 x --at nine --delay 1s")).contains("one of --delay and --at");
+
+        assertThat(shell.ok("scheduled ls")).containsSubsequence("sooner", "order-7", "reminder", "elsewhere");
+        assertThat(shell.ok("trace orders --key order-7"))
+                .contains("Scheduled message", "reminder")
+                .doesNotContain("elsewhere", "holds no message");
+        assertThat(shell.json("trace orders --key order-7")
+                        .at("/scheduled/0/payload")
+                        .asText())
+                .isEqualTo("reminder");
+        assertThat(shell.fails("scheduled cancel --key order-7")).contains("cancel 2 scheduled messages", "--force");
+        assertThat(shell.ok("scheduled cancel --key order-7 --force")).contains("2 scheduled messages cancelled");
+        String id = shell.json("scheduled ls --topic o/+").at("/data/0/id").asText();
+        shell.ok("scheduled cancel " + id);
+        assertThat(shell.fails("scheduled cancel " + id)).contains("published or cancelled");
+        assertThat(shell.ok("scheduled ls")).contains("No message is scheduled");
     }
 }

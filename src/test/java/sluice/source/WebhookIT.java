@@ -1,6 +1,7 @@
 package sluice.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static sluice.source.Observe.drain;
 import static sluice.source.Observe.numbers;
 import static sluice.source.Observe.payloads;
@@ -86,6 +87,20 @@ class WebhookIT {
         assertThat(source(rest, "webhook").path("received").asInt()).isEqualTo(40);
         assertThat(source(rest, "webhook").path("other_events").asInt()).isEqualTo(40);
         assertThat(List.of(rejected("wrong_token"), rejected("bad_body"))).containsOnly(40L);
+    }
+
+    @Test
+    void aMessageThatAsksToBeScheduledWaitsAndABadTimeIsRejected() throws IOException {
+        assertThat(client.pipeline(List.of(
+                        request(event("$delayed/3600/plain/a", "later")),
+                        request(event("$delayed/0/plain/a", "now")),
+                        request(event("$delayed/soon/plain/a", "never")))))
+                .containsExactly(200, 200, 400);
+
+        await().until(() -> rest.get("/scheduled/stats").path("published").asInt() == 1);
+        assertThat(payloads(rest, "plain")).containsExactly("now");
+        assertThat(rest.get("/scheduled").at("/data/0/payload").asText()).isEqualTo("later");
+        assertThat(source(rest, "webhook").path("unmatched").asInt()).isZero();
     }
 
     @Test

@@ -2,6 +2,7 @@ package sluice.cli.connect;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import sluice.cli.terminal.Positive;
@@ -25,7 +26,14 @@ public final class ListPage {
     }
 
     public void show(RestOptions client, String path, Consumer<Rest.Reply> forPeople) {
-        Rest.Reply reply = client.rest().get(Rest.with(Rest.with(path, "limit", limit), "cursor", cursor));
+        show(client, path, UnaryOperator.identity(), forPeople);
+    }
+
+    /** @param addToFirst adds what belongs to the list as a whole, and so only to its first page */
+    public void show(
+            RestOptions client, String path, UnaryOperator<Rest.Reply> addToFirst, Consumer<Rest.Reply> forPeople) {
+        Rest.Reply page = client.rest().get(Rest.with(Rest.with(path, "limit", limit), "cursor", cursor));
+        Rest.Reply reply = cursor == null ? addToFirst.apply(page) : page;
         client.show(reply, () -> {
             forPeople.accept(reply);
             JsonNode meta = reply.json().path("meta");

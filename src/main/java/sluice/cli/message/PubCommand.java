@@ -36,6 +36,7 @@ import sluice.cli.terminal.Format;
 import sluice.cli.terminal.Positive;
 import sluice.cli.terminal.ProgressBar;
 import sluice.cli.terminal.Span;
+import sluice.message.Scheduling;
 
 @Command(
         name = "pub",
@@ -43,6 +44,7 @@ import sluice.cli.terminal.Span;
         footer = {
             "  sluice pub shop/7/orders '{\"id\": 1}'",
             "  sluice pub shop/7/orders '{\"id\": {n}}' --count 10000",
+            "  sluice pub sms/reminder 'See you at ten' --key order-7 --at '2027-03-02 09:00'",
             "  sluice pub shop/7/orders --lines < orders.jsonl"
         })
 public final class PubCommand implements Callable<Integer> {
@@ -90,6 +92,19 @@ public final class PubCommand implements Callable<Integer> {
             description = "The Message Expiry Interval.")
     private @Nullable Duration expiry;
 
+    @Option(
+            names = "--delay",
+            paramLabel = "DURATION",
+            converter = Span.class,
+            description = "Have the server publish it so much later.")
+    private @Nullable Duration delay;
+
+    @Option(
+            names = "--at",
+            paramLabel = "TIME",
+            description = "Have the server publish it at this time, which is in the server's zone unless it names one.")
+    private @Nullable String at;
+
     @Mixin
     private MqttOptions broker;
 
@@ -101,6 +116,9 @@ public final class PubCommand implements Callable<Integer> {
         if (payload == null ? count != null : lines) {
             throw broker.wrongUsage("--count needs a PAYLOAD, and --lines takes none.");
         }
+        if (delay != null && at != null) {
+            throw broker.wrongUsage("Give one of --delay and --at.");
+        }
         Mqtt5Publish template = template();
         Mqtt5AsyncClient client = broker.connect(1, loss -> {});
         try {
@@ -110,7 +128,12 @@ public final class PubCommand implements Callable<Integer> {
                     ? work.get()
                     : ProgressBar.during(
                             broker.terminal(), "Publishing", () -> acknowledged.doubleValue() / total, work);
-            broker.terminal().say("Published " + Format.count(published, "message") + " to " + topic);
+            String when = delay != null
+                    ? ", due in " + Format.duration(delay.toMillis())
+                    : at != null ? ", due at " + at : "";
+            broker.terminal()
+                    .say((when.isEmpty() ? "Published " : "Scheduled ") + Format.count(published, "message") + " to "
+                            + topic + when);
             return 0;
         } finally {
             MqttOptions.disconnect(client);
@@ -120,7 +143,13 @@ public final class PubCommand implements Callable<Integer> {
     private Mqtt5Publish template() {
         try {
             if (key != null) {
-                properties.put("sluice-key", key);
+                properties.put(Scheduling.KEY, key);
+            }
+            if (delay != null) {
+                properties.put(Scheduling.DELAY, delay.toMillis() + "ms");
+            }
+            if (at != null) {
+                properties.put(Scheduling.DELIVER_AT, at);
             }
             List<Mqtt5UserProperty> userProperties = properties.entrySet().stream()
                     .map(property -> Mqtt5UserProperty.of(property.getKey(), property.getValue()))

@@ -3,6 +3,7 @@ package sluice.cli.message;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ import sluice.cli.terminal.Format;
 import sluice.cli.terminal.Glyphs;
 import sluice.cli.terminal.Terminal;
 import sluice.cli.terminal.Tone;
+import sluice.message.Scheduling;
 import sluice.setting.Text;
 
 @Command(
@@ -66,7 +68,25 @@ public final class TraceCommand implements Runnable {
                     "Name the message with one of --key and --id. To search otherwise, use sluice peek.");
         }
         String path = Rest.with(queue.path() + "/messages", key != null ? "key" : "id", key != null ? key : id);
-        page.show(client, Rest.with(Rest.with(path, "group", group), "since", since), this::print);
+        page.show(client, Rest.with(Rest.with(path, "group", group), "since", since), this::withScheduled, this::print);
+    }
+
+    /** Adds the messages with the key that are scheduled for the queue's topics, if there are any. */
+    private Rest.Reply withScheduled(Rest.Reply reply) {
+        if (key == null || key.isEmpty() || key.length() > Scheduling.MAX_KEY_CHARS) {
+            return reply;
+        }
+        String filter =
+                client.rest().get(queue.path()).json().path("topic_filter").asText();
+        Rest.Reply scheduled = client.rest().get(ScheduledCommand.path(key, filter));
+        if (scheduled.rows().isEmpty()) {
+            return reply;
+        }
+        ObjectNode json = reply.json().deepCopy();
+        json.putArray("scheduled").addAll(scheduled.rows());
+        json.withObjectProperty("meta")
+                .put("more_scheduled", scheduled.json().at("/meta/hasnext").asBoolean());
+        return new Rest.Reply(json.toString(), json);
     }
 
     private void print(Rest.Reply reply) {
@@ -76,16 +96,37 @@ public final class TraceCommand implements Runnable {
             terminal.out().print(each == 0 ? "" : "\n");
             print(terminal, messages.get(each));
         }
+        JsonNode scheduled = reply.json().path("scheduled");
+        for (int each = 0; each < scheduled.size(); each++) {
+            terminal.out().print(each == 0 && messages.isEmpty() ? "" : "\n");
+            printScheduled(terminal, scheduled.get(each));
+        }
+        if (reply.json().at("/meta/more_scheduled").asBoolean()) {
+            terminal.note("More are scheduled. List them with: sluice scheduled ls --key KEY");
+        }
         long gone = reply.json().at("/meta/gone").asLong();
         if (gone > 0) {
             terminal.say(
                     "The queue had " + Format.count(gone, messages.isEmpty() ? "such message" : "more such message")
                             + ", since removed by retention, a limit, a purge or a newer value.");
-        } else if (messages.isEmpty()) {
+        } else if (messages.isEmpty() && scheduled.isEmpty()) {
             terminal.say("Queue " + Text.quote(queue.name) + " holds no message with the "
                     + (key != null ? "key " + Text.quote(key) : "id " + Text.quote(requireNonNull(id))) + ".");
             terminal.say("See which key and id a message would get with: sluice explain TOPIC PAYLOAD");
         }
+    }
+
+    private static void printScheduled(Terminal terminal, JsonNode message) {
+        boolean binary = message.path("payload_encoding").asText().equals("base64");
+        new Facts()
+                .add("due", message.path("deliver_at").asText() + " (" + ScheduledCommand.due(message) + ")")
+                .add("refused", message.path("refused").asText(""))
+                .add("topic", message.path("topic").asText())
+                .add("key", message.path("key").asText(""))
+                .add(
+                        binary ? "base64" : "payload",
+                        Text.cut(message.path("payload").asText(), SHOWN_CHARS))
+                .print(terminal, "Scheduled message " + message.path("id").asText());
     }
 
     private void print(Terminal terminal, JsonNode message) {

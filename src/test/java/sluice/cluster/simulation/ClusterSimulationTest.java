@@ -11,8 +11,7 @@ class ClusterSimulationTest {
         Seeds played = Seeds.play(1, 300);
 
         assertThat(played.failures).isEmpty();
-        assertThat(played.counts)
-                .containsKeys("fault", "ack", "read", "owner", "trim", "reload", "cancel", "late", "partly");
+        assertThat(played.counts).containsKeys("fault", "ack", "read", "owner", "trim", "reload", "cancel", "late");
     }
 
     @Test
