@@ -1,8 +1,11 @@
 package sluice.auth;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,11 +27,15 @@ public final class Acl {
         ALL
     }
 
-    private final List<AclRule> rules;
+    /** By their place in the list, from 1. */
+    private final Map<Integer, AclRule> rules;
+
+    private final KeyRules keyRules;
     private final boolean allowUnmatched;
 
-    private Acl(List<AclRule> rules, boolean allowUnmatched) {
+    private Acl(Map<Integer, AclRule> rules, KeyRules keyRules, boolean allowUnmatched) {
         this.rules = rules;
+        this.keyRules = keyRules;
         this.allowUnmatched = allowUnmatched;
     }
 
@@ -38,35 +45,45 @@ public final class Acl {
         if (!written.isArray() && !written.isMissingNode()) {
             throw auth.bad("acl", "must be a list of rules, such as [{permission = deny, topic = \"secret/#\"}].");
         }
-        List<AclRule> rules = new ArrayList<>();
+        Map<Integer, AclRule> rules = new LinkedHashMap<>();
+        List<KeyRule> keyRules = new ArrayList<>();
         for (int i = 0; i < written.size(); i++) {
-            rules.add(AclRule.parse(new Fields(written.get(i), auth.pathOf("acl") + "." + (i + 1))));
+            Fields rule = new Fields(written.get(i), auth.pathOf("acl") + "." + (i + 1));
+            if (rule.has("api_key")) {
+                keyRules.add(KeyRule.parse(rule));
+            } else {
+                rules.put(i + 1, AclRule.parse(rule));
+            }
         }
         boolean allowUnmatched = auth.choice("no_match", Permission.ALLOW) == Permission.ALLOW;
         refuseShadowed(rules, auth);
         if (allowUnmatched
                 && !rules.isEmpty()
-                && rules.stream().allMatch(rule -> rule.template().allow())) {
+                && rules.values().stream().allMatch(rule -> rule.template().allow())) {
             throw auth.bad(
                     "acl",
                     "denies nothing: it has only allow rules, and what matches none is allowed too. Set auth.no_match = deny, or remove the rules.");
         }
-        return new Acl(List.copyOf(rules), allowUnmatched);
+        return new Acl(rules, new KeyRules(keyRules, allowUnmatched), allowUnmatched);
+    }
+
+    public KeyRules keyRules() {
+        return keyRules;
     }
 
     /** Only the earlier rules for the same names or for anyone are compared, since a fleet may have a rule for each device. */
-    private static void refuseShadowed(List<AclRule> rules, Fields auth) {
+    private static void refuseShadowed(Map<Integer, AclRule> rules, Fields auth) {
         Map<List<Object>, List<Integer>> earlier = new HashMap<>();
-        for (int i = 0; i < rules.size(); i++) {
-            AclRule rule = rules.get(i);
+        for (int i : rules.keySet()) {
+            AclRule rule = requireNonNull(rules.get(i));
             boolean allow = rule.template().allow();
             for (String username : List.of(AclSyntax.ANYONE, rule.username())) {
                 for (String clientId : List.of(AclSyntax.ANYONE, rule.clientId())) {
                     for (int opposite : earlier.getOrDefault(List.of(username, clientId, !allow), List.of())) {
-                        if (rules.get(opposite).covers(rule)) {
+                        if (requireNonNull(rules.get(opposite)).covers(rule)) {
                             throw auth.bad(
-                                    "acl." + (i + 1),
-                                    "would never apply, since rule " + (opposite + 1)
+                                    "acl." + i,
+                                    "would never apply, since rule " + opposite
                                             + " matches all that it does, and the first match decides. Move it above that rule, or remove it.");
                         }
                     }
@@ -85,17 +102,17 @@ public final class Acl {
     void checkUserNames(Set<String> users) {
         Map<String, String> ignoringCase = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         users.forEach(user -> ignoringCase.put(user, user));
-        for (int i = 0; i < rules.size(); i++) {
-            String name = rules.get(i).username();
+        for (int i : rules.keySet()) {
+            String name = requireNonNull(rules.get(i)).username();
             if (!users.contains(name) && ignoringCase.containsKey(name)) {
                 throw Refusal.badField(
-                        "auth.acl." + (i + 1) + ".username",
+                        "auth.acl." + i + ".username",
                         Text.quote(name) + " would never match, since letter case counts. The user is "
                                 + Text.quote(ignoringCase.get(name)) + ".");
             }
             if (!users.contains(name) && name.matches("(?i)all|any|anyone|everyone|[^=]*,[^=]*")) {
                 throw Refusal.badField(
-                        "auth.acl." + (i + 1) + ".username",
+                        "auth.acl." + i + ".username",
                         Text.quote(name) + " is not a user. Write one rule for each user, or * for anyone.");
             }
         }
@@ -104,7 +121,7 @@ public final class Acl {
     /** What the rules come to for one client and one action. */
     TopicRules applyingTo(Identity client, Action action) {
         return TopicRules.of(
-                rules.stream()
+                rules.values().stream()
                         .filter(rule -> rule.appliesTo(client, action))
                         .map(rule -> rule.filledInFor(client))
                         .toList(),

@@ -13,6 +13,7 @@ import sluice.setting.Text;
  */
 final class AclSyntax {
     static final String ANYONE = "*";
+    private static final String EXACT = "eq ";
     static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{(clientid|username)}");
 
     /** Such as %c, %u, {client_id}, $username or &lt;clientid&gt;. A percent-encoded byte such as %c3 is none. */
@@ -20,13 +21,25 @@ final class AclSyntax {
             Pattern.compile("%[cuCUdm](?![0-9A-Za-z])|(?i:[{<$%]\\s*(?:client[-_ ]?id|user[-_ ]?name|user)\\b}?>?)");
 
     private static final Pattern FOREIGN_KEYWORD =
-            Pattern.compile("^(?:eq|topic|pattern|read|write|readwrite|deny) \\S*[/#+]");
+            Pattern.compile("^(?:topic|pattern|read|write|readwrite|deny) \\S*[/#+]");
     private static final Pattern SUBSCRIPTION_PREFIX = Pattern.compile("^\\$(?:queue|q|share)/");
     private static final Pattern NAME_PATTERN = Pattern.compile("\\*|^\\^|^re:|^\\$all$|^[#+]$|\\$\\{");
 
     private AclSyntax() {}
 
-    static List<String> levelsOf(String topic) {
+    /** After {@code eq}, wildcards and placeholders stand for themselves. */
+    static TopicRules.Rule rule(boolean allow, String topic) {
+        if (!topic.startsWith(EXACT)) {
+            return new TopicRules.Rule(allow, levelsOf(topic));
+        }
+        String exact = topic.substring(EXACT.length()).strip();
+        if (SUBSCRIPTION_PREFIX.matcher(exact).find()) {
+            throw bad(topic, "would never match. Name the filter of the queue or subscription.");
+        }
+        return new TopicRules.Rule(allow, TopicFilter.parse(exact).levels(), true);
+    }
+
+    private static List<String> levelsOf(String topic) {
         String literal = PLACEHOLDER.matcher(topic).replaceAll("_");
         Matcher foreign = FOREIGN_PLACEHOLDER.matcher(literal);
         if (literal.contains("${")) {

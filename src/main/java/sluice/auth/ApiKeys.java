@@ -64,6 +64,7 @@ public final class ApiKeys {
     }
 
     private volatile Map<String, Entry> byName;
+    private volatile KeyRules rules = KeyRules.NONE;
 
     private ApiKeys(Map<String, Entry> byName) {
         this.byName = byName;
@@ -195,14 +196,25 @@ public final class ApiKeys {
                 .orElse(null);
     }
 
+    public KeyRules rules() {
+        return rules;
+    }
+
+    /** @throws Refusal if a rule misspells the name of a key */
+    public void holdTo(KeyRules next) {
+        next.checkNames(byName.keySet());
+        rules = next;
+    }
+
     public @Nullable ApiKey find(String key) {
         Entry entry = byName.get(key);
         return entry == null ? null : entry.key();
     }
 
     /** @throws Refusal as {@link #load} does, or if it would lock the administrator out; the keys in force have not changed then */
-    public Update prepare(@Nullable Path bootstrapFile, Path dataDir) {
+    public Update prepare(@Nullable Path bootstrapFile, Path dataDir, KeyRules nextRules) {
         Map<String, Entry> next = load(bootstrapFile, dataDir).byName;
+        nextRules.checkNames(next.keySet());
         if (next.values().stream()
                 .noneMatch(entry ->
                         entry.key().role() == Role.ADMINISTRATOR && entry.key().hasScope("system"))) {
@@ -213,7 +225,10 @@ public final class ApiKeys {
         return new Update(
                 Changes.between(
                         "api_keys", byName, next, each -> each.getValue().label()),
-                () -> byName = next);
+                () -> {
+                    rules = nextRules;
+                    byName = next;
+                });
     }
 
     private static String fingerprint(String secret) {

@@ -7,9 +7,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import sluice.message.Message;
 import sluice.message.Scheduling;
+import sluice.session.ConnectionInfo;
+import sluice.session.DueWill;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
@@ -17,13 +19,17 @@ import sluice.setting.Text;
 
 /** Admits MQTT clients and tells what each may do. */
 public final class Authenticator implements AutoCloseable {
-    /** @param host the client's address, without its port */
+    /**
+     * @param host the client's address, without its port
+     * @param gone whether the client has left, so that nobody needs the answer
+     */
     public record Login(
             String clientId,
             @Nullable String username,
             byte @Nullable [] password,
             String host,
-            boolean loopbackListener) {}
+            boolean loopbackListener,
+            BooleanSupplier gone) {}
 
     public enum Verdict {
         ACCEPTED,
@@ -69,18 +75,22 @@ public final class Authenticator implements AutoCloseable {
             return CompletableFuture.completedFuture(
                     now.admitsAnonymous(login.loopbackListener()) ? Verdict.ACCEPTED : Verdict.NOT_AUTHORIZED);
         }
-        PasswordHash hash = now.users().get(username);
+        PasswordHash hash = now.hashOf(username);
         return passwords
-                .check(login.host(), username, Objects.requireNonNullElse(login.password(), new byte[0]), hash)
-                .thenApply(verdict -> verdict == Verdict.ACCEPTED
-                                && !Objects.equals(hash, policy.users().get(username))
+                .check(
+                        login.host(),
+                        username,
+                        Objects.requireNonNullElse(login.password(), new byte[0]),
+                        hash,
+                        login.gone())
+                .thenApply(verdict -> verdict == Verdict.ACCEPTED && !Objects.equals(hash, policy.hashOf(username))
                         ? Verdict.BAD_CREDENTIALS // a reload overtook the check
                         : verdict);
     }
 
     /** For a client whose login was accepted, or for a stored session. */
-    public Rights rights(String clientId, @Nullable String username) {
-        return new ClientRights(() -> policy, clientId, Objects.requireNonNullElse(username, ""));
+    public Rights rights(String clientId, @Nullable String username, String host) {
+        return new ClientRights(() -> policy, clientId, Objects.requireNonNullElse(username, ""), host);
     }
 
     public boolean isUser(String name) {
@@ -92,9 +102,11 @@ public final class Authenticator implements AutoCloseable {
     }
 
     /** For a stored will that has come due, whose client may have lost its user or its rights since it left. */
-    public boolean mayPublishWill(Message will) {
-        Rights rights = rights(will.sender().clientId(), will.sender().username());
-        return rights.stillAdmitted(true) && rights.mayPublish(Scheduling.realTopic(will.topic()));
+    public boolean mayPublishWill(DueWill will) {
+        ConnectionInfo left = will.connectionInfo();
+        Rights rights = rights(will.message().sender().clientId(), left.username(), left.host());
+        return rights.stillAdmitted(true)
+                && rights.mayPublish(Scheduling.realTopic(will.message().topic()));
     }
 
     /** @throws Refusal if the listener faces the network and nobody has said who may use it */
@@ -119,7 +131,7 @@ public final class Authenticator implements AutoCloseable {
         return new Update(Changes.between("users", policy.users(), next.users(), Map.Entry::getKey), () -> {
             policy = next;
             failures.limitTo(settings.failedLogins());
-            passwords.forgetAllBut(next.users());
+
             reloadListeners.forEach(Runnable::run);
         });
     }

@@ -13,11 +13,11 @@ final class ClientRights implements Rights {
     private final @Nullable PasswordHash provedBy;
     private volatile @Nullable Rules cached;
 
-    ClientRights(Supplier<Policy> policy, String clientId, String username) {
+    ClientRights(Supplier<Policy> policy, String clientId, String username, String host) {
         this.policy = policy;
         // Settled now, so that a name which was only claimed gains nothing when such a user is added later.
-        this.provedBy = policy.get().users().get(username);
-        this.client = new Identity(clientId, username, provedBy != null);
+        this.provedBy = policy.get().hashOf(username);
+        this.client = new Identity(clientId, username, provedBy != null, host);
     }
 
     @Override
@@ -44,7 +44,7 @@ final class ClientRights implements Rights {
     public boolean stillAdmitted(boolean loopbackListener) {
         Policy now = policy.get();
         if (provedBy != null) {
-            return provedBy.equals(now.users().get(client.username()));
+            return provedBy.equals(now.hashOf(client.username()));
         }
         return now.admitsAnonymous(loopbackListener)
                 && (client.username().isEmpty() || now.users().isEmpty());
@@ -55,16 +55,21 @@ final class ClientRights implements Rights {
         Policy now = policy.get();
         Rules rules = cached;
         if (rules == null || rules.from() != now) {
-            Acl acl = now.settings().acl();
-            boolean removed = client.verified() && !now.users().containsKey(client.username());
-            rules = removed
-                    ? new Rules(now, TopicRules.NOTHING, TopicRules.NOTHING)
-                    : new Rules(
-                            now,
-                            acl.applyingTo(client, Acl.Action.PUBLISH),
-                            acl.applyingTo(client, Acl.Action.SUBSCRIBE));
+            rules = rulesUnder(now);
             cached = rules;
         }
         return rules;
+    }
+
+    private Rules rulesUnder(Policy now) {
+        User user = now.users().get(client.username());
+        if (provedBy != null && user == null) {
+            return new Rules(now, TopicRules.NOTHING, TopicRules.NOTHING);
+        }
+        if (provedBy != null && user != null && user.superuser()) {
+            return new Rules(now, TopicRules.EVERYTHING, TopicRules.EVERYTHING);
+        }
+        Acl acl = now.settings().acl();
+        return new Rules(now, acl.applyingTo(client, Acl.Action.PUBLISH), acl.applyingTo(client, Acl.Action.SUBSCRIBE));
     }
 }

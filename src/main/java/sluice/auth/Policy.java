@@ -3,6 +3,7 @@ package sluice.auth;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 
@@ -11,9 +12,9 @@ import sluice.setting.Text;
  *
  * @param hasUsersFile stays true when the last user is removed, so that this opens no listener to everyone
  */
-record Policy(AuthSettings settings, Map<String, PasswordHash> users, boolean hasUsersFile) {
+record Policy(AuthSettings settings, Map<String, User> users, boolean hasUsersFile) {
     static Policy read(AuthSettings settings) {
-        Map<String, PasswordHash> users = UsersFile.read(settings.usersFile());
+        Map<String, User> users = UsersFile.read(settings.usersFile());
         boolean hasUsersFile = !users.isEmpty() || Files.exists(settings.usersFile(), LinkOption.NOFOLLOW_LINKS);
         if (settings.usersFileIsNamed() && !Files.exists(settings.usersFile())) {
             throw Refusal.badField(
@@ -23,6 +24,13 @@ record Policy(AuthSettings settings, Map<String, PasswordHash> users, boolean ha
         }
         settings.acl().checkUserNames(users.keySet());
         return new Policy(settings, users, hasUsersFile);
+    }
+
+    /** Null if there is no such user. */
+    @Nullable
+    PasswordHash hashOf(String name) {
+        User user = users.get(name);
+        return user == null ? null : user.hash();
     }
 
     boolean admitsAnonymous(boolean loopbackListener) {

@@ -3,6 +3,7 @@ package sluice.auth;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -54,7 +55,13 @@ final class SecretFiles {
             Path directory = Files.createDirectories(requireNonNull(target.getParent()));
             Path draft = Files.createTempFile(directory, ".sluice", ".tmp"); // made with mode 0600
             try {
-                Files.write(draft, lines, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
+                Files.write(draft, lines);
+                if (Files.size(draft) > MAX_BYTES) {
+                    throw new IOException("it would be larger than 32MB");
+                }
+                try (FileChannel written = FileChannel.open(draft, StandardOpenOption.WRITE)) {
+                    written.force(true);
+                }
                 Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
             } finally {
                 Files.deleteIfExists(draft);

@@ -7,14 +7,26 @@ import sluice.message.Topics;
 
 /** One client's rules for one action, with the placeholders filled in. Immutable. */
 final class TopicRules {
-    /** @param levels of a topic filter; none to match every topic */
-    record Rule(boolean allow, List<String> levels) {}
+    /**
+     * @param levels of a topic filter; none to match every topic
+     * @param exact whether it is about that very filter, and not the topics that it matches
+     */
+    record Rule(boolean allow, List<String> levels, boolean exact) {
+        Rule(boolean allow, List<String> levels) {
+            this(allow, levels, false);
+        }
+
+        /** Without a wildcard, an exact rule is like any other. */
+        boolean isAboutOneFilter() {
+            return exact && (levels.contains(ONE_LEVEL) || levels.contains(THE_REST));
+        }
+    }
 
     static final String THE_REST = "#";
     static final TopicRules NOTHING = new TopicRules(List.of(), false);
 
     private static final String ONE_LEVEL = "+";
-    private static final TopicRules EVERYTHING = new TopicRules(List.of(), true);
+    static final TopicRules EVERYTHING = new TopicRules(List.of(), true);
 
     private final List<Rule> rules;
     private final boolean allowUnmatched;
@@ -36,16 +48,30 @@ final class TopicRules {
     }
 
     boolean allowsSome(TopicFilter filter) {
-        return decidesSome(filter.levels(), true);
+        return forFilter(filter).decidesSome(filter.levels(), true);
     }
 
     boolean allowsAll(TopicFilter filter) {
-        return !decidesSome(filter.levels(), false);
+        return !forFilter(filter).decidesSome(filter.levels(), false);
     }
 
+    /** Leaves out the exact rules for other filters. One that denies this filter yields only to earlier rules that allow all of it. */
+    private TopicRules forFilter(TopicFilter filter) {
+        List<Rule> kept = new ArrayList<>();
+        for (Rule rule : rules) {
+            if (!rule.isAboutOneFilter() || (rule.allow() && rule.levels().equals(filter.levels()))) {
+                kept.add(rule);
+            } else if (rule.levels().equals(filter.levels())) {
+                return of(kept, false).decidesSome(filter.levels(), false) ? NOTHING : EVERYTHING;
+            }
+        }
+        return of(kept, allowUnmatched);
+    }
+
+    /** A filter that is allowed exactly brings its messages, while one that is denied exactly withholds none. */
     private boolean allows(List<String> topic) {
         for (Rule rule : rules) {
-            if (matches(rule.levels(), topic)) {
+            if ((rule.allow() || !rule.isAboutOneFilter()) && matches(rule.levels(), topic)) {
                 return rule.allow();
             }
         }

@@ -128,13 +128,13 @@ public final class HttpApi implements AutoCloseable {
         Reports reports = new Reports();
         List<Route> routes = Stream.of(
                         new QueueRoutes(engine).routes(),
-                        new PublishRoutes(engine, settings.maxMessageBytes()).routes(),
+                        new PublishRoutes(engine, keys, settings.maxMessageBytes()).routes(),
                         new ScheduledRoutes(engine.scheduled()).routes(),
                         new GroupRoutes(engine).routes(),
                         new ProgressRoutes(engine, insight, reports).routes(),
                         new InsightRoutes(engine, insight, reports).routes(),
                         new MetricsRoutes(insight, connectors, reports).routes(),
-                        new PullRoutes(engine).routes(),
+                        new PullRoutes(engine, keys).routes(),
                         new DeadLetterRoutes(engine).routes(),
                         new ClientRoutes(engine.clients(), node).routes(),
                         new MessageRoutes(engine).routes(),

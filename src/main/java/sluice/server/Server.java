@@ -139,7 +139,8 @@ public final class Server implements AutoCloseable {
             }
             settings.listenerTls().forEach((block, options) -> ServerTls.load(options, block));
             if (settings.bootstrapFile() != null) {
-                ApiKeys.load(settings.bootstrapFile(), tree.dataDir());
+                ApiKeys.load(settings.bootstrapFile(), tree.dataDir())
+                        .holdTo(settings.auth().acl().keyRules());
             } else {
                 checkDerivedKey(settings.cluster(), settings.http());
                 Path generated = tree.dataDir().resolve(ApiKeys.GENERATED_FILE);

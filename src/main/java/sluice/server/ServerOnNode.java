@@ -79,7 +79,8 @@ final class ServerOnNode implements NodeServices {
                                     .and(context.keys()
                                             .prepare(
                                                     settings.bootstrapFile(),
-                                                    context.directory().path())));
+                                                    context.directory().path(),
+                                                    settings.auth().acl().keyRules())));
                     if (!onlyCheck) {
                         update.apply();
                         context.applied().accept(settings);

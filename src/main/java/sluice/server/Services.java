@@ -54,6 +54,7 @@ final class Services implements NodeServices.Lead, Management {
         this.broker = broker;
         engine = broker.engine;
         ApiKeys keys = context.keys();
+        keys.holdTo(settings.auth().acl().keyRules());
         connectors = parts.add(new SourcesAndSinks(engine, settings));
         Node node = context.node();
         insight = parts.add(Insight.start(
@@ -77,7 +78,10 @@ final class Services implements NodeServices.Lead, Management {
     /** Reads and checks all that a reload changes but the queues. */
     private Update prepare(Settings next, ApiKeys keys) {
         return broker.prepare(next)
-                .and(keys.prepare(next.bootstrapFile(), context.directory().path()))
+                .and(keys.prepare(
+                        next.bootstrapFile(),
+                        context.directory().path(),
+                        next.auth().acl().keyRules()))
                 .and(http.prepareTls(next.http().tls()))
                 .and(Update.of(() -> {
                     apply(next);

@@ -37,7 +37,7 @@ class AclTest {
     @Test
     void aWiderFilterIsGrantedButNotAsAQueue() {
         use("allow", "{'permission':'deny','username':'*','action':'subscribe','topic':'secret/#'}");
-        Rights rights = authenticator.rights("c", null);
+        Rights rights = authenticator.rights("c", null, "192.0.2.1");
         assertThat(rights.maySubscribe(TopicFilter.parse("#"))).isTrue();
         assertThat(rights.maySubscribe(TopicFilter.parse("secret/+"))).isFalse();
         assertThat(rights.mayReadAll(TopicFilter.parse("+/a"))).isFalse();
@@ -46,18 +46,72 @@ class AclTest {
         assertThat(rights.mayPublish("secret")).isTrue();
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "10.1.255.255,true",
+        "10.2.0.0,false",
+        "192.0.2.7,true",
+        "192.0.2.8,false",
+        "fe80:0:0:0:0:0:0:1%eth0,true",
+        "fec0::1,false",
+        "a01:0::,false",
+        "'',false"
+    })
+    void rulesPickClientsByAddress(String host, boolean matches) {
+        use("deny", "{'permission':'allow','ipaddr':['10.1.0.0/16','192.0.2.7','fe80::/10'],'topic':'a'}");
+        assertThat(authenticator.rights("c", null, host).mayPublish("a")).isEqualTo(matches);
+    }
+
+    @Test
+    void anExactRuleIsAboutThatFilterAlone() {
+        Rights rights = authenticator.rights("c", null, "192.0.2.1");
+        use(
+                "allow",
+                "{'permission':'allow','topic':'a/#'},{'permission':'deny','topic':'eq #'},{'permission':'deny','topic':'eq b/${clientid}'}");
+        assertThat(rights.maySubscribe(TopicFilter.parse("#"))).isFalse();
+        assertThat(rights.mayReadAll(TopicFilter.parse("#"))).isFalse();
+        assertThat(rights.mayReadAll(TopicFilter.parse("c/#"))).isTrue();
+        assertThat(rights.mayReceive("c/1")).isTrue();
+        assertThat(rights.mayPublish("b/c")).isTrue();
+        assertThat(rights.mayPublish("b/${clientid}")).isFalse();
+
+        use("deny", "{'permission':'allow','topic':'eq a/#'}");
+        assertThat(rights.mayReadAll(TopicFilter.parse("a/#"))).isTrue();
+        assertThat(rights.maySubscribe(TopicFilter.parse("a/1"))).isFalse();
+        assertThat(rights.maySubscribe(TopicFilter.parse("#"))).isFalse();
+        assertThat(rights.mayReceive("a/1")).isTrue();
+        assertThat(rights.mayPublish("a/1")).isFalse();
+    }
+
+    @Test
+    void aRuleForAKeyHoldsNoClientAndMustNotMisspellIt() {
+        String rule = "{'permission':'deny','api_key':'gatewey','topic':'#'}";
+        use("allow", rule);
+        assertThat(authenticator.rights("gatewey", "gatewey", "192.0.2.1").mayPublish("a"))
+                .isTrue();
+        KeyRules rules =
+                Settings.auth("{'acl':[" + rule + "]}", directory).acl().keyRules();
+        ApiKeys.parse("ops:secret").holdTo(rules);
+        assertThatThrownBy(() -> ApiKeys.parse("gateway:secret").holdTo(rules))
+                .hasMessageContainingAll("auth.acl.1.api_key", "Did you mean \"gateway\"");
+    }
+
     @Test
     void rulesPickClientsByNameAndId() {
         UsersFile.add(directory.resolve("users.txt"), "ann", "secret".toCharArray());
         use(
                 "deny",
                 "{'permission':'allow','username':'ann','clientid':'c1','topic':'a'},{'permission':'allow','topic':'u/${username}-${clientid}'}");
-        assertThat(authenticator.rights("c1", "ann").mayPublish("a")).isTrue();
-        assertThat(authenticator.rights("c2", "ann").mayPublish("a")).isFalse();
-        assertThat(authenticator.rights("c1", null).mayPublish("a")).isFalse();
-        assertThat(authenticator.rights("${username}", "ann").mayPublish("u/ann-${username}"))
+        assertThat(authenticator.rights("c1", "ann", "192.0.2.1").mayPublish("a"))
                 .isTrue();
-        assertThat(authenticator.rights("c1", null).mayPublish("u/-c1")).isFalse();
+        assertThat(authenticator.rights("c2", "ann", "192.0.2.1").mayPublish("a"))
+                .isFalse();
+        assertThat(authenticator.rights("c1", null, "192.0.2.1").mayPublish("a"))
+                .isFalse();
+        assertThat(authenticator.rights("${username}", "ann", "192.0.2.1").mayPublish("u/ann-${username}"))
+                .isTrue();
+        assertThat(authenticator.rights("c1", null, "192.0.2.1").mayPublish("u/-c1"))
+                .isFalse();
     }
 
     @Test
@@ -66,12 +120,12 @@ class AclTest {
                 "{'permission':'deny','username':'ann','topic':'open/not-ann'},{'permission':'allow','topic':'open/#'},"
                         + "{'permission':'allow','username':'ann','topic':'admin'},{'permission':'allow','topic':'home/${username}'}";
         use("deny", rules);
-        Rights claimed = authenticator.rights("c", "ann");
+        Rights claimed = authenticator.rights("c", "ann", "192.0.2.1");
         UsersFile.add(directory.resolve("users.txt"), "ann", "secret".toCharArray());
         use("deny", rules);
         List<String> topics = List.of("open/a", "open/not-ann", "admin", "home/ann");
         assertThat(topics.stream().filter(claimed::mayPublish)).containsExactly("open/a");
-        assertThat(topics.stream().filter(authenticator.rights("c", "ann")::mayPublish))
+        assertThat(topics.stream().filter(authenticator.rights("c", "ann", "192.0.2.1")::mayPublish))
                 .containsExactly("open/a", "admin", "home/ann");
     }
 
@@ -79,15 +133,17 @@ class AclTest {
     @ValueSource(strings = {"+", "#", "a/b", "", "$SYS"})
     void anOddClientIdEarnsNoAllow(String clientId) {
         use("deny", "{'permission':'allow','topic':'${clientid}/#'}");
-        assertThat(List.of("a/b/c", "x/y", "/y", "$SYS/y")).noneMatch(authenticator.rights(clientId, null)::mayReceive);
-        assertThat(authenticator.rights("x", null).mayReceive("x/y")).isTrue();
+        assertThat(List.of("a/b/c", "x/y", "/y", "$SYS/y"))
+                .noneMatch(authenticator.rights(clientId, null, "192.0.2.1")::mayReceive);
+        assertThat(authenticator.rights("x", null, "192.0.2.1").mayReceive("x/y"))
+                .isTrue();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"+", "#", "a/b", ""})
     void anOddClientIdEscapesNoDeny(String clientId) {
         use("allow", "{'permission':'deny','topic':'cmd/${clientid}/set'}");
-        Rights rights = authenticator.rights(clientId, null);
+        Rights rights = authenticator.rights(clientId, null, "192.0.2.1");
         assertThat(rights.maySubscribe(TopicFilter.parse("cmd/#"))).isFalse();
         assertThat(rights.mayPublish("cmd/a/b/set")).isFalse();
         assertThat(rights.mayPublish("other")).isTrue();
@@ -97,7 +153,7 @@ class AclTest {
     @ValueSource(strings = {"$a", "$a/b"})
     void aClientIdThatNamesASystemTopicEscapesNoDeny(String clientId) {
         use("allow", "{'permission':'deny','topic':'${clientid}/set'}");
-        assertThat(authenticator.rights(clientId, null).mayPublish(clientId + "/set"))
+        assertThat(authenticator.rights(clientId, null, "192.0.2.1").mayPublish(clientId + "/set"))
                 .isFalse();
     }
 
@@ -119,7 +175,6 @@ class AclTest {
             {'acl':[{'permission':'deny','topic':'a/${{clientid}}'}]}  | unknown placeholder
             {'acl':[{'permission':'deny','topic':'secret/*'}]}         | + for one level
             {'acl':[{'permission':'deny','topic':'secret/>'}]}         | + for one level
-            {'acl':[{'permission':'deny','topic':'eq a/#'}]}           | the topic filter alone
             {'acl':[{'permission':'deny','topic':'read a/#'}]}         | the topic filter alone
             {'acl':[{'permission':'deny','topic':'secret '}]}          | space
             {'acl':[{'permission':'deny','topic':'$q/a'}]}             | would never match
@@ -132,6 +187,14 @@ class AclTest {
             {'acl':[{'permission':'allow','topic':'a','username':''}]}           | would never match
             {'acl':[{'permission':'allow','topic':'a/#'}]}                       | no_match = deny
             {'acl':[{'permission':'allow','topic':'#'},{'permission':'deny','topic':'a/${clientid}'}]} | auth.acl.2: would never apply, since rule 1
+            {'acl':[{'permission':'deny','topic':'a','ipaddr':'10.0.0.0/33'}]}   | not an address or a range
+            {'acl':[{'permission':'deny','topic':'a','ipaddr':'localhost'}]}     | not an address or a range
+            {'acl':[{'permission':'deny','topic':'a','ipaddr':[]}]}              | empty list
+            {'acl':[{'permission':'deny','topic':'eq #','action':'publish'}]}    | would never match
+            {'acl':[{'permission':'deny','topic':'a','queue':'q'}]}              | api_key: is required
+            {'acl':[{'permission':'deny','api_key':'k','group':'g'}]}            | either a topic, or a queue
+            {'acl':[{'permission':'deny','api_key':'k','topic':'${username}'}]}  | has a placeholder
+            {'acl':[{'permission':'deny','api_key':'k','topic':'a','ipaddr':'::1'}]} | unknown field
             {'acl':{'permission':'deny'}}                              | must be a list of rules
             {'allow_anonymous':'maybe'}                                | not one of auto, true, false
             {'failed_logins':{'max':0}}                                | auth.failed_logins.max
@@ -147,7 +210,7 @@ class AclTest {
     void aTopicThatOnlyResemblesAnotherBrokersSyntaxIsTakenAsWritten(String topic) {
         use("allow", "{'permission':'deny','topic':'" + topic + "'}");
 
-        assertThat(authenticator.rights("c", null).mayPublish(topic.replace('#', 'x')))
+        assertThat(authenticator.rights("c", null, "192.0.2.1").mayPublish(topic.replace('#', 'x')))
                 .isFalse();
     }
 
@@ -158,7 +221,8 @@ class AclTest {
                 "{'permission':'allow','clientid':'ops','topic':'#'},{'permission':'allow','action':'publish','topic':'#'},"
                         + "{'permission':'allow','topic':'a/${clientid}'},{'permission':'deny','topic':'a/+'}");
 
-        assertThat(authenticator.rights("c", null).mayReceive("a/b")).isFalse();
+        assertThat(authenticator.rights("c", null, "192.0.2.1").mayReceive("a/b"))
+                .isFalse();
     }
 
     @Test
@@ -196,7 +260,7 @@ class AclTest {
                     .limit(random.nextInt(7))
                     .toList();
             rules = withoutRefused(rules, unmatched, topics);
-            Rights rights = authenticator.rights("b", null);
+            Rights rights = authenticator.rights("b", null, "192.0.2.1");
             Set<String> readable = naivelyAllowed(topics, rules, "subscribe", unmatched);
             Set<String> writable = naivelyAllowed(topics, rules, "publish", unmatched);
             assertThat(topics)

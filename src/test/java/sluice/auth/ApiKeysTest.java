@@ -74,9 +74,10 @@ class ApiKeysTest {
     @Test
     void aReloadChangesNothingUntilItIsApplied(@TempDir Path directory) throws IOException {
         ApiKeys keys = ApiKeys.parse("old:secret");
-        assertThatThrownBy(() -> keys.prepare(directory.resolve("keys.txt"), directory))
+        assertThatThrownBy(() -> keys.prepare(directory.resolve("keys.txt"), directory, KeyRules.NONE))
                 .hasMessageContaining("there is no file");
-        Update update = keys.prepare(Files.writeString(directory.resolve("keys.txt"), "new:secret"), directory);
+        Update update =
+                keys.prepare(Files.writeString(directory.resolve("keys.txt"), "new:secret"), directory, KeyRules.NONE);
         assertThat(Stream.of("old", "new").filter(name -> keys.find(name) != null))
                 .containsExactly("old");
         update.apply();
@@ -90,7 +91,7 @@ class ApiKeysTest {
         Path file = Files.writeString(directory.resolve(ApiKeys.GENERATED_FILE), text);
 
         assertThatThrownBy(() -> ApiKeys.load(file, directory)).hasMessageContaining("holds no API key");
-        assertThatThrownBy(() -> ApiKeys.parse("old:secret").prepare(null, directory))
+        assertThatThrownBy(() -> ApiKeys.parse("old:secret").prepare(null, directory, KeyRules.NONE))
                 .hasMessageContaining("holds no API key");
     }
 
@@ -99,7 +100,7 @@ class ApiKeysTest {
     void aReloadMustLeaveAKeyThatCanReload(String text, @TempDir Path directory) throws IOException {
         Path file = Files.writeString(directory.resolve("keys.txt"), text);
 
-        assertThatThrownBy(() -> ApiKeys.parse("old:secret").prepare(file, directory))
+        assertThatThrownBy(() -> ApiKeys.parse("old:secret").prepare(file, directory, KeyRules.NONE))
                 .hasMessageContaining("no key could reload");
     }
 }

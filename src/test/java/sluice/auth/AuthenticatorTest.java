@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -56,9 +57,9 @@ class AuthenticatorTest {
             UsersFile.add(users, "ann", "secret".toCharArray());
         }
         reload("{'allow_anonymous':'" + setting + "'}");
-        assertThat(authenticator.login(new Authenticator.Login("c", null, null, HOST, true)))
+        assertThat(authenticator.login(new Authenticator.Login("c", null, null, HOST, true, () -> false)))
                 .isCompletedWithValue(onLoopback);
-        assertThat(authenticator.login(new Authenticator.Login("c", "", null, HOST, false)))
+        assertThat(authenticator.login(new Authenticator.Login("c", "", null, HOST, false, () -> false)))
                 .isCompletedWithValue(elsewhere);
     }
 
@@ -81,10 +82,39 @@ class AuthenticatorTest {
         assertThat(login(HOST, "anyone", "anything").join()).isEqualTo(Verdict.BAD_CREDENTIALS);
         assertThat(login(HOST, "安", "wrong").join()).isEqualTo(Verdict.BAD_CREDENTIALS);
         assertThat(authenticator
-                        .login(new Authenticator.Login("c", "安", null, HOST, true))
+                        .login(new Authenticator.Login("c", "安", null, HOST, true, () -> false))
                         .join())
                 .isEqualTo(Verdict.BAD_CREDENTIALS);
         assertThat(login(HOST, "安", "密码 é").join()).isEqualTo(Verdict.ACCEPTED);
+    }
+
+    @Test
+    void aGeneratedPasswordNeedsNoPoolButAWrongGuessDoes() {
+        String password = UsersFile.addGenerated(users, "pump");
+        reload("{}");
+        assertThat(login(HOST, "pump", "wrong").join()).isEqualTo(Verdict.BAD_CREDENTIALS);
+        authenticator.close();
+        assertThat(login(HOST, "pump", password)).isCompletedWithValue(Verdict.ACCEPTED);
+        assertThat(login(HOST, "pump", "another")).isCompletedWithValue(Verdict.BUSY);
+    }
+
+    @Test
+    void noHashIsWorkedOutForAClientThatHasGone() {
+        addUser("ann", "secret", "{}");
+        assertThat(authenticator
+                        .login(new Authenticator.Login("c", "ann", "secret".getBytes(UTF_8), HOST, true, () -> true))
+                        .join())
+                .isEqualTo(Verdict.BUSY);
+        assertThat(login(HOST, "ann", "secret").join()).isEqualTo(Verdict.ACCEPTED);
+    }
+
+    @Test
+    void aSuperuserIsAboveTheRulesAndStaysOneWithANewPassword() {
+        UsersFile.putAll(users, Map.of("root", new User(PasswordHash.ofRandom("secret"), true)));
+        addUser("root", "changed", "{}");
+        addUser("ann", "secret", "{'no_match':'deny'}");
+        assertThat(authenticator.rights("c", "root", HOST).mayPublish("a")).isTrue();
+        assertThat(authenticator.rights("c", "ann", HOST).mayPublish("a")).isFalse();
     }
 
     @Test
@@ -188,7 +218,7 @@ class AuthenticatorTest {
     void aReloadChangesNothingUntilItIsApplied() throws IOException {
         AtomicInteger reloads = new AtomicInteger();
         authenticator.onReload(reloads::incrementAndGet);
-        Rights rights = authenticator.rights("c", null);
+        Rights rights = authenticator.rights("c", null, "192.0.2.1");
         Update update = authenticator.prepare(Settings.auth("{'no_match':'deny'}", directory));
         Files.writeString(users, "broken");
         assertThatThrownBy(() -> reload("{'no_match':'deny'}")).isInstanceOf(Refusal.class);
@@ -201,12 +231,12 @@ class AuthenticatorTest {
 
     @Test
     void aReloadWithdrawsAdmission() {
-        Rights anonymous = authenticator.rights("c", null);
+        Rights anonymous = authenticator.rights("c", null, "192.0.2.1");
         assertThat(anonymous.stillAdmitted(true)).isTrue();
         addUser("ann", "secret", "{}");
         assertThat(anonymous.stillAdmitted(true)).isFalse();
 
-        Rights ann = authenticator.rights("c", "ann");
+        Rights ann = authenticator.rights("c", "ann", "192.0.2.1");
         addUser("bob", "secret", "{}");
         assertThat(ann.stillAdmitted(false)).isTrue();
         addUser("ann", "changed", "{}");
@@ -226,7 +256,7 @@ class AuthenticatorTest {
         assertThat(login(HOST, "", "").join()).isEqualTo(Verdict.NOT_AUTHORIZED);
         assertThat(login(HOST, "ann", "secret").join()).isEqualTo(Verdict.NOT_AUTHORIZED);
         try (Authenticator restarted = new Authenticator(Settings.auth("{}", directory), Instant::now)) {
-            assertThat(restarted.login(new Authenticator.Login("c", null, null, HOST, true)))
+            assertThat(restarted.login(new Authenticator.Login("c", null, null, HOST, true, () -> false)))
                     .isCompletedWithValue(Verdict.NOT_AUTHORIZED);
         }
     }
@@ -301,7 +331,8 @@ class AuthenticatorTest {
     }
 
     private CompletableFuture<Verdict> login(String host, String username, String password) {
-        return authenticator.login(new Authenticator.Login("c", username, password.getBytes(UTF_8), host, true));
+        return authenticator.login(
+                new Authenticator.Login("c", username, password.getBytes(UTF_8), host, true, () -> false));
     }
 
     private void addUser(String name, String password, String settings) {

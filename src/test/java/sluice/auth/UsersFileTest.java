@@ -28,8 +28,7 @@ class UsersFileTest {
         UsersFile.add(file, "site:bob", "same-secret".toCharArray());
         UsersFile.add(file, "ann", "same-secret".toCharArray());
         assertThat(UsersFile.names(file)).containsExactly("ann", "site:bob");
-        assertThat(UsersFile.read(file).values().stream().map(PasswordHash::key))
-                .doesNotHaveDuplicates();
+        assertThat(UsersFile.read(file).values().stream().map(User::hash)).doesNotHaveDuplicates();
         assertThat(Files.readString(file)).doesNotContain("same-secret");
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
                 .isEqualTo("rw-------");

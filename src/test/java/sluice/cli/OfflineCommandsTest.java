@@ -122,6 +122,18 @@ class OfflineCommandsTest {
     }
 
     @Test
+    void usersAreGeneratedAndImported() throws IOException {
+        assertThat(shell.ok("user add pump --generate")).matches("[0-9a-f]{32}\n");
+        Path csv = Files.writeString(directory.resolve("names.csv"), "user_id\npump\n\"a,b\"\n");
+        assertThat(shell.ok("user import " + csv + " --generate"))
+                .matches("user_id,password\npump,[0-9a-f]{32}\n\"a,b\",[0-9a-f]{32}\n");
+        Files.writeString(csv, "user_id,password_hash,salt\nold,1e3252d09a5974f8e752a9a39e271394,NaCl\n");
+        shell.ok("user import " + csv + " --algorithm md5 --salt-position suffix");
+        assertThat(shell.ok("user ls")).isEqualTo("a,b\nold\npump\n");
+        assertThat(Files.readString(directory.resolve("data/users.txt"))).contains("old:md5-suffix$4e61436c$1e32");
+    }
+
+    @Test
     void aPasswordIsReadFromInputOrAskedTwice() throws IOException {
         assertThat(shell.fails("user add pump")).contains("no password");
         assertThat(shell.reading("hunter2\r\n").ok("user add 水泵")).contains("Added", "sluice reload");

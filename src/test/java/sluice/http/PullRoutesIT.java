@@ -13,13 +13,17 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import sluice.auth.AuthSettings;
 import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.ShardState;
+import sluice.setting.Fields;
 
 class PullRoutesIT extends ApiScenario {
     @BeforeEach
@@ -27,6 +31,44 @@ class PullRoutesIT extends ApiScenario {
         api.createJobs("{}");
         api.put(GROUP, "{'ack_timeout': '30s', 'retry': {'max_attempts': 3, 'backoff': ['10s'], 'jitter': 0}}")
                 .ok();
+    }
+
+    private static void holdKeysTo(String rules) {
+        Fields auth = new Fields(TestApi.json("{'acl': [" + rules + "]}"), "auth");
+        TestApi.KEYS.holdTo(AuthSettings.parse(auth, Path.of("")).acl().keyRules());
+    }
+
+    @Test
+    void aKeyIsHeldToItsTopicsQueuesAndGroups() {
+        String other = "/queue/jobs/groups/other";
+        api.post("/queue/jobs/groups", "{'name': 'other'}");
+        holdKeysTo("""
+            {'permission': 'allow', 'api_key': 'publisher', 'topic': 'jobs/a/#'},
+            {'permission': 'allow', 'api_key': 'consumer', 'queue': 'jobs', 'group': 'other'},
+            {'permission': 'deny', 'api_key': 'ops', 'action': 'subscribe', 'topic': 'jobs/secret'}""");
+        try {
+            String own = "{'topic': 'jobs/a/1', 'payload': 'own'}";
+            api.as("publisher:pw", "POST", "/publish", own).ok();
+            for (String topic : List.of("jobs/b", "$delayed/1/jobs/b")) {
+                String both = "[" + own + ", {'topic': '" + topic + "', 'payload': 'x'}]";
+                assertThat(api.as("publisher:pw", "POST", "/publish/bulk", both).status())
+                        .isEqualTo(403);
+            }
+            assertThat(api.as("consumer:pw", "POST", GROUP + "/pull", "{}").status())
+                    .isEqualTo(403);
+            assertThat(api.as("consumer:pw", "POST", GROUP + "/settle", "{'results': []}")
+                            .status())
+                    .isEqualTo(403);
+            assertThat(api.as("ops:pw", "POST", other + "/pull", "{}").status()).isEqualTo(403);
+            assertThat(TestApi.column(
+                            api.as("consumer:pw", "POST", other + "/pull", "{'max': 9}")
+                                    .ok(),
+                            "payload"))
+                    .containsExactly("own");
+            assertThat(api.pullPayloads(GROUP)).containsExactly("own");
+        } finally {
+            holdKeysTo("");
+        }
     }
 
     private void awaitWaitingPulls(int count) {

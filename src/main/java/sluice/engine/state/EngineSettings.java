@@ -3,8 +3,8 @@ package sluice.engine.state;
 import java.time.InstantSource;
 import java.time.ZoneId;
 import java.util.function.Predicate;
-import sluice.message.Message;
 import sluice.message.Scheduling;
+import sluice.session.DueWill;
 import sluice.session.SessionSettings;
 
 /**
@@ -23,7 +23,7 @@ public record EngineSettings(
         long minFreeBytes,
         SessionSettings sessions,
         long maxDelayMs,
-        Predicate<Message> willAllowed) {
+        Predicate<DueWill> willAllowed) {
     /** With one clock for both jobs. */
     public EngineSettings(InstantSource clock, ZoneId zone, long minFreeBytes, SessionSettings sessions) {
         this(clock, clock, zone, minFreeBytes, sessions, Scheduling.DEFAULT_MAX_DELAY_MS, will -> true);
@@ -33,7 +33,7 @@ public record EngineSettings(
         this(clock, zone, minFreeBytes, SessionSettings.DEFAULTS);
     }
 
-    public EngineSettings checkingWills(Predicate<Message> allowed) {
+    public EngineSettings checkingWills(Predicate<DueWill> allowed) {
         return new EngineSettings(clock, monotonic, zone, minFreeBytes, sessions, maxDelayMs, allowed);
     }
 

@@ -10,6 +10,7 @@ import sluice.queue.Queues;
 import sluice.record.ShardContext;
 import sluice.record.ShardId;
 import sluice.schedule.Schedule;
+import sluice.session.DueWill;
 import sluice.session.Retained;
 import sluice.session.RetainedReads;
 import sluice.session.stored.DueWills;
@@ -167,6 +168,7 @@ public final class ShardState {
             environment.listener().willsAreDue();
             sessions.takeDueWills().stream()
                     .filter(environment.settings().willAllowed())
+                    .map(DueWill::message)
                     .forEach(dueWills::add);
         }
     }

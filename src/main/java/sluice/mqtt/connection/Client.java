@@ -61,7 +61,7 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
         this.connectionInfo = connectionInfo;
         this.peer = peer;
         session = broker.engine().clients().sessionOf(clientId);
-        rights = broker.authenticator().rights(clientId, connectionInfo.username());
+        rights = broker.authenticator().rights(clientId, connectionInfo.username(), connectionInfo.host());
         sender = new Sender(
                 clientId,
                 connectionInfo.username(),

@@ -72,6 +72,7 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
     private boolean closing;
     private boolean ending;
     private boolean lost;
+    private volatile boolean abandoned;
 
     /** @param sessionRouter null if the client is to be served here or not at all */
     public Connection(
@@ -201,6 +202,11 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
         return closing;
     }
 
+    /** Any thread. Whether the client has gone, and left no packet to be read. */
+    boolean isAbandoned() {
+        return abandoned;
+    }
+
     boolean maySend() {
         return accepted && !held && !closing;
     }
@@ -306,6 +312,9 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
             memory.packetHandled();
         }
         trimUnread();
+        if (closing || (endOfInput && !unread.isReadable())) {
+            abandoned = true;
+        }
         if (!closing) {
             controlReading();
         }

@@ -67,7 +67,12 @@ final class Handshake {
                     "No Authentication Method is supported. Send a name and password.");
         }
         Authenticator.Login login = new Authenticator.Login(
-                clientId, connect.username(), connect.password(), host, connection.listenerInfo.loopback());
+                clientId,
+                connect.username(),
+                connect.password(),
+                host,
+                connection.listenerInfo.loopback(),
+                connection::isAbandoned);
         connection.holdFor(broker.authenticator().login(login), this::enter, this::refuse);
     }
 

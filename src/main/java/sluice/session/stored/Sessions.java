@@ -10,7 +10,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import sluice.message.Message;
 import sluice.record.ByteReader;
 import sluice.record.ByteWriter;
 import sluice.record.Kind;
@@ -19,6 +18,7 @@ import sluice.record.Records;
 import sluice.record.ShardContext;
 import sluice.session.ClientConnection;
 import sluice.session.Drops;
+import sluice.session.DueWill;
 import sluice.session.SessionSettings;
 import sluice.session.Subscription;
 import sluice.session.SubscriptionTable;
@@ -51,7 +51,7 @@ public final class Sessions {
     private final Mailboxes mailboxes;
     private final FanOut fanOut;
     private final AwaitingPubrel awaitingPubrel;
-    private final Collection<Message> dueWills = new ConcurrentLinkedQueue<>();
+    private final Collection<DueWill> dueWills = new ConcurrentLinkedQueue<>();
     private long clockVersion;
 
     /** Loads what the host's records hold into an empty table. */
@@ -242,8 +242,8 @@ public final class Sessions {
     }
 
     /** The wills that have come due. The owner stores them before it commits. */
-    public List<Message> takeDueWills() {
-        List<Message> wills = List.copyOf(dueWills);
+    public List<DueWill> takeDueWills() {
+        List<DueWill> wills = List.copyOf(dueWills);
         dueWills.clear();
         return wills;
     }
@@ -293,7 +293,8 @@ public final class Sessions {
         if (session.willDelayMs != Units.INFINITE) {
             byte[] key = session.key(Kind.SESSION_WILL);
             if (publish) {
-                dueWills.add(MessageFormat.read(new ByteReader(requireNonNull(records.get(key)))));
+                dueWills.add(new DueWill(
+                        MessageFormat.read(new ByteReader(requireNonNull(records.get(key)))), session.connectionInfo));
             }
             records.delete(key);
             session.willDelayMs = Units.INFINITE;

@@ -10,6 +10,7 @@ import java.util.Locale;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import sluice.auth.ApiKeys;
 import sluice.engine.Engine;
 import sluice.engine.publish.Publisher;
 import sluice.engine.publish.Resend;
@@ -22,6 +23,7 @@ import sluice.http.rest.Reply;
 import sluice.http.rest.Route;
 import sluice.http.rest.Schema;
 import sluice.message.Message;
+import sluice.message.Scheduling;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
@@ -46,11 +48,13 @@ public final class PublishRoutes {
             .fields(Schema.TEXT, "code", "message");
 
     private final EngineSettings settings;
+    private final ApiKeys keys;
     private final Publisher publisher;
     private final IdempotentRequests idempotent;
     private final int maxMessageBytes;
 
-    public PublishRoutes(Engine engine, int maxMessageBytes) {
+    public PublishRoutes(Engine engine, ApiKeys keys, int maxMessageBytes) {
+        this.keys = keys;
         settings = engine.settings();
         publisher = engine.publisher();
         idempotent = new IdempotentRequests(engine.idempotencyKeys());
@@ -100,6 +104,8 @@ public final class PublishRoutes {
     }
 
     private Future<Reply> publish(Call call, List<Message> messages, Function<List<PublishResult>, JsonNode> render) {
+        keys.rules()
+                .checkPublish(call.actor(), messages.stream().map(message -> Scheduling.realTopic(message.topic())));
         return idempotent.run(call, token -> {
             if (publisher.isFull()) {
                 throw refused(

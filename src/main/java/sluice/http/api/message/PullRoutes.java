@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import sluice.auth.ApiKeys;
 import sluice.engine.Engine;
 import sluice.http.rest.Access;
 import sluice.http.rest.Call;
@@ -22,6 +23,7 @@ import sluice.queue.delivery.Envelope;
 import sluice.queue.delivery.Outcome;
 import sluice.queue.delivery.Receipt;
 import sluice.queue.delivery.Settlement;
+import sluice.queue.spec.QueueSpec;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Units;
@@ -59,8 +61,10 @@ public final class PullRoutes {
     private record Result(String receipt, @Nullable Settlement settlement) {}
 
     private final Engine engine;
+    private final ApiKeys keys;
 
-    public PullRoutes(Engine engine) {
+    public PullRoutes(Engine engine, ApiKeys keys) {
+        this.keys = keys;
         this.engine = engine;
     }
 
@@ -85,7 +89,7 @@ public final class PullRoutes {
         String host = call.peer().hostAddress();
         String name = in.has("consumer") ? in.parsed("consumer", PullRoutes::checkName) : call.actor() + "@" + host;
         in.finish();
-        String queue = call.queueName(engine.catalog());
+        String queue = allowedQueue(call);
         CompletableFuture<Void> rendered = new CompletableFuture<>();
         CompletableFuture<List<Delivery>> pull = engine.consumers()
                 .pull(queue, call.groupName(), name, host + ":" + call.peer().port(), max, waitMs, rendered);
@@ -95,6 +99,12 @@ public final class PullRoutes {
                         pull.isCancelled() ? Future.succeededFuture(List.of()) : Future.failedFuture(failure))
                 .compose(deliveries -> handOver(call, deliveries))
                 .andThen(ended -> rendered.complete(null));
+    }
+
+    private String allowedQueue(Call call) {
+        QueueSpec queue = call.queue(engine.catalog()).spec();
+        keys.rules().checkConsume(call.actor(), queue.name(), queue.filter(), call.groupName());
+        return queue.name();
     }
 
     private Future<Reply> handOver(Call call, List<Delivery> deliveries) {
@@ -122,7 +132,7 @@ public final class PullRoutes {
                 .filter(Objects::nonNull)
                 .toList();
         return call.answer(
-                engine.consumers().settle(call.queueName(engine.catalog()), call.groupName(), settlements),
+                engine.consumers().settle(allowedQueue(call), call.groupName(), settlements),
                 applied -> answers(results, applied.iterator()));
     }
 
