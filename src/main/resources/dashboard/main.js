@@ -10,6 +10,7 @@ import { ActivityPage } from './pages/activity.js';
 import { ClientsPage } from './pages/clients.js';
 import { ClusterPage } from './pages/cluster.js';
 import { ConnectorsPage } from './pages/connectors.js';
+import { LimitsPage } from './pages/limits.js';
 import { OverviewPage } from './pages/overview.js';
 import { EditQueuePage, NewQueuePage } from './pages/queue-editor.js';
 import { QueuePage } from './pages/queue.js';
@@ -22,6 +23,7 @@ const PAGES = new Map([
   ['new-queue', NewQueuePage],
   ['edit-queue', EditQueuePage],
   ['clients', ClientsPage],
+  ['limits', LimitsPage],
   ['connectors', ConnectorsPage],
   ['cluster', ClusterPage],
   ['activity', ActivityPage],

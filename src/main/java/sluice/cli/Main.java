@@ -31,6 +31,7 @@ import sluice.cli.message.ScheduledCommand;
 import sluice.cli.message.SubCommand;
 import sluice.cli.message.TraceCommand;
 import sluice.cli.queue.GroupCommand;
+import sluice.cli.queue.LimitCommand;
 import sluice.cli.queue.QueueCommand;
 import sluice.cli.server.BackupCommand;
 import sluice.cli.server.CheckConfigCommand;
@@ -77,6 +78,7 @@ public final class Main {
             UserCommand.class,
             QueueCommand.class,
             GroupCommand.class,
+            LimitCommand.class,
             DeadCommand.class,
             ScheduledCommand.class,
             LagCommand.class,

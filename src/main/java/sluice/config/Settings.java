@@ -145,7 +145,7 @@ public record Settings(
 
     private static Declarations declarations(Fields root, ConfigTree tree, Set<String> sinkNames) {
         JsonNode mq = root.has("mq") ? tree.written("mq") : Json.object();
-        Declarations declarations = new Declarations(mq, root.raw("queues"), sinkNames);
+        Declarations declarations = new Declarations(mq, root.raw("queues"), root.raw("rate_limits"), sinkNames);
         declarations.check();
         return declarations;
     }

@@ -13,6 +13,7 @@ import sluice.engine.admin.Backups;
 import sluice.engine.admin.DeadLetterAdmin;
 import sluice.engine.admin.DiskStats;
 import sluice.engine.admin.GroupAdmin;
+import sluice.engine.admin.LimitAdmin;
 import sluice.engine.admin.Previews;
 import sluice.engine.admin.QueueAdmin;
 import sluice.engine.admin.ScheduleAdmin;
@@ -162,6 +163,10 @@ public final class Engine implements AutoCloseable {
 
     public GroupAdmin groups() {
         return new GroupAdmin(controller, sinkNames);
+    }
+
+    public LimitAdmin limits() {
+        return new LimitAdmin(controller);
     }
 
     public DeadLetterAdmin deadLetters() {

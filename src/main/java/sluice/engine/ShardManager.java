@@ -14,6 +14,7 @@ import sluice.engine.metadata.Catalog;
 import sluice.engine.publish.Publisher;
 import sluice.engine.publish.ScheduledPublisher;
 import sluice.engine.publish.WillPublisher;
+import sluice.engine.rpc.GrantPermits;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.MetadataPublisher;
 import sluice.engine.rpc.ShardPort;
@@ -24,6 +25,7 @@ import sluice.engine.runtime.Shard;
 import sluice.engine.state.ConnectedClients;
 import sluice.engine.state.ShardState;
 import sluice.message.Message;
+import sluice.queue.pacing.PermitRequest;
 import sluice.record.ShardId;
 import sluice.store.Store;
 
@@ -38,7 +40,11 @@ public final class ShardManager {
     }
 
     private record Listener(
-            MetadataPublisher announcer, WillPublisher wills, ScheduledPublisher scheduled, Publisher publisher)
+            MetadataPublisher announcer,
+            WillPublisher wills,
+            ScheduledPublisher scheduled,
+            Publisher publisher,
+            Shards shards)
             implements ShardState.Listener {
         @Override
         public void queuesChanged(Catalog.Part queues) {
@@ -53,6 +59,11 @@ public final class ShardManager {
         @Override
         public void scheduledAreDue() {
             scheduled.request();
+        }
+
+        @Override
+        public void permitsWanted(PermitRequest request) {
+            GrantPermits.send(request, shards);
         }
 
         @Override
@@ -94,7 +105,7 @@ public final class ShardManager {
                 engine.memory(),
                 announcer.subscribers(),
                 new ConnectedClients(shards.count()),
-                new Listener(announcer, wills, scheduled, engine.publisher()));
+                new Listener(announcer, wills, scheduled, engine.publisher(), shards));
         try {
             Shard runtime = new Shard(store, freeBytes, environment, shards.scheduler());
             LocalShard local = new LocalShard(runtime, environment, announcer, new SnapshotReader(), engine.controller);

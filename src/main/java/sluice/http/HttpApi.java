@@ -44,6 +44,7 @@ import sluice.http.api.message.PublishRoutes;
 import sluice.http.api.message.PullRoutes;
 import sluice.http.api.message.ScheduledRoutes;
 import sluice.http.api.queue.GroupRoutes;
+import sluice.http.api.queue.LimitRoutes;
 import sluice.http.api.queue.QueueRoutes;
 import sluice.http.api.server.AuditRoutes;
 import sluice.http.api.server.BackupRoutes;
@@ -131,6 +132,7 @@ public final class HttpApi implements AutoCloseable {
                         new PublishRoutes(engine, keys, settings.maxMessageBytes()).routes(),
                         new ScheduledRoutes(engine.scheduled()).routes(),
                         new GroupRoutes(engine).routes(),
+                        new LimitRoutes(engine).routes(),
                         new ProgressRoutes(engine, insight, reports).routes(),
                         new InsightRoutes(engine, insight, reports).routes(),
                         new MetricsRoutes(insight, connectors, reports).routes(),

@@ -30,6 +30,7 @@ import sluice.insight.trend.Surroundings;
 import sluice.insight.trend.Window;
 import sluice.queue.Queue;
 import sluice.queue.Queues;
+import sluice.queue.pacing.LimitUsage;
 import sluice.record.ShardClock;
 
 /** Gathers samples from a running engine. Only counters are read on the shard's thread. */
@@ -181,7 +182,8 @@ final class Sampler {
         var broker = engine.clients().stats();
         var memory = engine.memoryUsage();
         var disks = engine.disks();
-        return CompletableFuture.allOf(sample, drift, broker, memory, disks)
+        var limits = limits();
+        return CompletableFuture.allOf(sample, drift, broker, memory, disks, limits)
                 .thenApplyAsync(
                         all -> {
                             // A gathering that has waited for a missing shard may end after a later one.
@@ -194,12 +196,15 @@ final class Sampler {
                             }
                             return new Taken(
                                     sample.join().value(),
-                                    surroundings(drift.join(), sample.join().missing()));
+                                    surroundings(
+                                            drift.join(),
+                                            limits.join(),
+                                            sample.join().missing()));
                         },
                         thread);
     }
 
-    private Surroundings surroundings(List<Drift> drift, Map<Integer, String> missing) {
+    private Surroundings surroundings(List<Drift> drift, List<LimitUsage> limits, Map<Integer, String> missing) {
         DiskStats disks = totals.disk();
         return new Surroundings(
                 new Surroundings.Disk(
@@ -210,7 +215,20 @@ final class Sampler {
                 totals.memory(),
                 new Surroundings.ShardHealth(
                         engine.shards().count(), engine.shards().isClustered(), describe(missing)),
-                cluster.get());
+                cluster.get(),
+                limits);
+    }
+
+    /** Empty while the first shard does not answer. */
+    private CompletableFuture<List<LimitUsage>> limits() {
+        if (engine.catalog().limits().isEmpty()) {
+            return CompletableFuture.completedFuture(List.of());
+        }
+        CompletableFuture<List<LimitUsage>> usage = engine.limits().usage();
+        return engine.shards()
+                .scheduler()
+                .within(DRIFT_WITHIN_MS, usage)
+                .thenApply(read -> read ? usage.join() : List.of());
     }
 
     private List<Surroundings.MissingShard> describe(Map<Integer, String> missing) {

@@ -133,7 +133,8 @@ public final class Groups {
     }
 
     private Group add(int id, GroupSpec spec) {
-        Group group = new Group(shared.context, ids::of, queueName, new GroupKeys(queueId, id), log, spec);
+        Group group =
+                new Group(shared.context, ids::of, queueName, new GroupKeys(queueId, id), log, spec, shared.permits);
         group.setLanes(lanes, shared.laneMemory);
         byName.put(spec.name(), group);
         return group;

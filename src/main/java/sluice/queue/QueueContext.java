@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.ZoneId;
 import sluice.queue.log.ChunkCache;
 import sluice.queue.order.LaneMemory;
+import sluice.queue.pacing.PermitClient;
 import sluice.queue.spec.MqSettings;
 import sluice.record.Kind;
 import sluice.record.Records;
@@ -21,6 +22,7 @@ final class QueueContext {
     final ZoneId zone;
     final long minFreeBytes;
     final ChunkCache chunks;
+    final PermitClient permits;
     final LaneMemory laneMemory;
     final HighestCounters dedupeCounters = new HighestCounters();
     long freeBytes = Units.INFINITE;
@@ -35,6 +37,7 @@ final class QueueContext {
         this.context = context;
         this.zone = zone;
         this.minFreeBytes = minFreeBytes;
+        permits = new PermitClient(context);
         chunks = new ChunkCache(context.shardId().shards());
         laneMemory = new LaneMemory(context.shardId().shards());
         byte[] ids = context.records().get(IDS);

@@ -21,6 +21,8 @@ import sluice.queue.delivery.Receipt;
 import sluice.queue.delivery.Settlement;
 import sluice.queue.group.Group;
 import sluice.queue.order.LaneMode;
+import sluice.queue.pacing.PermitRequest;
+import sluice.queue.pacing.SharedLimits;
 import sluice.queue.progress.GroupKeys;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
@@ -62,6 +64,7 @@ public final class Queues {
     private final Map<Integer, Queue> byId = new HashMap<>();
     private final Map<QueueAddress.ByShare, QueueAddress.ByName> byShare = new HashMap<>();
     private final Subscriptions subscriptions;
+    private final SharedLimits limits;
 
     /** May have work to do before the next tick. */
     private final Set<Queue> active = new LinkedHashSet<>();
@@ -79,6 +82,7 @@ public final class Queues {
         subscriptions = new Subscriptions(this, context.accounts(), context);
         clockVersion = context.clock().version();
         shared = new QueueContext(context, zone, minFreeBytes);
+        limits = new SharedLimits(context);
         byte[] prefix = Kind.QUEUE.key().toBytes();
         for (Records.Entry entry : context.records().scanPrefix(prefix, Integer.MAX_VALUE)) {
             int id = entry.keyAfter(prefix).getInt();
@@ -93,13 +97,28 @@ public final class Queues {
         return subscriptions;
     }
 
+    public SharedLimits limits() {
+        return limits;
+    }
+
+    /** Called after {@link #work}. It sends the groups' requests for permits, and returns when to be called again. */
+    public long askForPermits(java.util.function.Consumer<PermitRequest> home) {
+        return shared.permits.work(home);
+    }
+
+    /** @param grant null if the request failed */
+    public void permitsGranted(PermitRequest request, PermitRequest.@Nullable Grant grant) {
+        shared.permits.answered(
+                request, grant, name -> Stream.ofNullable(find(name)).forEach(this::touch));
+    }
+
     public ZoneId zone() {
         return shared.zone;
     }
 
-    /** Rises whenever the settings of the shard, a queue or a group change. */
+    /** Rises whenever the settings of the shard, a queue, a group or a shared limit change. */
     public long catalogVersion() {
-        return catalogVersion;
+        return catalogVersion + limits.version();
     }
 
     /** By name. For reading: one that is to be changed must come from {@link #get}. */

@@ -22,6 +22,10 @@ public enum Kind {
     REPLICA_POSITION(0x04, Family.STATE),
     /** No parts: the last readings of the shard's clock, and how its earlier times convert. With a 1: its unconfirmed jump. */
     CLOCK(0x05, Family.STATE),
+    /** A name: a shared rate limit's settings, as JSON. */
+    RATE_LIMIT(0x06, Family.STATE),
+    /** The same name: what has been used of that limit, and how many of its permits are out. */
+    RATE_LIMIT_LEDGER(0x07, Family.STATE),
 
     /** Queue id: its settings, as JSON. */
     QUEUE(0x10, Family.STATE),

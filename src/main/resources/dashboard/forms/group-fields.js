@@ -1,11 +1,13 @@
 // The forms of a group.
 import { SETTINGS, inSections, under } from './settings.js';
 
-const limitedBy = (algorithm) => (draft) => draft['rate_limit.algorithm'] === algorithm;
+const hasRate = (draft) => draft['rate_limit.rate'] !== '';
+const limitedBy = (algorithm) => (draft) => hasRate(draft) && draft['rate_limit.algorithm'] === algorithm;
 const hasSink = (draft) => draft.sink !== '';
 
 /** The fields that have an effect only beside another. */
 const WHEN = {
+  'rate_limit.algorithm': hasRate,
   'rate_limit.burst': limitedBy('token_bucket'),
   'rate_limit.window': limitedBy('sliding_window'),
   'batch.size': hasSink,
@@ -14,6 +16,7 @@ const WHEN = {
 const FIELDS = SETTINGS.group.map((field) => ({ ...field, when: WHEN[field.path] }));
 
 export const RATE_LIMIT = under(FIELDS, 'rate_limit');
+export const SHARED_LIMIT = RATE_LIMIT.filter(({ path }) => path !== 'rate_limit' && path !== 'rate_limit.shared');
 export const ORDER = under(FIELDS, 'order');
 export const EXPIRY = under(FIELDS, 'ttl');
 export const IDENTITY = [...under(FIELDS, 'name'), ...under(FIELDS, 'start')];

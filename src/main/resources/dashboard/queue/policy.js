@@ -10,8 +10,9 @@ export function Policy({ queue, name }) {
   const group = useGet(`${queuePath(queue)}/groups`, 10_000).data?.data.find((each) => each.name === name);
   if (!group) return null;
   const levers = [
-    group.rate_limit && t('policy.rate_limit', { rate: rate(group.rate_limit.rate) }),
     group.key_rate_limit && t('policy.key_rate_limit', { count: group.key_rate_limit.count, span: duration(group.key_rate_limit.per) }),
+    group.rate_limit.rate && t('policy.rate_limit', { rate: rate(group.rate_limit.rate) }),
+    group.rate_limit.shared && t('policy.shared_limit', { name: group.rate_limit.shared }),
     group.order !== 'oldest_first' && word(group.order),
     group.ttl !== 'infinity' && t('policy.expiry', { span: duration(group.ttl) }),
   ];

@@ -21,6 +21,20 @@ class GroupCommandIT extends AgainstServer {
     }
 
     @Test
+    void aSharedLimitIsSetJoinedShownAndDeleted() {
+        shell.ok("limit set provider --rate 0.5 --algorithm sliding_window --window 1m");
+        assertThat(shell.ok("group edit orders --shared-limit provider")).contains("-> provider");
+
+        assertThat(shell.ok("limit ls")).containsPattern("provider +sliding_window +0.5/s");
+        assertThat(shell.ok("limit info provider"))
+                .containsPattern("window +1m")
+                .containsPattern("orders +default");
+        assertThat(shell.fails("limit rm provider")).contains("in use by orders@default");
+        shell.ok("group edit orders --rate 5 --shared-limit none");
+        shell.ok("limit rm provider");
+    }
+
+    @Test
     void everyFieldHasAFlag() {
         JsonNode group = shell.json(
                 "group create orders g --start now --order per_key --ttl 1m --paused --share-name s --ack explicit"

@@ -38,6 +38,35 @@ class GroupRoutesIT extends ApiScenario {
     }
 
     @Test
+    void aSharedLimitIsSetJoinedUsedAndDeletedOnceNoGroupNamesIt() {
+        String limit = "/rate_limits/provider";
+        String join = "{'rate_limit': {'shared': 'provider'}}";
+        api.put(GROUP, join).bad("rate_limit.shared: there is no rate limit \"provider\"");
+        api.put(GROUP + "?dry_run=true", join).bad("there is no rate limit");
+        api.post(GROUPS, "{'name': 'g', 'rate_limit': {'shared': 'provider'}}").bad("there is no rate limit");
+        api.put(limit, "{'burst': 2}").bad("rate: is required");
+        api.put("/rate_limits/-x", "{'rate': 1}").bad("not a valid name");
+
+        assertHas(
+                api.put(limit, "{'rate': 20}").ok(), "{'name': 'provider', 'algorithm': 'token_bucket', 'burst': 20}");
+        assertHas(api.put(limit, "{'burst': 2}").ok(), "{'rate': 20, 'burst': 2}");
+        assertThat(api.put(GROUP, join).ok().path("rate_limit")).hasToString("{\"shared\":\"provider\"}");
+        api.restart();
+        api.publish("a", "b", "c");
+
+        assertThat(api.post(GROUP + "/pull", "{'max': 10, 'wait': '10s'}").ok().path("data"))
+                .hasSize(2);
+        assertHas(api.get(limit).ok().path("groups").get(0), "{'queue': 'jobs', 'group': 'default'}");
+        assertThat(column(api.get("/rate_limits").ok(), "name")).containsExactly("provider");
+        api.delete(limit).bad("is in use by jobs@default");
+        api.put(GROUP, "{'rate_limit': false}").ok();
+        api.delete(limit).expect(204);
+        api.get(limit).refused(404, "NOT_FOUND", "no rate limit");
+        api.delete(limit).refused(404, "NOT_FOUND", "no rate limit");
+        assertThat(column(api.get("/audit").ok(), "action")).contains("set_rate_limit", "delete_rate_limit");
+    }
+
+    @Test
     void progressListsEveryGroupOrThoseOfOneQueue() {
         api.post("/queues", "{'name': 'all', 'topic_filter': '#', 'is_lastvalue': false, 'retain_unfinished': true}")
                 .ok();

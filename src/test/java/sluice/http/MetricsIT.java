@@ -47,6 +47,7 @@ class MetricsIT {
                 "admin:pw\nprometheus:pw:viewer:monitoring\nother:pw:viewer:connections\n");
         server = TestServer.start(directory, """
                 api_key.bootstrap_file = keys.txt
+                rate_limits.provider.rate = 20
                 sources.webhook.token = a-long-enough-token
                 sinks.gateway { type = http, url = "http://127.0.0.1:1/unused" }
                 queues.orders { topic_filter = "o/#", is_lastvalue = false, groups.default.paused = true }
@@ -94,6 +95,7 @@ class MetricsIT {
                         "sluice_group_lag{queue=\"orders\",group=\"default\"} 3",
                         "sluice_queue_matched_total{queue=\"orders\",result=\"enqueued\"} 3",
                         "sluice_group_finished_total{queue=\"orders\",group=\"default\",status=\"acked\"} 0",
+                        "sluice_rate_limit_per_second{limit=\"provider\"} 20.0",
                         "sluice_source_up{source=\"webhook\",type=\"webhook\"} 1",
                         "sluice_sink_messages_total{sink=\"gateway\",type=\"http\",result=\"written\"} 0");
         assertThat(answer.text()).contains("sluice_finding{code=\"paused\"").doesNotContain("o/1");

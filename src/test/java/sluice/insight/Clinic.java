@@ -108,7 +108,15 @@ final class Clinic {
     }
 
     private Surroundings surroundings() {
-        return new Surroundings(disk, broker, edges, drift, memory, shards, cluster);
+        return new Surroundings(
+                disk,
+                broker,
+                edges,
+                drift,
+                memory,
+                shards,
+                cluster,
+                sim.queues().limits().usage());
     }
 
     /** The doctor forgets all but its alerts. */

@@ -286,6 +286,14 @@ public final class EveryFinding {
                                     Simulation.message("app", "t/1", "", number % 2 == 0 ? "busy" : "key-" + number);
                         },
                         Code.KEY_RATE_LIMITED),
+                of(
+                        "a shared limit",
+                        "",
+                        clinic -> {
+                            clinic.sim.defineLimit("provider", "rate = 5");
+                            clinic.sim.editGroup("rate_limit.shared = provider");
+                        },
+                        Code.SHARED_LIMIT_EXHAUSTED),
                 of("a pause", "", clinic -> clinic.sim.editGroup("paused = true"), Code.PAUSED),
                 of("a rate limit", "", clinic -> clinic.sim.editGroup("rate_limit.rate = 5"), Code.RATE_LIMITED));
     }

@@ -29,7 +29,8 @@ class ManyGroupsTest {
             List.of(),
             List.of(),
             Surroundings.ShardHealth.SINGLE,
-            ClusterHealth.NONE);
+            ClusterHealth.NONE,
+            List.of());
 
     private final Simulation sim = new Simulation();
     private final Watch watch =

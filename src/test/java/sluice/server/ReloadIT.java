@@ -63,6 +63,22 @@ class ReloadIT {
                 .isEqualTo(60_000);
     }
 
+    @Test
+    void appliesTheEditedKeysOfSharedLimitsAndKeepsLiveChanges() {
+        String queues = KEYS + ORDERS + "queues.orders.groups.default.rate_limit.shared = sms\n";
+        server.editConfig(queues);
+        assertThat(admin.send("POST", "/reload", "").body()).contains("sluice.conf:4: ", "there is no rate limit");
+
+        server.editConfig(queues + "rate_limits.sms { rate = 20, burst = 5 }");
+        admin.post("/reload", "");
+        admin.put("/rate_limits/sms", "{'burst': 7}");
+        server.editConfig(queues + "rate_limits.sms { rate = 30, burst = 5 }");
+
+        assertThat(admin.post("/reload", "").path("restart_needed")).isEmpty();
+        assertThat(admin.get("/rate_limits/sms").toString())
+                .contains("\"rate\":30,\"burst\":7", "\"queue\":\"orders\"");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

@@ -28,10 +28,12 @@ import sluice.queue.delivery.Outcome;
 import sluice.queue.group.DeadLetterOperations;
 import sluice.queue.group.Group;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.pacing.PermitRequest;
 import sluice.queue.progress.Resets;
 import sluice.queue.progress.Totals;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.QueueSpec;
+import sluice.queue.spec.RateLimit;
 import sluice.queue.spec.ResetRequest;
 import sluice.record.ShardClock;
 import sluice.record.ShardContext;
@@ -80,6 +82,8 @@ public final class Simulation {
     public Simulation() {
         this(1);
     }
+
+    public long permitDelayMs = 2;
 
     /** Takes effect at the next crash. */
     public MemoryBudget memory = new MemoryBudget(1L << 50, 1L << 50);
@@ -132,7 +136,7 @@ public final class Simulation {
     /** Runs and commits turns until nothing more happens at this instant. */
     public void settle() {
         for (int turns = 0; turns < 100_000; turns++) {
-            wakeAtMs = queues.work() - clock.nowMs() + nowMs;
+            wakeAtMs = Math.min(queues.work(), queues.askForPermits(this::grant)) - clock.nowMs() + nowMs;
             queues.save();
             clock.save(records.pendingBytes() > 0);
             if (records.pendingBytes() > 0) {
@@ -147,6 +151,19 @@ public final class Simulation {
             }
         }
         throw new AssertionError("the shard never comes to rest");
+    }
+
+    /** The shard is its own home for shared limits. The request and the grant each take {@link #permitDelayMs}. */
+    private void grant(PermitRequest request) {
+        after(permitDelayMs, () -> {
+            PermitRequest.Grant grant = queues.limits().grant(request);
+            effects.add(() -> after(permitDelayMs, () -> queues.permitsGranted(request, grant)));
+        });
+    }
+
+    public void defineLimit(String name, String settings) {
+        queues.limits().define(name, RateLimit.parseShared(json(settings), ""));
+        settle();
     }
 
     public void after(long delayMs, Runnable action) {

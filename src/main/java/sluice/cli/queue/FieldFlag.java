@@ -20,14 +20,14 @@ import sluice.queue.spec.SettingField;
  * @param field a dotted path
  */
 record FieldFlag(String names, String field, SettingField definition) {
-    /** Leaves out the name and the start, which the commands take in their own ways. */
+    /** Leaves out the name and the start, which the commands take in their own ways, and a shared limit's own {@code shared}. */
     static List<FieldFlag> of(Class<?> record) {
         List<FieldFlag> flags = new ArrayList<>();
         for (SettingField.AtPath each : SettingField.flatten(record)) {
             String given = each.field().setting().flags();
             String names =
                     given.isEmpty() ? "--" + each.path().replace('.', '-').replace('_', '-') : given;
-            if (!each.path().equals("name") && !each.path().equals("start")) {
+            if (!List.of("name", "start", "shared").contains(each.path())) {
                 flags.add(new FieldFlag(names, each.path(), each.field()));
             }
         }

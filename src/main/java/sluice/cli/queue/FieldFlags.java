@@ -18,6 +18,7 @@ import sluice.cli.terminal.Format;
 import sluice.cli.terminal.JsonText;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.QueueSpec;
+import sluice.queue.spec.RateLimit;
 
 /** Options for the fields of a queue or group, and the merge patch that they make. The server checks the values. */
 abstract class FieldFlags {
@@ -30,6 +31,12 @@ abstract class FieldFlags {
     static final class OfGroup extends FieldFlags {
         OfGroup() {
             super(GroupSpec.class);
+        }
+    }
+
+    static final class OfLimit extends FieldFlags {
+        OfLimit() {
+            super(RateLimit.class);
         }
     }
 

@@ -37,7 +37,7 @@ public final class GroupName {
     }
 
     /** In a URL, a group named {@code ..} would be its queue. */
-    private static String checked(String name) {
+    static String checked(String name) {
         try {
             return Names.check(name);
         } catch (IllegalArgumentException e) {

@@ -131,12 +131,21 @@ public final class GroupAdmin {
     public CompletableFuture<GroupSpec> create(String queue, JsonNode json, String actor) {
         return controller.inTurn(catalog -> {
             CatalogLimit.OF_THIS_PROCESS.checkRoom(catalog, 1);
+            GroupSpec.checkSharedLimit(json, catalog.limits().keySet(), "");
             return shards.send(catalog.shardOf(queue), new Create(queue, json, sinks, actor));
         });
     }
 
     public CompletableFuture<GroupSpec> update(String queue, String name, JsonNode patch, String actor) {
-        return controller.change(queue, new Update(queue, name, patch, sinks, actor));
+        Update update = new Update(queue, name, patch, sinks, actor);
+        if (patch.at("/rate_limit/shared").isMissingNode()) {
+            return controller.change(queue, update);
+        }
+        // The limit is looked up in the change's own turn, so that it cannot be deleted in between.
+        return controller.inTurn(catalog -> {
+            GroupSpec.checkSharedLimit(patch, catalog.limits().keySet(), "");
+            return shards.send(catalog.shardOf(queue), update);
+        });
     }
 
     public CompletableFuture<Void> delete(String queue, String name, String actor) {

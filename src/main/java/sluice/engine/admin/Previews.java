@@ -100,6 +100,7 @@ public final class Previews {
     }
 
     public CompletableFuture<OfGroup> groupEdit(String queue, String name, JsonNode patch) {
+        GroupSpec.checkSharedLimit(patch, shards.catalog().limits().keySet(), "");
         return shards.sendToQueue(queue, new GroupEdit(queue, name, patch, sinks));
     }
 

@@ -1,5 +1,6 @@
 package sluice.engine.metadata;
 
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -17,6 +18,7 @@ import sluice.queue.group.Group;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.QueueSpec;
+import sluice.queue.spec.RateLimit;
 import sluice.record.ShardId;
 
 /** The committed settings of every queue and group, and which queues a topic goes to. Immutable. */
@@ -31,12 +33,14 @@ public final class Catalog {
     }
 
     /** What one shard holds. */
-    public record Part(MqSettings settings, List<Entry> queues) {
-        static final Part EMPTY = new Part(MqSettings.DEFAULT, List.of());
+    public record Part(MqSettings settings, List<Entry> queues, Map<String, RateLimit> limits) {
+        static final Part EMPTY = new Part(MqSettings.DEFAULT, List.of(), Map.of());
 
         public static Part of(Queues queues) {
             return new Part(
-                    queues.settings(), queues.all().stream().map(Part::entry).toList());
+                    queues.settings(),
+                    queues.all().stream().map(Part::entry).toList(),
+                    queues.limits().definitions());
         }
 
         private static Entry entry(Queue queue) {
@@ -67,6 +71,25 @@ public final class Catalog {
 
     public MqSettings settings() {
         return parts.get(ShardId.FIRST).settings();
+    }
+
+    /** The shared rate limits, by name. */
+    public Map<String, RateLimit> limits() {
+        return parts.get(ShardId.FIRST).limits();
+    }
+
+    /** The groups that name each shared limit, as {@code queue@group}. */
+    public Map<String, List<String>> groupsByLimit() {
+        Map<String, List<String>> groups = new HashMap<>();
+        for (Entry queue : queues()) {
+            for (GroupSpec group : queue.groups()) {
+                if (group.sharedLimit() != null) {
+                    groups.computeIfAbsent(group.sharedLimit(), limit -> new ArrayList<>())
+                            .add(queue.spec().name() + "@" + group.name());
+                }
+            }
+        }
+        return groups;
     }
 
     public List<Part> parts() {

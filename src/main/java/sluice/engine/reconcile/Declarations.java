@@ -17,19 +17,23 @@ import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.Position;
 import sluice.queue.spec.QueueSpec;
+import sluice.queue.spec.RateLimit;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 
 /**
- * The {@code mq} and {@code queues} blocks of the config file. A live change outlasts a restart: the file wins only for
+ * The {@code mq}, {@code queues} and {@code rate_limits} blocks of the config file. A live change outlasts a restart: the file wins only for
  * the keys edited in it since it was last applied, and never deletes anything.
  *
  * @param queues by name; each holds a queue's fields and, under {@code groups}, its groups by name
+ * @param limits the shared rate limits, by name
  * @param sinkNames the sinks that groups may name
  */
-public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) {
+public record Declarations(JsonNode mq, JsonNode queues, JsonNode limits, Set<String> sinkNames) {
     private static final List<String> PERMANENT_BLOCKS =
             List.of("/limits", "/retry", "/retry/backoff", "/batch", "/breaker");
+    private static final String LIMITS = "rate_limits";
+
     private static final Logger LOG = LoggerFactory.getLogger(Declarations.class);
 
     /** A field of the stored file, which release 0.1.0 did not write. */
@@ -45,6 +49,12 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
 
     public Declarations {
         queues = Json.merge(Json.object(), queues); // drops nulls, by which HOCON takes a key back
+        limits = Json.merge(Json.object(), limits);
+    }
+
+    /** Without shared rate limits. */
+    public Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) {
+        this(mq, queues, Json.object(), sinkNames);
     }
 
     /** Refuses a setting that is wrong by itself. */
@@ -58,7 +68,8 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
     }
 
     private DeclaredChanges onEmptyServer() {
-        DeclaredChanges changes = new DeclaredChanges(List.of(), MqSettings.parseNew(fileSettings(), "mq"));
+        DeclaredChanges changes = new DeclaredChanges(List.of(), Map.of(), MqSettings.parseNew(fileSettings(), "mq"));
+        planLimits(changes, Json.object(), Map.of());
         for (String name : new Fields(queues, "queues").names()) {
             changes.queue(newQueue(name));
             groupsOf(name).names().forEach(group -> changes.group(name, newGroup(name, group)));
@@ -73,10 +84,10 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
         }
         if (!file().equals(last)) {
             LOG.warn(
-                    "mq_file_not_applied this node's mq or queues block differs from the cluster's, which stays in force."
+                    "mq_file_not_applied this node's mq, queues or rate_limits block differs from the cluster's, which stays in force."
                             + " To apply this node's, run: sluice reload");
         }
-        return new Declarations(last.path("mq"), last.path("queues"), sinkNames);
+        return new Declarations(last.path("mq"), last.path("queues"), last.path(LIMITS), sinkNames);
     }
 
     /** As it is stored while it is being applied. */
@@ -90,6 +101,7 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
         return new Declarations(
                 json.path("mq"),
                 json.path("queues"),
+                json.path(LIMITS),
                 json.path("sinks").valueStream().map(JsonNode::asText).collect(Collectors.toSet()));
     }
 
@@ -98,6 +110,9 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
         ObjectNode now = Json.object().put(VERSION, 2);
         now.set("mq", fileSettings());
         now.set("queues", queues.isObject() ? queues : Json.object());
+        if (!limits.isEmpty()) {
+            now.set(LIMITS, limits);
+        }
         return Json.read(Json.write(now));
     }
 
@@ -113,7 +128,8 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
             check();
         }
         MqSettings settings = editedSettings(live.settings(), last, file);
-        DeclaredChanges changes = new DeclaredChanges(live.queues(), settings);
+        DeclaredChanges changes = new DeclaredChanges(live.queues(), live.limits(), settings);
+        planLimits(changes, last.path(LIMITS), live.limits());
         for (Map.Entry<String, JsonNode> queue : file.path("queues").properties()) {
             JsonNode before = last.path("queues").path(queue.getKey());
             if (!before.equals(queue.getValue())) {
@@ -122,6 +138,18 @@ public record Declarations(JsonNode mq, JsonNode queues, Set<String> sinkNames) 
         }
         changes.check();
         return changes;
+    }
+
+    private void planLimits(DeclaredChanges changes, JsonNode last, Map<String, RateLimit> live) {
+        for (String name : new Fields(limits, LIMITS).names()) {
+            JsonNode after = Json.read(Json.write(limits.path(name))); // with numbers as the stored file has them
+            RateLimit limit = live.get(name);
+            if (!after.equals(last.path(name))) {
+                String path = LIMITS + "." + name;
+                JsonNode patch = limit == null ? after : Json.diff(last.path(name), after);
+                changes.limit(name, RateLimit.patchShared(limit, patch, path), path);
+            }
+        }
     }
 
     private void plan(

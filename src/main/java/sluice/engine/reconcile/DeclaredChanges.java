@@ -14,10 +14,12 @@ import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.Catalog;
 import sluice.queue.Groups;
 import sluice.queue.QueueAddress;
+import sluice.queue.pacing.SharedLimits;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.Position;
 import sluice.queue.spec.QueueSpec;
+import sluice.queue.spec.RateLimit;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 
@@ -27,11 +29,14 @@ public final class DeclaredChanges {
     public record Declared(QueueSpec spec, List<GroupSpec> groups) {}
 
     private final Map<String, Catalog.Entry> existing;
+    private final Set<String> limitNames;
+    private final Map<String, RateLimit> limits = new LinkedHashMap<>();
     private final MqSettings settings;
     private final Map<String, QueueSpec> queues = new LinkedHashMap<>();
     private final Map<String, Map<String, GroupSpec>> groupsByQueue = new HashMap<>();
 
-    DeclaredChanges(Collection<Catalog.Entry> existing, MqSettings settings) {
+    DeclaredChanges(Collection<Catalog.Entry> existing, Map<String, RateLimit> existingLimits, MqSettings settings) {
+        limitNames = new HashSet<>(existingLimits.keySet());
         this.existing =
                 existing.stream().collect(Collectors.toMap(queue -> queue.spec().name(), queue -> queue));
         this.settings = settings;
@@ -45,10 +50,25 @@ public final class DeclaredChanges {
         groupsOf(queue).put(spec.name(), spec);
     }
 
+    void limit(String name, RateLimit limit, String path) {
+        if (limitNames.add(name)) {
+            SharedLimits.checkNew(name, limitNames.size() - 1, path);
+        }
+        limits.put(name, limit);
+    }
+
+    Map<String, RateLimit> limits() {
+        return limits;
+    }
+
     void check() {
         settings.checkFits(existing.size());
         checkCount();
         checkShares();
+        groupsByQueue.forEach((queue, groups) -> groups.values().stream()
+                .filter(group -> group.sharedLimit() != null)
+                .forEach(group -> GroupSpec.checkSharedLimit(
+                        group.toJson(), limitNames, Declarations.groupPath(queue, group.name()))));
         queues.keySet().forEach(this::checkStarts);
     }
 

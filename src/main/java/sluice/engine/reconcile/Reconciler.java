@@ -11,6 +11,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +27,7 @@ import sluice.engine.state.ShardState;
 import sluice.queue.Queues;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
+import sluice.queue.spec.RateLimit;
 import sluice.record.Kind;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
@@ -41,10 +43,13 @@ public final class Reconciler {
     private record Apply(
             MqSettings settings,
             List<DeclaredChanges.Declared> queues,
-            @Nullable JsonNode file) implements CatalogChange<Void> {
+            @Nullable JsonNode file,
+            Map<String, RateLimit> limits)
+            implements CatalogChange<Void> {
         @Override
         public Void run(ShardState state) {
             state.queues().configure(settings);
+            limits.forEach(state.queues().limits()::define);
             queues.forEach(queue -> apply(queue, state.queues()));
             if (file != null && file.isObject()) {
                 keep(file, state);
@@ -82,7 +87,7 @@ public final class Reconciler {
         shards = controller.shards();
     }
 
-    /** The {@code mq} and {@code queues} blocks as they were last applied; empty if they never were. */
+    /** The file's blocks as they were last applied; empty if they never were. */
     public static JsonNode read(ShardState first) {
         return read(first, KEY);
     }
@@ -168,7 +173,7 @@ public final class Reconciler {
                 .filter(shard -> byShard.containsKey(shard)
                         || !catalog.parts().get(shard).settings().written().equals(settings.written()))
                 .<CompletableFuture<Void>>mapToObj(shard ->
-                        shards.send(shard, new Apply(settings, byShard.getOrDefault(shard, List.of()), null)))
+                        shards.send(shard, new Apply(settings, byShard.getOrDefault(shard, List.of()), null, Map.of())))
                 .toList());
         if (file.equals(last)) {
             return applyToOthers.get().thenApply(applied -> null);
@@ -176,7 +181,8 @@ public final class Reconciler {
         return store(declarations)
                 .thenCompose(stored -> applyToOthers.get())
                 .thenCompose(applied -> shards.send(
-                        Shards.FIRST, new Apply(settings, byShard.getOrDefault(Shards.FIRST, List.of()), file)));
+                        Shards.FIRST,
+                        new Apply(settings, byShard.getOrDefault(Shards.FIRST, List.of()), file, changes.limits())));
     }
 
     /** A lone shard takes the whole file in one commit, and so needs no pending copy. */
@@ -210,13 +216,17 @@ public final class Reconciler {
         JsonNode last = read(state);
         state.context().records().put(KEY, Json.write(file));
         state.context().records().delete(PENDING_KEY);
-        boolean edited =
-                !last.path("mq").equals(file.path("mq")) || !last.path("queues").equals(file.path("queues"));
-        if (last.isEmpty() ? !file.path("queues").isEmpty() : edited) {
+        boolean edited = Stream.of("mq", "queues", "rate_limits")
+                .anyMatch(block -> !last.path(block).equals(file.path(block)));
+        if (last.isEmpty() ? !file.path("queues").isEmpty() || file.has("rate_limits") : edited) {
             ObjectNode detail = Json.object();
             Json.diff(last.path("queues"), file.path("queues"))
                     .fieldNames()
                     .forEachRemaining(detail.putArray("queues")::add);
+            Json.diff(last.path("rate_limits"), file.path("rate_limits"))
+                    .fieldNames()
+                    .forEachRemaining(
+                            name -> detail.withArrayProperty("rate_limits").add(name));
             state.audit().add(ACTOR, "apply_config", "", "", detail);
         }
     }

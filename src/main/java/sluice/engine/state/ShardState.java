@@ -7,6 +7,7 @@ import sluice.engine.metadata.Catalog;
 import sluice.memory.MemoryBudget;
 import sluice.message.Message;
 import sluice.queue.Queues;
+import sluice.queue.pacing.PermitRequest;
 import sluice.record.ShardContext;
 import sluice.record.ShardId;
 import sluice.schedule.Schedule;
@@ -30,6 +31,9 @@ public final class ShardState {
 
         /** The {@link #schedule} may have a page to claim. */
         void scheduledAreDue();
+
+        /** The answer, or the failure, must go to {@link Queues#permitsGranted}. */
+        void permitsWanted(PermitRequest request);
 
         /** A session has ended without the PUBREL for this message, of which other shards may have a note. */
         void abandoned(Message.Origin origin);
@@ -146,7 +150,8 @@ public final class ShardState {
         long wakeAtMs = Math.min(sessions.work(), retained.work());
         followUpSessions();
         wakeAtMs = Math.min(wakeAtMs, Math.min(watchSchedule(), idempotency.work()));
-        return Math.min(wakeAtMs, queues.work());
+        wakeAtMs = Math.min(wakeAtMs, queues.work());
+        return Math.min(wakeAtMs, queues.askForPermits(environment.listener()::permitsWanted));
     }
 
     private long watchSchedule() {

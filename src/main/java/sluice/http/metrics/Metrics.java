@@ -21,6 +21,7 @@ import sluice.insight.alert.Alert;
 import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Surroundings;
 import sluice.memory.MemoryUsage;
+import sluice.queue.pacing.LimitUsage;
 import sluice.schedule.ScheduleTotals;
 import sluice.session.Drop;
 import sluice.setting.Fields;
@@ -62,6 +63,7 @@ public final class Metrics {
                         "type",
                         row.path("type").asText())));
         metrics.certificates(diagnosis.server().now().edges().certificates());
+        metrics.limits(diagnosis.server().now().limits());
         metrics.memory(diagnosis.server().now().memory());
         metrics.jvm();
         metrics.out.flush();
@@ -187,6 +189,15 @@ public final class Metrics {
     private static void split(Exposition.Family family, Map<String, JsonNode> rows, String field, String label) {
         rows.forEach((labels, row) -> row.path(field)
                 .forEachEntry((word, count) -> family.add(labels + "," + labels(label, word), count.asLong())));
+    }
+
+    private void limits(List<LimitUsage> usage) {
+        Map<String, LimitUsage> limits = byLabels(usage.stream(), limit -> labels("limit", limit.name()));
+        out.gauge("rate_limit_per_second", "The rate of a shared limit.")
+                .addAll(limits, each -> each.limit().rate());
+        out.counter("rate_limit_used", "Deliveries under a shared limit.").addAll(limits, LimitUsage::used);
+        out.gauge("rate_limit_waiting_groups", "Groups that wait for a shared limit.")
+                .addAll(limits, LimitUsage::waiting);
     }
 
     private void memory(List<MemoryUsage> usage) {

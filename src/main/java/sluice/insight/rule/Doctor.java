@@ -17,6 +17,7 @@ import sluice.insight.rule.backlog.PoisonMessages;
 import sluice.insight.rule.backlog.ProducerSurge;
 import sluice.insight.rule.backlog.RateLimited;
 import sluice.insight.rule.backlog.RetryStorm;
+import sluice.insight.rule.backlog.SharedLimitExhausted;
 import sluice.insight.rule.backlog.SinkTrouble;
 import sluice.insight.rule.backlog.SlowDownstream;
 import sluice.insight.rule.backlog.StuckConsumer;
@@ -129,6 +130,7 @@ public final class Doctor {
         Stream.of(
                         NoConsumers.check(group, server),
                         SinkTrouble.check(group, server),
+                        SharedLimitExhausted.check(group, server),
                         HotKey.check(group, queue),
                         ProducerSurge.check(group, queue))
                 .filter(Objects::nonNull)

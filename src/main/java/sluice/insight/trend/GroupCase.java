@@ -4,6 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.QueueSnapshot;
 import sluice.queue.delivery.ConsumerProfile;
+import sluice.queue.group.Activity;
 import sluice.queue.group.GroupSnapshot;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Totals;
@@ -114,6 +115,9 @@ public record GroupCase(
                 ? Math.min(current.arrivals(), current.handled())
                 : current.arrivals();
         double rate = current.perSecond(Math.max(0, wanted - superseded)) * attempts;
+        if (isHeldBySharedLimit()) {
+            rate = Math.min(rate, whole.perSecond(whole.count(Activity.Counts::deliveries)));
+        }
         RateLimit limit = spec().rateLimit();
         return limit == null ? rate : Math.min(rate, limit.rate());
     }
@@ -179,6 +183,15 @@ public record GroupCase(
 
     static boolean waitsForKeys(GroupSnapshot group) {
         return group.spec().order() == GroupSpec.Order.PER_KEY && deliverable(group) > 0 && hasRoom(group);
+    }
+
+    /** Under a shared limit, a round counts as throttled only if the limit has turned the group down. */
+    public boolean isHeldBySharedLimit() {
+        return spec().sharedLimit() != null
+                && !spec().paused()
+                && deliverable() + group.retrying() > 0
+                && recent.count(Activity.Counts::throttledRounds) > 0
+                && hasRoom(group);
     }
 
     public long deliverable() {

@@ -5,6 +5,7 @@ import sluice.engine.client.BrokerStats;
 import sluice.engine.reconcile.Drift;
 import sluice.engine.runtime.Committer;
 import sluice.memory.MemoryUsage;
+import sluice.queue.pacing.LimitUsage;
 
 /** Everything around the queues at one moment. Counts are since the server started. */
 public record Surroundings(
@@ -14,7 +15,8 @@ public record Surroundings(
         List<Drift> drift,
         List<MemoryUsage> memory,
         ShardHealth shards,
-        ClusterHealth cluster) {
+        ClusterHealth cluster,
+        List<LimitUsage> limits) {
     /** @param waitingMs how long the oldest commit that is under way has taken so far */
     public record Disk(long freeBytes, long minFreeBytes, Committer.Counts commits, long waitingMs) {}
 

@@ -13,6 +13,7 @@ import sluice.queue.log.StoredMessage;
 import sluice.queue.mark.Mark;
 import sluice.queue.order.Work;
 import sluice.queue.pacing.Breaker;
+import sluice.queue.pacing.SharedLimiter;
 import sluice.queue.spec.GroupSpec;
 import sluice.setting.Units;
 
@@ -33,6 +34,9 @@ final class Dispatcher {
     /** How long past its wait a pull may wait for memory, since an empty reply would say that there are no messages. */
     private static final long PULL_GRACE_MS = 20_000;
 
+    /** Likewise for a permit of a shared limit, which has to be fetched even if there are plenty. */
+    private static final long PULL_PERMIT_GRACE_MS = 250;
+
     private final GroupState group;
     private final Outcomes outcomes;
     private final String queueName;
@@ -48,6 +52,7 @@ final class Dispatcher {
 
     /** Runs one round, and returns when the next is due even if nothing else happens. */
     long round(long nowMs) {
+        group.pacing.beginRound();
         if (group.workers.all().isEmpty()) {
             return Units.INFINITE;
         }
@@ -88,6 +93,7 @@ final class Dispatcher {
         group.workers.beginRound(group.spec, nowMs);
         bytesLeft = BYTES_PER_ROUND;
         boolean suspectsFirst = true;
+        SharedLimiter shared = group.pacing.shared();
         while (group.workers.anyOpen()
                 && group.leases.live() < group.pacing.inflightLimit()
                 && group.progress.lag() > group.leases.live()) {
@@ -97,13 +103,19 @@ final class Dispatcher {
                 group.activity.throttledRounds += readyAtMs > nowMs && open == null ? 1 : 0;
                 return readyAtMs;
             }
+            if (shared != null) {
+                shared.setPriority(nextPriority());
+                if (!shared.hasPermit(nowMs)) {
+                    return awaitPermit(shared, nowMs);
+                }
+            }
             if (open == null && suspectsFirst && group.picker.hasSuspects()) {
                 suspectsFirst = offerSuspect(nowMs);
                 continue;
             }
             Work work = open != null ? group.picker.nextProbe(open.probes(), nowMs) : group.picker.next(nowMs);
             if (work == null) {
-                return group.picker.exhausted() ? nowMs : Math.max(nowMs + 1, group.retries.nextDueMs());
+                return foundNoWork(nowMs);
             }
             Lease lease = offer(work, worker -> true, false, nowMs);
             if (lease != null && open != null) {
@@ -111,6 +123,37 @@ final class Dispatcher {
                 open.probeSent(nowMs);
             }
         }
+        return Units.INFINITE;
+    }
+
+    private long foundNoWork(long nowMs) {
+        SharedLimiter shared = group.pacing.shared();
+        if (shared != null) {
+            shared.foundNoWork();
+        }
+        return group.picker.exhausted() ? nowMs : Math.max(nowMs + 1, group.retries.nextDueMs());
+    }
+
+    /** The group gets another round when the permits come. */
+    private long awaitPermit(SharedLimiter shared, long nowMs) {
+        if (!shared.hasWork() && !group.picker.hasSuspects()) {
+            Work work = group.picker.next(nowMs);
+            if (work == null) {
+                return foundNoWork(nowMs);
+            }
+            group.picker.giveBack(work.message().offset(), false);
+            shared.setPriority(nextPriority());
+        }
+        long room = 0;
+        for (Worker worker : group.workers.all()) {
+            room += Math.max(0, worker.shownWindow(group.spec) - (worker.pulls.isEmpty() ? worker.unsettled : 0));
+        }
+        room = Math.min(room, Math.min(group.pacing.inflightLimit(), group.progress.lag()) - group.leases.live());
+        if (group.picker.mode().priorities()) {
+            room = Math.min(room, group.progress.lag(nextPriority()));
+        }
+        shared.await((int) Math.max(1, room), nowMs);
+        group.activity.throttledRounds += shared.isDenied() ? 1 : 0;
         return Units.INFINITE;
     }
 
@@ -192,7 +235,9 @@ final class Dispatcher {
 
     private long endOverduePulls(Worker worker, long nowMs) {
         long nextDeadlineMs = Units.INFINITE;
-        long graceMs = worker.waitsForMemory() ? PULL_GRACE_MS : 0;
+        SharedLimiter shared = group.pacing.shared();
+        boolean awaitsPermit = shared != null && shared.isWaiting(nowMs);
+        long graceMs = worker.waitsForMemory() ? PULL_GRACE_MS : awaitsPermit ? PULL_PERMIT_GRACE_MS : 0;
         for (Iterator<Worker.Pull> pulls = worker.pulls.iterator(); pulls.hasNext(); ) {
             Worker.Pull pull = pulls.next();
             if (pull.deadlineMs() + graceMs <= nowMs) {

@@ -20,6 +20,8 @@ import sluice.queue.order.LaneMode;
 import sluice.queue.order.LaneSelector;
 import sluice.queue.order.TenantBacklogs;
 import sluice.queue.pacing.Breaker;
+import sluice.queue.pacing.PermitClient;
+import sluice.queue.pacing.SharedLimiter;
 import sluice.queue.progress.GroupKeys;
 import sluice.queue.progress.Progress;
 import sluice.queue.progress.Resets;
@@ -47,8 +49,10 @@ public final class Group {
             String queueName,
             GroupKeys keys,
             MessageLog log,
-            GroupSpec spec) {
-        state = new GroupState(context, keys, log, spec);
+            GroupSpec spec,
+            PermitClient permits) {
+        state = new GroupState(
+                context, keys, log, spec, limit -> new SharedLimiter(permits, limit, queueName, spec.name()));
         outcomes = new Outcomes(state);
         dispatcher = new Dispatcher(state, outcomes, queueName, idOf);
         resets = new Resets(context.records(), keys, log, state.progress, state.dead);

@@ -2,6 +2,7 @@ package sluice.queue.group;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.log.MessageLog;
 import sluice.queue.log.StoredMessage;
@@ -9,6 +10,7 @@ import sluice.queue.mark.Mark;
 import sluice.queue.order.KeyOrder;
 import sluice.queue.order.KeyRateLimiter;
 import sluice.queue.order.LaneSelector;
+import sluice.queue.pacing.SharedLimiter;
 import sluice.queue.progress.DeadLetters;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Failure;
@@ -41,7 +43,12 @@ final class GroupState {
     @Nullable
     KeyRateLimiter keyLimiter;
 
-    GroupState(ShardContext context, GroupKeys keys, MessageLog log, GroupSpec spec) {
+    GroupState(
+            ShardContext context,
+            GroupKeys keys,
+            MessageLog log,
+            GroupSpec spec,
+            Function<String, SharedLimiter> sharedLimiters) {
         this.context = context;
         this.keys = keys;
         this.log = log;
@@ -55,7 +62,7 @@ final class GroupState {
         keyOrder = new KeyOrder(records, keys, log, progress, dead.redrivenKeys());
         picker = new Picker(this);
         keyLimiter = keyLimiter();
-        pacing = new Pacing(spec, context.nowMs());
+        pacing = new Pacing(spec, sharedLimiters, context.nowMs());
     }
 
     @Nullable

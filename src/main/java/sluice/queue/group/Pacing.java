@@ -1,12 +1,15 @@
 package sluice.queue.group;
 
 import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.pacing.AutoWindow;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.pacing.BusyLimit;
 import sluice.queue.pacing.RateLimiter;
+import sluice.queue.pacing.SharedLimiter;
 import sluice.queue.spec.GroupSpec;
+import sluice.queue.spec.RateLimit;
 
 /** Joins everything that limits a whole group's dispatch: pause, rate limit, breaker and the in-flight limit. */
 final class Pacing {
@@ -14,13 +17,18 @@ final class Pacing {
     private static final int MAX_SINK_BATCHES = 512;
 
     private final BusyLimit busy = new BusyLimit();
+    private final Function<String, SharedLimiter> sharedLimiters;
     private GroupSpec spec;
     private @Nullable RateLimiter limiter;
+    private @Nullable SharedLimiter shared;
     private @Nullable Breaker breaker;
     private @Nullable AutoWindow sinkWindow;
 
-    Pacing(GroupSpec spec, long nowMs) {
+    /** @param sharedLimiters makes the group's limiter for the shared limit of that name */
+    Pacing(GroupSpec spec, Function<String, SharedLimiter> sharedLimiters, long nowMs) {
         this.spec = spec;
+        this.sharedLimiters = sharedLimiters;
+        shared = sharedFor(spec);
         limiter = limiterFor(spec, nowMs);
         breaker = breakerFor(spec);
         sinkWindow = sinkWindowFor(spec);
@@ -30,6 +38,10 @@ final class Pacing {
     void configure(GroupSpec changed, long nowMs) {
         if (!Objects.equals(changed.rateLimit(), spec.rateLimit())) {
             limiter = limiterFor(changed, nowMs);
+        }
+        if (!Objects.equals(changed.sharedLimit(), spec.sharedLimit())) {
+            beginRound();
+            shared = sharedFor(changed);
         }
         if (!Objects.equals(changed.breaker(), spec.breaker())) {
             breaker = breakerFor(changed);
@@ -42,7 +54,13 @@ final class Pacing {
     }
 
     private static @Nullable RateLimiter limiterFor(GroupSpec spec, long nowMs) {
-        return spec.rateLimit() == null ? null : RateLimiter.of(spec.rateLimit(), nowMs);
+        RateLimit own = spec.ownRateLimit();
+        return own == null ? null : RateLimiter.of(own, nowMs);
+    }
+
+    private @Nullable SharedLimiter sharedFor(GroupSpec spec) {
+        String name = spec.sharedLimit();
+        return name == null ? null : sharedLimiters.apply(name);
     }
 
     private static @Nullable Breaker breakerFor(GroupSpec spec) {
@@ -58,6 +76,18 @@ final class Pacing {
     @Nullable
     Breaker breaker() {
         return breaker;
+    }
+
+    /** Null unless the group names a shared limit. */
+    @Nullable
+    SharedLimiter shared() {
+        return shared;
+    }
+
+    void beginRound() {
+        if (shared != null) {
+            shared.beginRound();
+        }
     }
 
     /** The breaker, if it is open. */
@@ -83,6 +113,9 @@ final class Pacing {
     void sent(Lease lease, long nowMs) {
         if (limiter != null) {
             limiter.take(nowMs);
+        }
+        if (shared != null) {
+            shared.take();
         }
         if (sinkWindow != null) {
             lease.numberInGroup = sinkWindow.sent(nowMs);

@@ -13,7 +13,7 @@ public interface RateLimiter {
         return switch (limit.algorithm()) {
             case TOKEN_BUCKET -> new TokenBucket(limit.rate(), limit.bucketSize(), nowMs);
             case LEAKY_BUCKET -> TokenBucket.withoutBurst(limit.rate(), nowMs);
-            case SLIDING_WINDOW -> new SlidingWindow(limit.perWindow(), limit.windowMs());
+            case SLIDING_WINDOW -> new SlidingWindow(limit.perWindow(), limit.windowMs(), 1000);
         };
     }
 }

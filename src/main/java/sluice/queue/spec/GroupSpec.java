@@ -14,9 +14,11 @@ import static sluice.queue.spec.Setting.Type.SHARE_NAME;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Text;
 import sluice.setting.Units;
 
 /** A group's settings. To add one, add a component with its {@link Setting}. */
@@ -289,6 +291,32 @@ public record GroupSpec(
                     "is above retry.backoff.max, " + Units.duration(backoff.maxMs()) + ". Raise that too.");
         }
         return this;
+    }
+
+    /** The name of the shared rate limit that the group stays within; null if there is none. */
+    public @Nullable String sharedLimit() {
+        return rateLimit == null ? null : rateLimit.shared();
+    }
+
+    /** The group's own rate limit; null if it has none, or only a shared one. */
+    public @Nullable RateLimit ownRateLimit() {
+        return rateLimit == null || rateLimit.givenRate() == null ? null : rateLimit;
+    }
+
+    /**
+     * @param written a group's fields, or some of them
+     * @throws sluice.setting.Refusal if they name a shared limit that is not among these
+     */
+    public static void checkSharedLimit(JsonNode written, Set<String> limits, String path) {
+        JsonNode named = written.at("/rate_limit/shared");
+        String limit = named.asText("none");
+        if (named.isValueNode() && !limit.strip().equalsIgnoreCase("none") && !limits.contains(limit)) {
+            throw new Fields(Json.object(), path)
+                    .bad(
+                            "rate_limit.shared",
+                            "there is no rate limit " + Text.quote(limit) + "." + Text.didYouMean(limit, limits)
+                                    + " Define it under rate_limits, or with: sluice limit set");
+        }
     }
 
     /** The group that a queue starts with. */

@@ -154,6 +154,11 @@ final class SimulatedProcess implements Scheduler {
 
     @Override
     public LongSupplier secrets() {
-        return random()::nextLong;
+        RandomGenerator random = random();
+        return () -> {
+            long secret = random.nextLong();
+            timeline.onSecret.accept(secret);
+            return secret;
+        };
     }
 }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
 
 /** The clock, the random numbers and the pending events of one run. Everything happens on the caller's thread. */
 final class Timeline {
@@ -22,6 +23,9 @@ final class Timeline {
 
     /** The faults and what clients saw, in order. */
     final List<String> trace = new ArrayList<>();
+
+    /** A delivery's receipt holds a secret, which is drawn at the moment when the message is handed out. */
+    LongConsumer onSecret = secret -> {};
 
     private final PriorityQueue<Event> events = new PriorityQueue<>();
     private long nowMs;

@@ -21,6 +21,14 @@ final class Worker extends SimulatedClient {
 
     @Override
     void connected(Connection opened) {
+        subscribe(
+                opened,
+                id,
+                queue.name,
+                each -> queue.got(each.stored().offset(), each.stored().message()));
+    }
+
+    static void subscribe(Connection opened, String id, String queue, java.util.function.Consumer<Delivery> reader) {
         Consumers consumers = opened.node.engine.consumers();
         Consumer consumer = new Consumer() {
             @Override
@@ -31,8 +39,7 @@ final class Worker extends SimulatedClient {
                             deliveries.stream()
                                     .mapToLong(each -> each.memoryBytes(false))
                                     .sum());
-                    deliveries.forEach(each ->
-                            queue.got(each.stored().offset(), each.stored().message()));
+                    deliveries.forEach(reader);
                     consumers.report(deliveries.stream()
                             .map(each -> Settlement.ack(each.receipt()))
                             .toList());
@@ -57,8 +64,7 @@ final class Worker extends SimulatedClient {
         };
         ConsumerProfile profile = new ConsumerProfile(id, "", ConsumerProfile.Type.MQTT, 16, ConsumerProfile.UNLIMITED);
         opened.then(
-                consumers.subscribe(consumer, QueueAddress.ByName.parse(queue.name), profile, filter -> true),
-                done -> {});
+                consumers.subscribe(consumer, QueueAddress.ByName.parse(queue), profile, filter -> true), done -> {});
         opened.closed.thenRun(() -> consumers.unsubscribe(consumer, false));
     }
 }

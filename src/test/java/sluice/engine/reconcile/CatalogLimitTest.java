@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import sluice.engine.metadata.Catalog;
@@ -17,8 +18,8 @@ class CatalogLimitTest {
     private static final CatalogLimit FIVE = new CatalogLimit(5 * 11 * 1024);
 
     private final DeclaredChanges.Declared live = declared("a", "default", "audit");
-    private final Catalog three = new Catalog(
-            List.of(new Catalog.Part(MqSettings.DEFAULT, List.of(new Catalog.Entry(1, live.spec(), live.groups())))));
+    private final Catalog three = new Catalog(List.of(
+            new Catalog.Part(MqSettings.DEFAULT, List.of(new Catalog.Entry(1, live.spec(), live.groups())), Map.of())));
 
     private static DeclaredChanges.Declared declared(String queue, String... groups) {
         return new DeclaredChanges.Declared(
@@ -29,7 +30,7 @@ class CatalogLimitTest {
     }
 
     private long added(DeclaredChanges.Declared... queues) {
-        DeclaredChanges changes = new DeclaredChanges(three.queues(), MqSettings.DEFAULT);
+        DeclaredChanges changes = new DeclaredChanges(three.queues(), Map.of(), MqSettings.DEFAULT);
         for (DeclaredChanges.Declared queue : queues) {
             changes.queue(queue.spec());
             queue.groups().forEach(group -> changes.group(queue.spec().name(), group));

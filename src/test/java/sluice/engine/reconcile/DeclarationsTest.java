@@ -5,6 +5,7 @@ import static sluice.simulation.Simulation.json;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import sluice.engine.metadata.Catalog;
@@ -14,7 +15,8 @@ import sluice.setting.Json;
 /** The first start on the settings that release 0.1.0 stored. */
 class DeclarationsTest {
     private static JsonNode templateAfterUpgrade(String file, String stored) {
-        Catalog live = new Catalog(List.of(new Catalog.Part(MqSettings.parse(json(stored), "mq"), List.of())));
+        Catalog live =
+                new Catalog(List.of(new Catalog.Part(MqSettings.parse(json(stored), "mq"), List.of(), Map.of())));
         Declarations declarations = new Declarations(json(file), Json.object(), Set.of());
         JsonNode last = Json.object().set("mq", declarations.file().path("mq"));
         return declarations

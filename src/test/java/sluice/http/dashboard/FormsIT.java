@@ -76,6 +76,23 @@ class FormsIT extends DashboardScenario {
     }
 
     @Test
+    void aSharedLimitIsCreatedEditedAndShowsItsGroups() {
+        rest.createRegularQueue("jobs", "jobs/#");
+        signIn("admin:secret", "limits");
+        browser.press("New limit");
+        browser.type("name", "provider");
+        browser.type("rate_limit.rate", "20");
+        browser.press("Create");
+        browser.sees("main", "provider", "of 20/s");
+
+        rest.put("/queue/jobs/groups/default", "{'rate_limit': {'shared': 'provider'}}");
+        browser.press("Edit");
+        browser.type("rate_limit.rate", "0.5");
+        browser.press("Save");
+        browser.sees("main", "of 0.5/s", "jobs");
+    }
+
+    @Test
     void settingsSwitchBetweenTheKindsOfAutoCreation() {
         signIn("admin:secret", "settings");
         browser.choose("auto_kind", "lastvalue");

@@ -20,8 +20,13 @@ import sluice.queue.spec.RateLimit;
 public final class RateLimited {
     private RateLimited() {}
 
+    /** Whether a rate limit, the group's own or a shared one, explains its backlog. */
     static boolean applies(GroupCase group) {
-        RateLimit limit = group.spec().rateLimit();
+        return byOwnLimit(group) || group.isHeldBySharedLimit();
+    }
+
+    static boolean byOwnLimit(GroupCase group) {
+        RateLimit limit = group.spec().ownRateLimit();
         Stretch recent = group.recent();
         if (limit == null
                 || group.spec().paused()
@@ -36,7 +41,7 @@ public final class RateLimited {
     }
 
     public static @Nullable Finding check(GroupCase group) {
-        if (!applies(group)) {
+        if (!byOwnLimit(group)) {
             return null;
         }
         double limit = requireNonNull(group.spec().rateLimit()).rate();

@@ -27,6 +27,7 @@ public final class UnderCapacity {
                 .anyMatch(other -> other.code().link() != null
                         && !SIDE_ISSUES.contains(other.code())
                         && (other.severity() != Severity.ADVICE
+                                || other.code() == Code.SHARED_LIMIT_EXHAUSTED
                                 || (!group.growing() && other.code() != Code.CONSUMERS_LOST)));
         if (explained || (!group.growing() && !standing)) {
             return null;
