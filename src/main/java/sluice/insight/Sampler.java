@@ -208,7 +208,11 @@ final class Sampler {
         DiskStats disks = totals.disk();
         return new Surroundings(
                 new Surroundings.Disk(
-                        disks.freeBytes(), engine.settings().minFreeBytes(), disks.commits(), disks.waitingMs()),
+                        disks.freeBytes(),
+                        engine.settings().minFreeBytes(),
+                        disks.commits(),
+                        disks.waitingMs(),
+                        disks.damage()),
                 totals.broker(),
                 edges.get(),
                 drift,

@@ -37,8 +37,8 @@ final class ServerTotals {
             }
         });
         // A write that a missing shard was waiting for says nothing about the present.
-        disks.replaceAll(
-                (shard, last) -> disk.containsKey(shard) ? last : new DiskStats(last.freeBytes(), last.commits(), 0));
+        disks.replaceAll((shard, last) ->
+                disk.containsKey(shard) ? last : new DiskStats(last.freeBytes(), last.commits(), 0, last.damage()));
         memories.putAll(memory);
     }
 
@@ -47,7 +47,7 @@ final class ServerTotals {
     }
 
     DiskStats disk() {
-        return disks.values().stream().reduce(new DiskStats(Long.MAX_VALUE, earlierCommits, 0), DiskStats::and);
+        return disks.values().stream().reduce(new DiskStats(Long.MAX_VALUE, earlierCommits, 0, null), DiskStats::and);
     }
 
     /** Each pool, at the node where it is worst off. */

@@ -37,7 +37,8 @@ import sluice.store.MemoryStore;
 final class Clinic {
     static final BrokerStats QUIET_BROKER =
             new BrokerStats(0, 0, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), List.of());
-    static final Surroundings.Disk ROOMY_DISK = new Surroundings.Disk(100L << 30, 1L << 30, Committer.Counts.NONE, 0);
+    static final Surroundings.Disk ROOMY_DISK =
+            new Surroundings.Disk(100L << 30, 1L << 30, Committer.Counts.NONE, 0, null);
 
     /** Events fall on multiples of this, so that the simulated shard takes few turns. */
     private static final long GRAIN_MS = 10;

@@ -157,14 +157,20 @@ public final class EveryFinding {
                 of(
                         "a full disk",
                         "",
-                        clinic ->
-                                clinic.disk = new Surroundings.Disk(1 << 20, 1L << 30, Clinic.ROOMY_DISK.commits(), 0),
+                        clinic -> clinic.disk =
+                                new Surroundings.Disk(1 << 20, 1L << 30, Clinic.ROOMY_DISK.commits(), 0, null),
                         Code.DISK_FILLING),
+                of(
+                        "a damaged file",
+                        "",
+                        clinic -> clinic.disk = new Surroundings.Disk(
+                                100L << 30, 1L << 30, Committer.Counts.NONE, 0, "Blob CRC mismatch"),
+                        Code.DATA_DAMAGED),
                 of(
                         "a slow disk",
                         "",
                         clinic -> clinic.disk = new Surroundings.Disk(
-                                100L << 30, 1L << 30, new Committer.Counts(10, 1000, 4_000_000_000L), 0),
+                                100L << 30, 1L << 30, new Committer.Counts(10, 1000, 4_000_000_000L), 0, null),
                         Code.SLOW_DISK),
                 of(
                         "stalled consumers fill the memory",
@@ -322,7 +328,7 @@ public final class EveryFinding {
                         clinic -> {
                             clinic.runOnKafka();
                             clinic.disk = new Surroundings.Disk(
-                                    100L << 30, 1L << 30, new Committer.Counts(10, 1000, 4_000_000_000L), 300);
+                                    100L << 30, 1L << 30, new Committer.Counts(10, 1000, 4_000_000_000L), 300, null);
                         },
                         Code.SLOW_KAFKA),
                 of(
@@ -330,7 +336,8 @@ public final class EveryFinding {
                         "",
                         clinic -> {
                             clinic.loseShard(10_000);
-                            clinic.disk = new Surroundings.Disk(100L << 30, 1L << 30, Committer.Counts.NONE, 12_000);
+                            clinic.disk =
+                                    new Surroundings.Disk(100L << 30, 1L << 30, Committer.Counts.NONE, 12_000, null);
                         },
                         Code.KAFKA_UNAVAILABLE,
                         Code.SHARD_UNAVAILABLE));

@@ -17,7 +17,7 @@ class ServerTotalsTest {
     }
 
     private static DiskStats disk(long count) {
-        return new DiskStats(count, new Committer.Counts(count, count, count), count);
+        return new DiskStats(count, new Committer.Counts(count, count, count), count, null);
     }
 
     @Test

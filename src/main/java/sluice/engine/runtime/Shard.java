@@ -24,7 +24,6 @@ import sluice.setting.ThrottledLog;
 import sluice.setting.Units;
 import sluice.store.Batch;
 import sluice.store.BufferedRecords;
-import sluice.store.Journal;
 import sluice.store.Store;
 import sluice.store.StoreException;
 
@@ -75,7 +74,7 @@ public final class Shard {
     private final Committer committer;
     private final Scheduler.Loop loop;
 
-    private volatile Journal journal;
+    private volatile Store store;
     private volatile Phase phase = Phase.SERVING;
     private volatile boolean closing;
     private volatile @Nullable Refusal outage;
@@ -121,12 +120,17 @@ public final class Shard {
 
     /** Whether this process is known, without a commit, to be the shard's owner still. */
     public boolean isCurrent() {
-        return journal.isCurrent();
+        return store.isCurrent();
     }
 
     /** Completes once this process is known to be the owner, and fails if it no longer is. */
     public CompletableFuture<Void> confirmed() {
         return isCurrent() ? CONFIRMED : run(unused -> {});
+    }
+
+    /** As {@link Store#damage}. */
+    public @Nullable String damage() {
+        return store.damage();
     }
 
     public long freeBytes() {
@@ -212,9 +216,8 @@ public final class Shard {
     }
 
     private void open() {
-        Store store = opener.get();
+        store = opener.get();
         try {
-            journal = store;
             records = new BufferedRecords(store);
             EngineSettings settings = environment.settings();
             ShardContext context = new ShardContext(

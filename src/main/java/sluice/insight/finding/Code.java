@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 public enum Code {
     KAFKA_UNAVAILABLE(-2, ChainStage.DISK),
     SHARD_UNAVAILABLE(-1, null),
+    DATA_DAMAGED(-1, null),
     SLOW_KAFKA(0, ChainStage.DISK),
     SLOW_DISK(0, ChainStage.DISK),
     MEMORY_FULL(0, null),

@@ -45,6 +45,7 @@ import sluice.insight.rule.message.OutOfOrder;
 import sluice.insight.rule.server.CertificateExpiring;
 import sluice.insight.rule.server.ClockJumped;
 import sluice.insight.rule.server.ConfigDrift;
+import sluice.insight.rule.server.DataDamaged;
 import sluice.insight.rule.server.DiskFilling;
 import sluice.insight.rule.server.MemoryFull;
 import sluice.insight.rule.server.SlowDisk;
@@ -70,6 +71,7 @@ public final class Doctor {
             DiskFilling::check,
             SlowDisk::check,
             MemoryFull::check,
+            DataDamaged::check,
             ClockJumped::check,
             SourceDown::check,
             CertificateExpiring::check,

@@ -1,6 +1,7 @@
 package sluice.insight.trend;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.client.BrokerStats;
 import sluice.engine.reconcile.Drift;
 import sluice.engine.runtime.Committer;
@@ -17,8 +18,16 @@ public record Surroundings(
         ShardHealth shards,
         ClusterHealth cluster,
         List<LimitUsage> limits) {
-    /** @param waitingMs how long the oldest commit that is under way has taken so far */
-    public record Disk(long freeBytes, long minFreeBytes, Committer.Counts commits, long waitingMs) {}
+    /**
+     * @param waitingMs how long the oldest commit that is under way has taken so far
+     * @param damage what the check of the files has found; null if nothing
+     */
+    public record Disk(
+            long freeBytes,
+            long minFreeBytes,
+            Committer.Counts commits,
+            long waitingMs,
+            @Nullable String damage) {}
 
     /**
      * @param onKafka whether a commit is a write to Kafka, and not to the disk
