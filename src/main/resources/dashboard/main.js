@@ -14,6 +14,7 @@ import { LimitsPage } from './pages/limits.js';
 import { OverviewPage } from './pages/overview.js';
 import { EditQueuePage, NewQueuePage } from './pages/queue-editor.js';
 import { QueuePage } from './pages/queue.js';
+import { ScheduledPage } from './pages/scheduled.js';
 import { SettingsPage } from './pages/settings.js';
 import { SignInPage } from './pages/sign-in.js';
 
@@ -22,6 +23,7 @@ const PAGES = new Map([
   ['queue', QueuePage],
   ['new-queue', NewQueuePage],
   ['edit-queue', EditQueuePage],
+  ['scheduled', ScheduledPage],
   ['clients', ClientsPage],
   ['limits', LimitsPage],
   ['connectors', ConnectorsPage],

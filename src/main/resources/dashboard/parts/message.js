@@ -12,14 +12,14 @@ export const PayloadPreview = ({ message }) => html`<code class="preview">${mess
 export function Message({ message, children }) {
   const facts = [
     [t('message.id'), message.id],
-    [t('message.offset'), count(message.offset)],
+    [t('message.offset'), message.offset == null ? null : count(message.offset)],
     [t('message.topic'), message.topic],
     [t('message.key'), message.key],
     [t('message.priority'), message.priority],
     [t('message.tenant'), message.tenant],
     [t('message.dedupe_id'), message.dedupe_id],
     [t('message.client'), message.clientid],
-    [t('message.received'), time(message.received_at)],
+    [t('message.received'), message.received_at && time(message.received_at)],
     [t('message.event_time'), message.event_time === message.received_at ? null : time(message.event_time)],
     ...Object.entries(message.user_properties).map(([name, value]) => [name, String(value)]),
   ];

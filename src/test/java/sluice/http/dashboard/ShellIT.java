@@ -176,4 +176,27 @@ class ShellIT extends DashboardScenario {
         browser.leave();
         expectFailedRequests();
     }
+
+    @Test
+    void scheduledMessagesAreListedFilteredAndCancelled() {
+        for (String key : List.of("a", "a", "<b>", "c")) {
+            rest.post(
+                    "/publish",
+                    "{'topic': 'sms/1', 'payload': 'for %s', 'delay': '2h', 'properties': {'user_properties': {'sluice-key': '%s'}}}"
+                            .formatted(key, key));
+        }
+        signIn("admin:secret", "scheduled");
+        browser.sees("table", "for a", "for <b>", "for c");
+        browser.type("key", "a\n");
+        browser.press("Cancel all with this key");
+        browser.press("Do not publish");
+        browser.sees("main", "Nothing found");
+        browser.type("key", "c\n");
+        browser.sees("table", "for c");
+        browser.press("Cancel message");
+        browser.press("Do not publish");
+        browser.sees("main", "Nothing found");
+
+        assertThat(rest.get("/scheduled").findValuesAsText("payload")).containsExactly("for <b>");
+    }
 }
