@@ -27,6 +27,7 @@ import sluice.queue.QueueAddress;
 import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.Outcome;
+import sluice.schedule.ScheduleTotals;
 import sluice.setting.Refusal;
 import sluice.simulation.SimulatedWorker;
 import sluice.simulation.Simulation;
@@ -509,6 +510,17 @@ public final class EveryFinding {
                                 new BrokerStats(0, 0, 0, 0, 0, 600_000, 0, Map.of(), Map.of(), List.of(), List.of()),
                         Code.RETAINED_FLOOD),
                 of(
+                        "scheduled messages that a queue refuses",
+                        "",
+                        clinic -> clinic.broker =
+                                withSchedule(new ScheduleTotals(9, 2, 0, 7, 3, 60_000, AWKWARD, "The queue is full.")),
+                        Code.SCHEDULED_OVERDUE),
+                of(
+                        "scheduled messages that wait for their time, or were refused a moment ago",
+                        "",
+                        clinic -> clinic.broker = withSchedule(
+                                new ScheduleTotals(9_000_000, 0, 0, 9_000_000, 1, 1000, "t/1", "The queue is full."))),
+                of(
                         "a subscription to everything",
                         "",
                         clinic -> clinic.broker =
@@ -524,5 +536,9 @@ public final class EveryFinding {
                         Code.SUBSCRIPTION_BYPASSES_QUEUE,
                         Code.NO_CONSUMERS,
                         Code.CONSUMERS_LOST));
+    }
+
+    private static BrokerStats withSchedule(ScheduleTotals totals) {
+        return new BrokerStats(0, 0, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), List.of(), totals);
     }
 }

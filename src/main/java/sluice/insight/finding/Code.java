@@ -43,6 +43,7 @@ public enum Code {
     MISSING_MESSAGE_ID(17, null),
     WEBHOOK_REJECTED(18, null),
     UNMATCHED_MESSAGES(19, null),
+    SCHEDULED_OVERDUE(20, null),
     DEAD_LETTERS_GROWING(20, null),
     MESSAGES_DROPPED(21, null),
     DATA_EXPIRING(22, null),

@@ -42,6 +42,7 @@ import sluice.insight.rule.message.LastValueOverwrites;
 import sluice.insight.rule.message.MessagesDropped;
 import sluice.insight.rule.message.MissingMessageId;
 import sluice.insight.rule.message.OutOfOrder;
+import sluice.insight.rule.message.ScheduledOverdue;
 import sluice.insight.rule.server.CertificateExpiring;
 import sluice.insight.rule.server.ClockJumped;
 import sluice.insight.rule.server.ConfigDrift;
@@ -77,6 +78,7 @@ public final class Doctor {
             CertificateExpiring::check,
             WebhookRejected::check,
             UnmatchedMessages::check,
+            ScheduledOverdue::check,
             ClientIdConflict::check,
             OfflineBacklog::check,
             RetainedFlood::ofServer,
