@@ -26,6 +26,7 @@ class ShellIT extends DashboardScenario {
             "queue/jobs?tab=messages",
             "queue/jobs?tab=groups",
             "edit-queue/jobs",
+            "scheduled",
             "clients",
             "connectors",
             "cluster",
