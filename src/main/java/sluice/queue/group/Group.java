@@ -92,8 +92,10 @@ public final class Group {
     public void configure(GroupSpec spec) {
         if (spec.ttlMs() != state.spec.ttlMs()) {
             state.expiry.reconsider();
- // Messages may have been passed over because a clock in doubt made them look expired.
- state.picker.rewind(); } GroupSpec before = state.spec;
+            // Messages may have been passed over because a clock in doubt made them look expired.
+            state.picker.rewind();
+        }
+        GroupSpec before = state.spec;
         state.spec = spec;
         if (!Objects.equals(spec.keyRateLimit(), before.keyRateLimit())) {
             changeKeyRateLimit();

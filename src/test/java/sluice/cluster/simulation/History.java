@@ -39,6 +39,8 @@ final class History {
         /** On the timeline. */
         long notBeforeMs;
 
+        long sentAtMs;
+
         MessageProperties properties = MessageProperties.NONE;
         boolean cancelled;
 
@@ -75,6 +77,7 @@ final class History {
         private final Map<Long, String> got = new TreeMap<>();
 
         private final Map<String, Long> firstPlaces = new HashMap<>();
+        private final Map<String, Integer> firstAttempts = new HashMap<>();
 
         private Reader(String name, String filter) {
             this.name = name;
@@ -93,6 +96,14 @@ final class History {
             Invariant.NOTHING_SCHEDULED_IS_EARLY.check(
                     timeline.nowMs() >= sent.get(payload).notBeforeMs,
                     () -> name + " has " + payload + " before " + sent.get(payload).notBeforeMs);
+        }
+
+        /** A delivery may be late in reaching its worker, so the spans are counted from when the message was sent. */
+        void gotFirstAttempt(String key) {
+            long earliestMs = sent.get(key.substring(0, key.indexOf('@'))).sentAtMs
+                    + (firstAttempts.merge(key, 1, Integer::sum) - 1) * LeadServices.KEY_LIMIT_MS;
+            Invariant.A_KEY_KEEPS_ITS_LIMIT.check(
+                    timeline.nowMs() >= earliestMs, () -> name + " has " + key + " again before " + earliestMs);
         }
 
         int count() {
@@ -124,6 +135,7 @@ final class History {
                 .toList();
         Sent message = new Sent(sender + "#" + sent.size(), topic, owedTo, once);
         sent.put(message.name, message);
+        message.sentAtMs = timeline.nowMs();
         timeline.note("send: " + message.name + " to " + topic);
         if (timeline.chance(0.2)) {
             schedule(message, timeline.random.nextLong(6000));

@@ -17,6 +17,17 @@ import sluice.simulation.Simulation;
 /** What runs on the owner of the first shard: it applies the config file, and runs a source that resends what fails. */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class LeadServices {
+    /** The queue that has priorities, tenants and a rate limit for each key. Each stored copy has its own key. */
+    static final String ORDERED = "b";
+
+    static final long KEY_LIMIT_MS = 8000;
+
+    private static final String ORDERING = """
+        b { priority_expression = "hash_to_range(message.payload, 1, 5)", tenant_expression = "message.topic"
+            key_expression = "concat([message.payload, '@', message.timestamp])"
+                groups.default.key_rate_limit { count = 1, per = 8s } }
+        """;
+
     private static final String QUEUE = "%s { topic_filter = \"%s\", is_lastvalue = false }\n";
     private static final Map<List<String>, Declarations> FILES = new ConcurrentHashMap<>();
 
@@ -146,7 +157,8 @@ final class LeadServices {
     private static Declarations fileWith(List<History.Reader> queues) {
         return FILES.computeIfAbsent(
                 queues.stream()
-                        .map(queue -> QUEUE.formatted(queue.name, queue.filter))
+                        .map(queue -> QUEUE.formatted(queue.name, queue.filter)
+                                + (queue.name.equals(ORDERED) ? ORDERING : ""))
                         .toList(),
                 lines -> new Declarations(Simulation.json(""), Simulation.json(String.join("", lines)), Set.of()));
     }

@@ -163,7 +163,11 @@ final class SimulationRun {
                         ledgers.put(queue.name, snapshot);
                         snapshot.groups()
                                 .forEach(group -> Invariant.THE_LEDGER_BALANCES.check(
-                                        group.totals().lag() == group.lag() && group.ready() >= 0, group::toString));
+                                        group.totals().lag() == group.lag()
+                                                && group.ready() >= 0
+                                                && IntStream.rangeClosed(1, 5)
+                                                        .allMatch(priority -> group.lag(priority) >= 0),
+                                        group::toString));
                     });
                 }
             }

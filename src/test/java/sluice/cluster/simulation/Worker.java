@@ -1,5 +1,7 @@
 package sluice.cluster.simulation;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import sluice.engine.consume.Consumers;
 import sluice.mqtt.connection.Connection;
@@ -21,11 +23,12 @@ final class Worker extends SimulatedClient {
 
     @Override
     void connected(Connection opened) {
-        subscribe(
-                opened,
-                id,
-                queue.name,
-                each -> queue.got(each.stored().offset(), each.stored().message()));
+        subscribe(opened, id, queue.name, each -> {
+            queue.got(each.stored().offset(), each.stored().message());
+            if (queue.name.equals(LeadServices.ORDERED) && each.attempt() == 1) {
+                queue.gotFirstAttempt(requireNonNull(each.stored().key()));
+            }
+        });
     }
 
     static void subscribe(Connection opened, String id, String queue, java.util.function.Consumer<Delivery> reader) {
