@@ -20,7 +20,7 @@ class ArchitectureTest {
             List.of("cli"),
             List.of("server"),
             List.of("config"),
-            List.of("mqtt", "http", "source", "sink", "cluster"),
+            List.of("mqtt", "http", "source", "sink", "login", "cluster"),
             List.of("insight"),
             List.of("engine", "auth", "httpclient"),
             List.of("store"),

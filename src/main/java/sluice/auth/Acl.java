@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import sluice.setting.Fields;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
@@ -118,10 +119,10 @@ public final class Acl {
         }
     }
 
-    /** What the rules come to for one client and one action. */
-    TopicRules applyingTo(Identity client, Action action) {
+    /** What the rules come to for one client and one action, after those that its login granted. */
+    TopicRules applyingTo(Identity client, Action action, List<AclRule> granted) {
         return TopicRules.of(
-                rules.values().stream()
+                Stream.concat(granted.stream(), rules.values().stream())
                         .filter(rule -> rule.appliesTo(client, action))
                         .map(rule -> rule.filledInFor(client))
                         .toList(),

@@ -34,7 +34,8 @@ final class PasswordChecker implements AutoCloseable {
     /** @param fingerprint stands for the user name, the password and the stored hash */
     private record Attempt(String host, String username, String fingerprint) {}
 
-    private record Passed(PasswordHash hash, Attempt attempt) {}
+    /** @param hash null if an authenticator judged the password itself */
+    private record Passed(@Nullable PasswordHash hash, Attempt attempt) {}
 
     /** @param clients for each that waits for this verdict, whether it has gone */
     private record Waiting(CompletableFuture<Verdict> verdict, Deque<BooleanSupplier> clients) {
@@ -99,9 +100,7 @@ final class PasswordChecker implements AutoCloseable {
         }
         // Counted before it waits, or a burst could test any number of guesses against the quick digest.
         Passed before = passed.get(username);
-        boolean knownWrong = stored == null
-                || !stored.isSlow()
-                || (before != null && before.hash().equals(stored));
+        boolean knownWrong = stored == null || !stored.isSlow() || (before != null && stored.equals(before.hash()));
         if (knownWrong) {
             failures.record(host, username, attempt.fingerprint());
         }
@@ -146,7 +145,20 @@ final class PasswordChecker implements AutoCloseable {
         future.complete(verdict);
     }
 
-    private boolean isBlocked(String host, String username) {
+    /** Counts what an authenticator has decided without a hash. A host that has been blocked meanwhile does not learn it. */
+    synchronized Verdict decided(Login login, boolean allowed) {
+        if (isBlocked(login.host(), login.name())) {
+            return Verdict.TOO_MANY_FAILURES;
+        }
+        if (allowed) {
+            passed.put(login.name(), new Passed(null, new Attempt(login.host(), login.name(), "")));
+            return Verdict.ACCEPTED;
+        }
+        failures.record(login.host(), login.name(), Digests.fingerprint(login.passwordOrEmpty()));
+        return Verdict.BAD_CREDENTIALS;
+    }
+
+    boolean isBlocked(String host, String username) {
         Passed before = passed.get(username);
         return failures.blockedForMs(
                         host,

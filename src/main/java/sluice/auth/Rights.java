@@ -16,7 +16,7 @@ public interface Rights {
     boolean mayReadAll(TopicFilter filter);
 
     /**
-     * False once a reload has removed the client's user, changed its password, or ended the anonymous access by which
+     * False once a reload has removed the client's user, changed its password or its authenticator, or ended the anonymous access by which
      * it came in. Its connection should then be closed.
      */
     boolean stillAdmitted(boolean loopbackListener);

@@ -16,6 +16,7 @@ import sluice.engine.reconcile.Declarations;
 import sluice.engine.state.EngineSettings;
 import sluice.http.HttpSettings;
 import sluice.insight.InsightSettings;
+import sluice.login.Backends;
 import sluice.message.Scheduling;
 import sluice.mqtt.ListenerSettings;
 import sluice.mqtt.MqttSettings;
@@ -151,7 +152,9 @@ public record Settings(
     }
 
     private static AuthSettings auth(Fields root, ConfigTree tree, Path dataDir) {
-        return AuthSettings.parse(root.object("auth"), tree.baseDir()).withUsersFile(tree.usersFile(dataDir));
+        return AuthSettings.parse(root.object("auth"), tree.baseDir())
+                .withUsersFile(tree.usersFile(dataDir))
+                .withBackends(Backends.parse(root, tree.baseDir(), InstantSource.system()));
     }
 
     private static @Nullable Path bootstrapFile(Fields apiKey, ConfigTree tree) {

@@ -33,6 +33,7 @@ import sluice.engine.Engine;
 import sluice.mqtt.connection.BrokerContext;
 import sluice.mqtt.connection.Connection;
 import sluice.mqtt.connection.ListenerInfo;
+import sluice.mqtt.connection.PeerCertificate;
 import sluice.mqtt.connection.SessionRouter;
 import sluice.setting.Fields;
 import sluice.setting.Refusal;
@@ -75,7 +76,7 @@ public final class MqttServer implements AutoCloseable {
 
     static MqttServer start(
             MqttSettings settings, Engine engine, Authenticator authenticator, List<ListenerSettings> toBind) {
-        settings.listeners().forEach(listener -> authenticator.checkListener(listener.id(), listener.isLoopback()));
+        settings.checkListeners(authenticator);
         MqttServer server =
                 new MqttServer(BrokerContext.of(engine, authenticator, settings.limits()), settings.maxSockets());
         try {
@@ -190,6 +191,7 @@ public final class MqttServer implements AutoCloseable {
     public void acceptRelayed(String listenerId, Channel link, InetSocketAddress client) {
         ListenerInfo first =
                 requireNonNull(listeners.get(listenerId), listenerId).listenerInfo();
+        link.pipeline().addLast(new PeerCertificate());
         serve(link, new Connection(broker, new ListenerInfo(first.name(), first.loopback(), true), link, client, null));
     }
 

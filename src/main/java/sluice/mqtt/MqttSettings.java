@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import sluice.auth.Authenticator;
+import sluice.auth.TlsOptions;
 import sluice.mqtt.connection.Limits;
 import sluice.setting.Fields;
 
@@ -16,6 +18,16 @@ public record MqttSettings(List<ListenerSettings> listeners, Limits limits) {
     /** More than the limit on connections, so that a client can be told why it is refused. */
     public int maxSockets() {
         return limits.maxConnections() + SPARE_SOCKETS;
+    }
+
+    /** @throws Refusal if a listener faces the network and nobody has said who may use it */
+    public void checkListeners(Authenticator authenticator) {
+        for (ListenerSettings listener : listeners) {
+            TlsOptions tls = listener.tls();
+            if (tls == null || !tls.verifyPeer() || !limits.naming().certificateIsUsername()) {
+                authenticator.checkListener(listener.id(), listener.isLoopback());
+            }
+        }
     }
 
     /** @param baseDir what the paths of certificates start from */

@@ -1,15 +1,18 @@
 package sluice.server;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import sluice.auth.Backend;
+import sluice.auth.BackendSettings;
 import sluice.config.Settings;
 import sluice.sink.Sinks;
 import sluice.source.UpstreamCheck;
 import sluice.source.UpstreamSettings;
 
 /**
- * What came of trying one source or sink.
+ * What came of trying one authenticator, source or sink.
  *
  * @param key where the config file declares it
  * @param detail what was found, or what is wrong
@@ -21,7 +24,17 @@ public record ConnectionCheck(String key, String target, boolean ok, String deta
                 settings.sources().upstreams().stream().map(ConnectionCheck::of);
         Stream<ConnectionCheck> sinks = Sinks.check(settings.sinks()).stream()
                 .map(sink -> new ConnectionCheck("sinks." + sink.name(), sink.target(), sink.ok(), sink.detail()));
-        return Stream.concat(sources, sinks).toList();
+        return Stream.of(settings.auth().backends().stream().map(ConnectionCheck::of), sources, sinks)
+                .flatMap(checks -> checks)
+                .toList();
+    }
+
+    private static ConnectionCheck of(BackendSettings settings) {
+        try (Backend backend = settings.opener().get()) {
+            return new ConnectionCheck(settings.key(), settings.target(), true, backend.check());
+        } catch (IOException e) {
+            return new ConnectionCheck(settings.key(), settings.target(), false, String.valueOf(e.getMessage()));
+        }
     }
 
     private static ConnectionCheck of(UpstreamSettings upstream) {

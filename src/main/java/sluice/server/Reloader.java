@@ -36,7 +36,7 @@ final class Reloader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
     private static final String NOTHING_RELOADED = " Nothing was reloaded.";
     private static final Pattern LIVE_KEY =
-            Pattern.compile("(auth|api_key|mq|queues|rate_limits|sources|sinks|doctor|alerts)(\\..*)?");
+            Pattern.compile("(auth|authentication|api_key|mq|queues|rate_limits|sources|sinks|doctor|alerts)(\\..*)?");
 
     private final ExecutorService thread = Executors.newSingleThreadExecutor(task -> new Thread(task, "reload"));
     private final ConfigTree atStart;

@@ -133,9 +133,7 @@ public final class Server implements AutoCloseable {
         return locating(tree, () -> {
             try (Authenticator authenticator =
                     new Authenticator(settings.auth(), settings.engine().monotonic())) {
-                settings.mqtt()
-                        .listeners()
-                        .forEach(listener -> authenticator.checkListener(listener.id(), listener.isLoopback()));
+                settings.mqtt().checkListeners(authenticator);
             }
             settings.listenerTls().forEach((block, options) -> ServerTls.load(options, block));
             if (settings.bootstrapFile() != null) {

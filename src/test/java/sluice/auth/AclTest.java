@@ -37,7 +37,7 @@ class AclTest {
     @Test
     void aWiderFilterIsGrantedButNotAsAQueue() {
         use("allow", "{'permission':'deny','username':'*','action':'subscribe','topic':'secret/#'}");
-        Rights rights = authenticator.rights("c", null, "192.0.2.1");
+        Rights rights = authenticator.rights("c", null, "192.0.2.1", null);
         assertThat(rights.maySubscribe(TopicFilter.parse("#"))).isTrue();
         assertThat(rights.maySubscribe(TopicFilter.parse("secret/+"))).isFalse();
         assertThat(rights.mayReadAll(TopicFilter.parse("+/a"))).isFalse();
@@ -59,12 +59,12 @@ class AclTest {
     })
     void rulesPickClientsByAddress(String host, boolean matches) {
         use("deny", "{'permission':'allow','ipaddr':['10.1.0.0/16','192.0.2.7','fe80::/10'],'topic':'a'}");
-        assertThat(authenticator.rights("c", null, host).mayPublish("a")).isEqualTo(matches);
+        assertThat(authenticator.rights("c", null, host, null).mayPublish("a")).isEqualTo(matches);
     }
 
     @Test
     void anExactRuleIsAboutThatFilterAlone() {
-        Rights rights = authenticator.rights("c", null, "192.0.2.1");
+        Rights rights = authenticator.rights("c", null, "192.0.2.1", null);
         use(
                 "allow",
                 "{'permission':'allow','topic':'a/#'},{'permission':'deny','topic':'eq #'},{'permission':'deny','topic':'eq b/${clientid}'}");
@@ -87,7 +87,7 @@ class AclTest {
     void aRuleForAKeyHoldsNoClientAndMustNotMisspellIt() {
         String rule = "{'permission':'deny','api_key':'gatewey','topic':'#'}";
         use("allow", rule);
-        assertThat(authenticator.rights("gatewey", "gatewey", "192.0.2.1").mayPublish("a"))
+        assertThat(authenticator.rights("gatewey", "gatewey", "192.0.2.1", null).mayPublish("a"))
                 .isTrue();
         KeyRules rules =
                 Settings.auth("{'acl':[" + rule + "]}", directory).acl().keyRules();
@@ -102,15 +102,15 @@ class AclTest {
         use(
                 "deny",
                 "{'permission':'allow','username':'ann','clientid':'c1','topic':'a'},{'permission':'allow','topic':'u/${username}-${clientid}'}");
-        assertThat(authenticator.rights("c1", "ann", "192.0.2.1").mayPublish("a"))
+        assertThat(authenticator.rights("c1", "ann", "192.0.2.1", null).mayPublish("a"))
                 .isTrue();
-        assertThat(authenticator.rights("c2", "ann", "192.0.2.1").mayPublish("a"))
+        assertThat(authenticator.rights("c2", "ann", "192.0.2.1", null).mayPublish("a"))
                 .isFalse();
-        assertThat(authenticator.rights("c1", null, "192.0.2.1").mayPublish("a"))
+        assertThat(authenticator.rights("c1", null, "192.0.2.1", null).mayPublish("a"))
                 .isFalse();
-        assertThat(authenticator.rights("${username}", "ann", "192.0.2.1").mayPublish("u/ann-${username}"))
+        assertThat(authenticator.rights("${username}", "ann", "192.0.2.1", null).mayPublish("u/ann-${username}"))
                 .isTrue();
-        assertThat(authenticator.rights("c1", null, "192.0.2.1").mayPublish("u/-c1"))
+        assertThat(authenticator.rights("c1", null, "192.0.2.1", null).mayPublish("u/-c1"))
                 .isFalse();
     }
 
@@ -120,12 +120,12 @@ class AclTest {
                 "{'permission':'deny','username':'ann','topic':'open/not-ann'},{'permission':'allow','topic':'open/#'},"
                         + "{'permission':'allow','username':'ann','topic':'admin'},{'permission':'allow','topic':'home/${username}'}";
         use("deny", rules);
-        Rights claimed = authenticator.rights("c", "ann", "192.0.2.1");
+        Rights claimed = authenticator.rights("c", "ann", "192.0.2.1", null);
         UsersFile.add(directory.resolve("users.txt"), "ann", "secret".toCharArray());
         use("deny", rules);
         List<String> topics = List.of("open/a", "open/not-ann", "admin", "home/ann");
         assertThat(topics.stream().filter(claimed::mayPublish)).containsExactly("open/a");
-        assertThat(topics.stream().filter(authenticator.rights("c", "ann", "192.0.2.1")::mayPublish))
+        assertThat(topics.stream().filter(authenticator.rights("c", "ann", "192.0.2.1", null)::mayPublish))
                 .containsExactly("open/a", "admin", "home/ann");
     }
 
@@ -134,8 +134,8 @@ class AclTest {
     void anOddClientIdEarnsNoAllow(String clientId) {
         use("deny", "{'permission':'allow','topic':'${clientid}/#'}");
         assertThat(List.of("a/b/c", "x/y", "/y", "$SYS/y"))
-                .noneMatch(authenticator.rights(clientId, null, "192.0.2.1")::mayReceive);
-        assertThat(authenticator.rights("x", null, "192.0.2.1").mayReceive("x/y"))
+                .noneMatch(authenticator.rights(clientId, null, "192.0.2.1", null)::mayReceive);
+        assertThat(authenticator.rights("x", null, "192.0.2.1", null).mayReceive("x/y"))
                 .isTrue();
     }
 
@@ -143,7 +143,7 @@ class AclTest {
     @ValueSource(strings = {"+", "#", "a/b", ""})
     void anOddClientIdEscapesNoDeny(String clientId) {
         use("allow", "{'permission':'deny','topic':'cmd/${clientid}/set'}");
-        Rights rights = authenticator.rights(clientId, null, "192.0.2.1");
+        Rights rights = authenticator.rights(clientId, null, "192.0.2.1", null);
         assertThat(rights.maySubscribe(TopicFilter.parse("cmd/#"))).isFalse();
         assertThat(rights.mayPublish("cmd/a/b/set")).isFalse();
         assertThat(rights.mayPublish("other")).isTrue();
@@ -153,7 +153,7 @@ class AclTest {
     @ValueSource(strings = {"$a", "$a/b"})
     void aClientIdThatNamesASystemTopicEscapesNoDeny(String clientId) {
         use("allow", "{'permission':'deny','topic':'${clientid}/set'}");
-        assertThat(authenticator.rights(clientId, null, "192.0.2.1").mayPublish(clientId + "/set"))
+        assertThat(authenticator.rights(clientId, null, "192.0.2.1", null).mayPublish(clientId + "/set"))
                 .isFalse();
     }
 
@@ -210,7 +210,7 @@ class AclTest {
     void aTopicThatOnlyResemblesAnotherBrokersSyntaxIsTakenAsWritten(String topic) {
         use("allow", "{'permission':'deny','topic':'" + topic + "'}");
 
-        assertThat(authenticator.rights("c", null, "192.0.2.1").mayPublish(topic.replace('#', 'x')))
+        assertThat(authenticator.rights("c", null, "192.0.2.1", null).mayPublish(topic.replace('#', 'x')))
                 .isFalse();
     }
 
@@ -221,7 +221,7 @@ class AclTest {
                 "{'permission':'allow','clientid':'ops','topic':'#'},{'permission':'allow','action':'publish','topic':'#'},"
                         + "{'permission':'allow','topic':'a/${clientid}'},{'permission':'deny','topic':'a/+'}");
 
-        assertThat(authenticator.rights("c", null, "192.0.2.1").mayReceive("a/b"))
+        assertThat(authenticator.rights("c", null, "192.0.2.1", null).mayReceive("a/b"))
                 .isFalse();
     }
 
@@ -260,7 +260,7 @@ class AclTest {
                     .limit(random.nextInt(7))
                     .toList();
             rules = withoutRefused(rules, unmatched, topics);
-            Rights rights = authenticator.rights("b", null, "192.0.2.1");
+            Rights rights = authenticator.rights("b", null, "192.0.2.1", null);
             Set<String> readable = naivelyAllowed(topics, rules, "subscribe", unmatched);
             Set<String> writable = naivelyAllowed(topics, rules, "publish", unmatched);
             assertThat(topics)

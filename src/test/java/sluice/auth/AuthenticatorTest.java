@@ -11,12 +11,15 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,9 +60,9 @@ class AuthenticatorTest {
             UsersFile.add(users, "ann", "secret".toCharArray());
         }
         reload("{'allow_anonymous':'" + setting + "'}");
-        assertThat(authenticator.login(new Authenticator.Login("c", null, null, HOST, true, () -> false)))
+        assertThat(login(authenticator, "c", null, null, HOST, true, () -> false))
                 .isCompletedWithValue(onLoopback);
-        assertThat(authenticator.login(new Authenticator.Login("c", "", null, HOST, false, () -> false)))
+        assertThat(login(authenticator, "c", "", null, HOST, false, () -> false))
                 .isCompletedWithValue(elsewhere);
     }
 
@@ -81,9 +84,7 @@ class AuthenticatorTest {
         addUser("安", "密码 é", "{'allow_anonymous':true}");
         assertThat(login(HOST, "anyone", "anything").join()).isEqualTo(Verdict.BAD_CREDENTIALS);
         assertThat(login(HOST, "安", "wrong").join()).isEqualTo(Verdict.BAD_CREDENTIALS);
-        assertThat(authenticator
-                        .login(new Authenticator.Login("c", "安", null, HOST, true, () -> false))
-                        .join())
+        assertThat(login(authenticator, "c", "安", null, HOST, true, () -> false).join())
                 .isEqualTo(Verdict.BAD_CREDENTIALS);
         assertThat(login(HOST, "安", "密码 é").join()).isEqualTo(Verdict.ACCEPTED);
     }
@@ -101,8 +102,7 @@ class AuthenticatorTest {
     @Test
     void noHashIsWorkedOutForAClientThatHasGone() {
         addUser("ann", "secret", "{}");
-        assertThat(authenticator
-                        .login(new Authenticator.Login("c", "ann", "secret".getBytes(UTF_8), HOST, true, () -> true))
+        assertThat(login(authenticator, "c", "ann", "secret".getBytes(UTF_8), HOST, true, () -> true)
                         .join())
                 .isEqualTo(Verdict.BUSY);
         assertThat(login(HOST, "ann", "secret").join()).isEqualTo(Verdict.ACCEPTED);
@@ -113,8 +113,9 @@ class AuthenticatorTest {
         UsersFile.putAll(users, Map.of("root", new User(PasswordHash.ofRandom("secret"), true)));
         addUser("root", "changed", "{}");
         addUser("ann", "secret", "{'no_match':'deny'}");
-        assertThat(authenticator.rights("c", "root", HOST).mayPublish("a")).isTrue();
-        assertThat(authenticator.rights("c", "ann", HOST).mayPublish("a")).isFalse();
+        assertThat(authenticator.rights("c", "root", HOST, null).mayPublish("a"))
+                .isTrue();
+        assertThat(authenticator.rights("c", "ann", HOST, null).mayPublish("a")).isFalse();
     }
 
     @Test
@@ -218,7 +219,7 @@ class AuthenticatorTest {
     void aReloadChangesNothingUntilItIsApplied() throws IOException {
         AtomicInteger reloads = new AtomicInteger();
         authenticator.onReload(reloads::incrementAndGet);
-        Rights rights = authenticator.rights("c", null, "192.0.2.1");
+        Rights rights = authenticator.rights("c", null, "192.0.2.1", null);
         Update update = authenticator.prepare(Settings.auth("{'no_match':'deny'}", directory));
         Files.writeString(users, "broken");
         assertThatThrownBy(() -> reload("{'no_match':'deny'}")).isInstanceOf(Refusal.class);
@@ -231,12 +232,12 @@ class AuthenticatorTest {
 
     @Test
     void aReloadWithdrawsAdmission() {
-        Rights anonymous = authenticator.rights("c", null, "192.0.2.1");
+        Rights anonymous = authenticator.rights("c", null, "192.0.2.1", null);
         assertThat(anonymous.stillAdmitted(true)).isTrue();
         addUser("ann", "secret", "{}");
         assertThat(anonymous.stillAdmitted(true)).isFalse();
 
-        Rights ann = authenticator.rights("c", "ann", "192.0.2.1");
+        Rights ann = authenticator.rights("c", "ann", "192.0.2.1", null);
         addUser("bob", "secret", "{}");
         assertThat(ann.stillAdmitted(false)).isTrue();
         addUser("ann", "changed", "{}");
@@ -256,7 +257,7 @@ class AuthenticatorTest {
         assertThat(login(HOST, "", "").join()).isEqualTo(Verdict.NOT_AUTHORIZED);
         assertThat(login(HOST, "ann", "secret").join()).isEqualTo(Verdict.NOT_AUTHORIZED);
         try (Authenticator restarted = new Authenticator(Settings.auth("{}", directory), Instant::now)) {
-            assertThat(restarted.login(new Authenticator.Login("c", null, null, HOST, true, () -> false)))
+            assertThat(login(restarted, "c", null, null, HOST, true, () -> false))
                     .isCompletedWithValue(Verdict.NOT_AUTHORIZED);
         }
     }
@@ -331,8 +332,7 @@ class AuthenticatorTest {
     }
 
     private CompletableFuture<Verdict> login(String host, String username, String password) {
-        return authenticator.login(
-                new Authenticator.Login("c", username, password.getBytes(UTF_8), host, true, () -> false));
+        return login(authenticator, "c", username, password.getBytes(UTF_8), host, true, () -> false);
     }
 
     private void addUser(String name, String password, String settings) {
@@ -342,5 +342,25 @@ class AuthenticatorTest {
 
     private void reload(String settings) {
         authenticator.prepare(Settings.auth(settings, directory)).apply();
+    }
+
+    private static CompletableFuture<Verdict> login(
+            Authenticator at,
+            String clientId,
+            @Nullable String username,
+            byte @Nullable [] password,
+            String host,
+            boolean loopback,
+            BooleanSupplier gone) {
+        return at.login(new Login(
+                        clientId,
+                        Objects.requireNonNullElse(username, ""),
+                        password,
+                        host,
+                        loopback,
+                        null,
+                        false,
+                        gone))
+                .thenApply(Authenticator.Admission::verdict);
     }
 }

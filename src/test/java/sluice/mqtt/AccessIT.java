@@ -3,25 +3,26 @@ package sluice.mqtt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import sluice.auth.AuthSettings;
 import sluice.auth.UsersFile;
+import sluice.login.Tokens;
 import sluice.record.Kind;
+import sluice.servers.ChildServer;
 import sluice.setting.Fields;
 
 class AccessIT extends BrokerScenario {
+    private static final String JWT = "authentication = [{mechanism = jwt, algorithm = hmac-based, secret = s}]";
     private static final String SECRET_IS_DENIED =
             "auth.acl = [{permission = deny, clientid = spy, topic = \"t/secret/#\"}]";
 
     private void reload(String hocon) {
-        authenticator
-                .prepare(AuthSettings.parse(new Fields(json(hocon), "").object("auth"), directory))
-                .apply();
+        authenticator.prepare(authSettings(new Fields(json(hocon), ""))).apply();
     }
 
     @ParameterizedTest
@@ -31,6 +32,71 @@ class AccessIT extends BrokerScenario {
         createQueue("");
         assertThat(connect("spy").trySubscribe(filter, 1).code()).isEqualTo(0x87);
         assertThat(engine.catalog().find("new")).isNull();
+    }
+
+    @Test
+    void aClientIsDisconnectedWhenItsTokenExpires() {
+        start(JWT);
+        connect(Hello.v5("warm").user("", Tokens.hmac("s", "{}")));
+        setClock(Instant.ofEpochSecond(2_000_000_000));
+        connect(Hello.v5("d").user("", Tokens.hmac("s", "{'exp':2000000002}"))).expectDismissal(0x87);
+    }
+
+    @Test
+    void aTokensRulesAndItsHoldOnTheSessionOutlastARestart() {
+        String config = JWT + ", auth { allow_anonymous = true, no_match = deny }";
+        start(config);
+        createQueue("");
+        Hello device = Hello.v5("d").persistent().will("t/d", 60).user("", Tokens.hmac("s", "{'acl':{'pub':['t/d']}}"));
+        assertThat(connect(device).publish("t/other", "x").code()).isEqualTo(0x87);
+        start(config);
+        assertThat(attempt(Hello.v5("d").persistent()).connack.code()).isEqualTo(0x87);
+        skipSeconds(61);
+        eventually(() -> assertThat(group().ready()).isOne());
+    }
+
+    @Test
+    void aClientIsToldWhenItsAuthenticatorIsAway() {
+        start("authentication = [{mechanism = password_based, backend = http, url = \"http://127.0.0.1:"
+                + ChildServer.freePort() + "\"}]");
+        assertThat(attempt(Hello.v5("d").user("ann", "p")).connack.code()).isEqualTo(0x88);
+        assertThat(attempt(Hello.level(4, "d").user("ann", "p")).connack.code()).isEqualTo(3);
+    }
+
+    @Test
+    void aUserNameMayBeTheClientId() {
+        start("mqtt.use_username_as_clientid = true");
+        RawClient first = connect(Hello.v5("a").user("ann", "p"));
+        connect(Hello.v5("b").user("ann", "p"));
+        first.expectDismissal(0x8E);
+        assertThat(engine.clients().get("ann").join().connected()).isTrue();
+    }
+
+    @Test
+    void aCertificateIsTheLoginAndCannotTakeAnotherName() throws Exception {
+        for (String name : List.of("server", "kiln")) {
+            Programs.output(
+                    directory,
+                    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /O=acme/CN="
+                            + name + " -addext subjectAltName=IP:127.0.0.1 -keyout " + name + ".key -out " + name
+                            + ".pem");
+        }
+        String password = UsersFile.addGenerated(directory.resolve("users.txt"), "pump");
+        start("""
+            listeners.ssl.default { bind = 0, ssl_options { certfile = server.pem, keyfile = server.key, cacertfile = kiln.pem, verify = verify_peer } }
+            mqtt { peer_cert_as_username = cn, peer_cert_as_clientid = dn }
+            auth { no_match = deny, acl = [{permission = allow, topic = "t/${username}"}] }""");
+        createQueue("");
+        String asPump = "mosquitto_pub -h 127.0.0.1 -p " + port("ssl.default")
+                + " --cafile server.pem --cert kiln.pem --key kiln.key -c -q 1 -m x -i pump -u pump -P " + password;
+        assertThat(Programs.run(directory, asPump + " -t t/kiln").status()).isZero();
+        Programs.run(directory, asPump + " -V 5 -t t/pump");
+        assertThat(group().ready()).isOne();
+        assertThat(engine.clients().get("CN=kiln,O=acme").join()).isNotNull();
+        assertThat(attempt(Hello.v5("x").user("kiln", "")).connack.code()).isEqualTo(0x86);
+
+        reload("auth.certificate_needs_login = true");
+        assertThat(Programs.run(directory, asPump + " -t t/kiln").status()).isNotZero();
     }
 
     @Test

@@ -25,6 +25,7 @@ import sluice.cluster.link.Listener;
 import sluice.engine.Engine;
 import sluice.engine.client.BrokerStats;
 import sluice.engine.state.EngineSettings;
+import sluice.login.Backends;
 import sluice.message.Scheduling;
 import sluice.queue.group.GroupSnapshot;
 import sluice.record.Kind;
@@ -90,7 +91,7 @@ abstract class BrokerScenario {
         Fields root = new Fields(json("listeners.tcp.default.bind = 0\n" + hocon), "");
         MqttSettings settings = MqttSettings.parse(root.object("listeners"), root.object("mqtt"), directory);
         InstantSource clock = () -> Instant.now().plusMillis(aheadMs.get());
-        authenticator = new Authenticator(AuthSettings.parse(root.object("auth"), directory), clock);
+        authenticator = new Authenticator(authSettings(root), clock);
         EngineSettings engineSettings = new EngineSettings(
                 () -> clock.instant().plusMillis(clockErrorMs.get()),
                 clock,
@@ -112,6 +113,12 @@ abstract class BrokerScenario {
                 Math.max(2, shards), shards, this::openShard, freeBytes::get, engineSettings, listeners);
         nodes.startMqtt(each -> MqttServer.start(settings, each, authenticator, List.of()));
         engine = nodes.engine(0);
+    }
+
+    AuthSettings authSettings(Fields root) {
+        return AuthSettings.parse(root.object("auth"), directory)
+                .withBackends(
+                        Backends.parse(root, directory, () -> Instant.now().plusMillis(aheadMs.get())));
     }
 
     Store openShard(int shard) {

@@ -339,7 +339,7 @@ class FleetExampleIT {
             assertThat(checkConfig(1))
                     .containsPattern("FAILED  sources.mqtt.broker .*Connection refused")
                     .containsPattern("FAILED  sinks.events_table .*severity")
-                    .contains("ok      sinks.status_table", "2 of 5 sources and sinks cannot be used")
+                    .contains("ok      sinks.status_table", "2 of 5 authenticators, sources and sinks cannot be used")
                     .doesNotContain(MariaDb.PASSWORD);
         }
     }

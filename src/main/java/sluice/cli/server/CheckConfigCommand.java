@@ -31,7 +31,8 @@ public final class CheckConfigCommand implements Runnable {
 
     @Option(
             names = "--connect",
-            description = "Also log in to each source and sink, and check each table's columns and unique key.")
+            description =
+                    "Also log in to each authenticator, source and sink, and check each table's columns and unique key.")
     private boolean connect;
 
     @Mixin
@@ -70,11 +71,12 @@ public final class CheckConfigCommand implements Runnable {
         }
         long failed = checks.stream().filter(check -> !check.ok()).count();
         if (failed > 0) {
-            throw new CommandFailure(failed + " of " + checks.size()
-                    + " sources and sinks cannot be used. The server would start all the same, and keep trying them.");
+            throw new CommandFailure(
+                    failed + " of " + checks.size()
+                            + " authenticators, sources and sinks cannot be used. The server would start all the same, and keep trying them.");
         }
         if (checks.isEmpty()) {
-            terminal.say("It has no sources or sinks to connect to.");
+            terminal.say("It has no authenticators, sources or sinks to connect to.");
         }
     }
 }

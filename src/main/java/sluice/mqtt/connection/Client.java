@@ -61,7 +61,8 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
         this.connectionInfo = connectionInfo;
         this.peer = peer;
         session = broker.engine().clients().sessionOf(clientId);
-        rights = broker.authenticator().rights(clientId, connectionInfo.username(), connectionInfo.host());
+        rights = broker.authenticator()
+                .rights(clientId, connectionInfo.username(), connectionInfo.host(), connectionInfo.principal());
         sender = new Sender(
                 clientId,
                 connectionInfo.username(),

@@ -10,6 +10,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.security.cert.X509Certificate;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -369,9 +370,11 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
         Peer peer = Peer.of(connect, broker.limits().maxTopicAliases());
         control = new ControlWriter(peer, output::buffer);
         Clients clients = broker.engine().clients();
-        int shard = clients.shardOf(connect.clientId());
+        X509Certificate certificate = PeerCertificate.of(channel);
+        int shard = clients.shardOf(
+                broker.limits().naming().rename(connect, certificate).clientId());
         if (sessionRouter == null || clients.areServed(shard)) {
-            new Handshake(this, connect, peer).begin();
+            new Handshake(this, connect, certificate, peer).begin();
             return;
         }
         int packetBytes = unread.readerIndex() - start;
@@ -380,7 +383,7 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
                 sessionRouter.toShard(shard),
                 elsewhere -> elsewhere.ifPresentOrElse(this::handOver, () -> {
                     unread.skipBytes(Math.min(packetBytes, unread.readableBytes()));
-                    new Handshake(this, connect, peer).begin();
+                    new Handshake(this, connect, certificate, peer).begin();
                 }),
                 refusal -> fail(new Violation(Reason.SERVER_UNAVAILABLE, refusal.getMessage())));
     }
@@ -393,7 +396,7 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
         if (channel.pipeline().context(this) != null) {
             channel.pipeline().remove(this);
         }
-        carrier.accept(read);
+        carrier.accept(PeerCertificate.prepend(PeerCertificate.of(channel), read));
     }
 
     private void dropUnread() {

@@ -1,11 +1,14 @@
 package sluice.mqtt.connection;
 
+import java.security.cert.X509Certificate;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.Authenticator;
+import sluice.auth.Login;
 import sluice.engine.state.EngineSettings;
 import sluice.engine.state.OutcomeTopic;
 import sluice.memory.Account;
@@ -19,10 +22,12 @@ import sluice.mqtt.wire.Property;
 import sluice.mqtt.wire.Reason;
 import sluice.mqtt.wire.Violation;
 import sluice.session.ConnectionInfo;
+import sluice.session.Principal;
 import sluice.session.Will;
 import sluice.session.stored.OpenRequest;
 import sluice.session.stored.Sessions;
 import sluice.setting.Refusal;
+import sluice.setting.Units;
 
 /** Answers a CONNECT: checks it, logs the client in, waits for any earlier connection to go, and opens the session. */
 final class Handshake {
@@ -33,15 +38,19 @@ final class Handshake {
     private final BrokerContext broker;
     private final Limits limits;
     private final Packet.Connect connect;
+    private final boolean sentNoId;
+    private final @Nullable X509Certificate certificate;
     private final Peer peer;
     private final String clientId;
     private final String host;
 
-    Handshake(Connection connection, Packet.Connect connect, Peer peer) {
+    Handshake(Connection connection, Packet.Connect sent, @Nullable X509Certificate certificate, Peer peer) {
         this.connection = connection;
         this.broker = connection.broker;
         this.limits = broker.limits();
-        this.connect = connect;
+        this.certificate = certificate;
+        connect = limits.naming().rename(sent, certificate);
+        sentNoId = sent.clientId().isEmpty();
         this.peer = peer;
         clientId = connect.clientId().isEmpty() ? broker.engine().clients().newId() : connect.clientId();
         host = connection.address.getAddress().getHostAddress();
@@ -66,34 +75,41 @@ final class Handshake {
                     Reason.BAD_AUTHENTICATION_METHOD,
                     "No Authentication Method is supported. Send a name and password.");
         }
-        Authenticator.Login login = new Authenticator.Login(
+        Login login = new Login(
                 clientId,
-                connect.username(),
+                Objects.requireNonNullElse(connect.username(), ""),
                 connect.password(),
                 host,
                 connection.listenerInfo.loopback(),
+                certificate,
+                certificate != null && limits.naming().certificateIsUsername(),
                 connection::isAbandoned);
         connection.holdFor(broker.authenticator().login(login), this::enter, this::refuse);
     }
 
-    private void enter(Authenticator.Verdict verdict) {
-        check(verdict);
+    private void enter(Authenticator.Admission admission) {
+        check(admission.verdict());
+        Principal principal = admission.principal();
         if (connection.isClosing()) {
             return;
         }
         String username = Objects.requireNonNullElse(connect.username(), "");
         ConnectionInfo connectionInfo = new ConnectionInfo(
                 username,
-                broker.authenticator().isUser(username),
+                principal != null || broker.authenticator().isUser(username),
                 host,
                 connection.address.getPort(),
                 connection.listenerInfo.name(),
                 peer.level(),
                 overridesKeepAlive() ? limits.serverKeepAliveSeconds() : connect.keepAliveSeconds(),
                 connect.cleanStart(),
-                broker.nowMs());
+                broker.nowMs(),
+                principal);
         try {
             Client client = new Client(connection, clientId, connect.clientId().isEmpty(), connectionInfo, peer);
+            if (principal != null && !client.rights.stillAdmitted(connection.listenerInfo.loopback())) {
+                throw new Violation(Reason.SERVER_UNAVAILABLE, "The settings for logins have just changed. Try again.");
+            }
             OpenRequest opening = new OpenRequest(
                     clientId,
                     connectionInfo,
@@ -124,6 +140,8 @@ final class Handshake {
                 throw new Violation(
                         Reason.CONNECTION_RATE_EXCEEDED, "Too many logins from this address have failed. Wait.");
             case BUSY -> throw new Violation(Reason.SERVER_BUSY, "Too many logins are waiting. Try again.");
+            case UNAVAILABLE ->
+                throw new Violation(Reason.SERVER_UNAVAILABLE, "Logins cannot be checked now. Try again.");
         }
     }
 
@@ -177,7 +195,7 @@ final class Handshake {
         properties.put(Property.RECEIVE_MAXIMUM, limits.receiveMaximum());
         properties.put(Property.MAXIMUM_PACKET_SIZE, limits.maxPacketBytes());
         properties.put(Property.TOPIC_ALIAS_MAXIMUM, limits.maxTopicAliases());
-        if (connect.clientId().isEmpty()) {
+        if (sentNoId) {
             properties.put(Property.ASSIGNED_CLIENT_ID, clientId);
         }
         if (overridesKeepAlive()) {
@@ -189,6 +207,17 @@ final class Handshake {
         connection.control().accept(opened.resumed(), properties);
         connection.accepted(client.connectionInfo().keepAliveSeconds());
         client.begin(opening, opened);
+        Principal principal = client.connectionInfo().principal();
+        if (principal != null && principal.expiresAtMs() != Units.INFINITE) {
+            endAfter(connection, principal.expiresAtMs() - broker.nowMs());
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // cancelling cannot fail
+    private static void endAfter(Connection connection, long delayMs) {
+        Future<?> timer = connection.schedule(
+                delayMs, () -> connection.dismiss(Reason.NOT_AUTHORIZED, "This client's login has expired."));
+        connection.ended().thenRun(() -> timer.cancel(false));
     }
 
     private void refuse(Refusal refusal) {

@@ -25,7 +25,8 @@ public record Limits(
         int maxTopicAliases,
         long sessionExpiryMs,
         long maxSessionExpiryMs,
-        SessionSettings sessions) {
+        SessionSettings sessions,
+        ClientNaming naming) {
 
     static final int CLIENTS_CHOICE = -1;
 
@@ -60,7 +61,8 @@ public record Limits(
                 (int) in.integer("max_topic_alias", 64, 0, MAX_TWO_BYTES),
                 expiryMs(in, "session_expiry_interval", Duration.ofDays(7)),
                 expiryMs(in, "max_session_expiry_interval", Duration.ofDays(30)),
-                SessionSettings.parse(in));
+                SessionSettings.parse(in),
+                ClientNaming.parse(in));
         in.finish();
         return limits;
     }

@@ -31,8 +31,10 @@ public record OpenRequest(
      * @throws Refusal if the earlier visit was another user's
      */
     public void checkMayReplace(ConnectionInfo earlier) {
-        if (!earlier.username().equals(connectionInfo.username())
-                && (earlier.authenticated() || isUser.test(earlier.username()))) {
+        boolean owned = earlier.authenticated() || isUser.test(earlier.username());
+        boolean provesLess = (earlier.authenticated() && !connectionInfo.authenticated())
+                || (earlier.nameProved() && !connectionInfo.nameProved());
+        if (provesLess || (owned && !earlier.username().equals(connectionInfo.username()))) {
             throw new Refusal(
                     Refusal.Code.FORBIDDEN,
                     "The client id " + Text.quote(clientId)

@@ -10,6 +10,7 @@ import sluice.record.Kind;
 import sluice.record.ShardClock;
 import sluice.session.ClientConnection;
 import sluice.session.ConnectionInfo;
+import sluice.session.Principal;
 import sluice.session.Subscriber;
 import sluice.session.Subscription;
 import sluice.session.SubscriptionTable;
@@ -120,12 +121,16 @@ public final class StoredSession implements Subscriber {
         out.putVar(connectionInfo.keepAliveSeconds())
                 .putByte(connectionInfo.cleanStart() ? 1 : 0)
                 .putVar(connectionInfo.connectedAtMs());
-        return out.putVar(createdAtMs)
+        out.putVar(createdAtMs)
                 .putVar(expiryMs)
                 .putVar(disconnectedAtMs)
                 .putVar(willDelayMs)
-                .putByte(connectionInfo.authenticated() ? 1 : 0)
-                .toBytes();
+                .putByte(connectionInfo.authenticated() ? 1 : 0);
+        Principal principal = connectionInfo.principal();
+        if (principal != null) {
+            principal.write(out);
+        }
+        return out.toBytes();
     }
 
     /** @param shared gives one instance of a text that many sessions have in common */
@@ -139,14 +144,15 @@ public final class StoredSession implements Subscriber {
                 in.getByte(),
                 in.getVarInt(),
                 in.getByte() == 1,
-                in.getVar());
+                in.getVar(),
+                null);
         StoredSession session = new StoredSession(clientId, connectionInfo, in.getVar());
         session.expiryMs = in.getVar();
         session.disconnectedAtMs = in.getVar();
         session.willDelayMs = in.getVar();
         // The first release did not store this byte.
         if (in.hasMore() && in.getByte() == 1) {
-            session.connectionInfo = connectionInfo.asAuthenticated();
+            session.connectionInfo = connectionInfo.asAuthenticated(in.hasMore() ? Principal.read(in, shared) : null);
         }
         return session;
     }

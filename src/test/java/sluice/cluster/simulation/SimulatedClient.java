@@ -32,7 +32,7 @@ abstract class SimulatedClient {
         final PublishChannel channel;
         final CompletableFuture<Void> closed = new CompletableFuture<>();
         private final Account memory;
-        private final ConnectionInfo info = new ConnectionInfo("", false, "host", 1, "tcp", 4, 0, false, 0);
+        private final ConnectionInfo info = new ConnectionInfo("", false, "host", 1, "tcp", 4, 0, false, 0, null);
         private CompletableFuture<?> opening = CompletableFuture.completedFuture(null);
         private boolean closing;
         private long heardAtMs = timeline.nowMs();

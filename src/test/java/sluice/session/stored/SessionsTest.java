@@ -51,7 +51,7 @@ import sluice.store.MemoryStore;
 /** The rules of stored sessions, on a fake clock and a fake disk. */
 class SessionsTest {
     private static final ConnectionInfo CONNECTION =
-            new ConnectionInfo("", false, "127.0.0.1", 1, "tcp:default", 5, 0, false, 0);
+            new ConnectionInfo("", false, "127.0.0.1", 1, "tcp:default", 5, 0, false, 0, null);
     private static final long HOUR_MS = 3_600_000;
 
     private static final MemoryBudget MEMORY = new MemoryBudget(1L << 50, 1L << 50);
