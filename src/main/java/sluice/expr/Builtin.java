@@ -37,13 +37,17 @@ record Builtin(
     }
 
     Builtin withRegexAt(int index) {
-        return new Builtin(name, minArguments, maxArguments, body, lazy, Map.of(index, Regex::compile));
+        return withLiteralAt(index, Regex::compile);
+    }
+
+    Builtin withLiteralAt(int index, Function<String, Object> parser) {
+        Map<Integer, Function<String, Object>> parsers = new HashMap<>(literalParsers);
+        parsers.put(index, parser);
+        return new Builtin(name, minArguments, maxArguments, body, lazy, parsers);
     }
 
     <E extends Enum<E>> Builtin withChoiceAt(int index, Class<E> type) {
-        Map<Integer, Function<String, Object>> parsers = new HashMap<>(literalParsers);
-        parsers.put(index, word -> Fields.constant(type, Bytes.render(word)));
-        return new Builtin(name, minArguments, maxArguments, body, lazy, parsers);
+        return withLiteralAt(index, word -> Fields.constant(type, Bytes.render(word)));
     }
 
     /** Such as "2 to 4 arguments". */

@@ -3,6 +3,8 @@ package sluice.expr;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +35,10 @@ final class Evaluation {
 
     JsonNode bindings() {
         return bindings;
+    }
+
+    ZoneId zone() {
+        return scope == null ? ZoneOffset.UTC : scope.zone();
     }
 
     long nowMs() {

@@ -80,9 +80,18 @@ public final class Expression {
         return typed(new Evaluation(null, bindings));
     }
 
+    /**
+     * Whether the result is true. One that is missing or empty is not.
+     *
+     * @throws EvaluationException also if the result is neither true nor false, or the payload cannot be read
+     */
+    public boolean test(MessageScope scope) throws EvaluationException {
+        return Operands.truth(root, new Evaluation(scope, scope.bindings()));
+    }
+
     private JsonNode typed(Evaluation run) throws EvaluationException {
         try {
-            return JsonValues.toJson(root instanceof Variable variable ? variable.read(run) : root.evaluate(run));
+            return JsonValues.toJson(root.read(run));
         } catch (EvaluationException e) {
             if (e.isUnbound() && !e.isUnreadable()) {
                 return MissingNode.getInstance();

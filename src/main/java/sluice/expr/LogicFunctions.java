@@ -109,7 +109,7 @@ final class LogicFunctions {
     }
 
     /** Devices write a flag as a boolean, as 0 and 1, or as the text of either. Null for any other value. */
-    private static @Nullable Boolean truthOf(Object value) {
+    static @Nullable Boolean truthOf(Object value) {
         String text = value instanceof List || value instanceof Map ? "" : Values.asString(value);
         if (text.equalsIgnoreCase("true") || text.equals("1") || text.equals("1.0")) {
             return true;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,19 +15,26 @@ import sluice.message.Message;
 public final class MessageScope {
     private final Message message;
     private final long receivedAtMs;
-    private final JsonNode bindings;
+    private final ZoneId zone;
+    private JsonNode bindings = MissingNode.getInstance();
     private @Nullable JsonPayload payload;
     private @Nullable Map<String, Object> context;
 
-    public MessageScope(Message message, long receivedAtMs) {
-        this(message, receivedAtMs, MissingNode.getInstance());
-    }
-
-    /** @param bindings an object of more variables, which are read wherever the message and its payload have none */
-    public MessageScope(Message message, long receivedAtMs, JsonNode bindings) {
+    /** @param zone that of a time which names none */
+    public MessageScope(Message message, long receivedAtMs, ZoneId zone) {
         this.message = message;
         this.receivedAtMs = receivedAtMs;
-        this.bindings = bindings;
+        this.zone = zone;
+    }
+
+    /** @param more an object of variables, which are read wherever the message and its payload have none */
+    public MessageScope bind(JsonNode more) {
+        bindings = more;
+        return this;
+    }
+
+    ZoneId zone() {
+        return zone;
     }
 
     public Message message() {

@@ -1,5 +1,7 @@
 package sluice.expr;
 
+import static java.util.Objects.requireNonNull;
+
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -8,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -25,16 +28,30 @@ final class Parser {
     private static final Pattern NUMBER = Pattern.compile("[+-]?\\d+(\\.\\d+(e[+-]?\\d+)?)?");
     private static final Pattern NAME = Pattern.compile("[A-Za-z][\\w.-]*");
     private static final Pattern MORE_KEYS = Pattern.compile("\\.[\\w.-]*");
+    private static final Pattern OR = keyword("or");
+    private static final Pattern AND = keyword("and");
+    private static final Pattern IN = keyword("(?:not[ \t\r\n]+)?in");
+    /** Variform has no reserved words, so a {@code not} with nothing after it is a variable. */
+    private static final Pattern NOT = keyword("not(?!\\s*(?:[,)\\]]|$))");
+
+    private static final Pattern COMPARISON = Pattern.compile("!=|<=|>=|<(?!>)|>|=(?!=)");
+    private static final Pattern OTHER_SPELLING = Pattern.compile("==|<>|&|\\||!|(?:AND|OR|NOT|IN)\\b");
     static final Map<String, Builtin> FUNCTIONS = Stream.of(
                     LogicFunctions.all(),
                     TextFunctions.all(),
                     SearchFunctions.all(),
                     EncodingFunctions.all(),
+                    DecodingFunctions.all(),
                     CollectionFunctions.all())
             .flatMap(List::stream)
             .collect(Collectors.toMap(Builtin::name, function -> function));
 
-    private record Placed(Term term, int position) {}
+    /** @param grouped whether it is one pair of parentheses and what they hold */
+    private record Placed(Term term, int position, boolean grouped) {
+        Placed(Term term, int position) {
+            this(term, position, false);
+        }
+    }
 
     private final String source;
     private final List<Variable> variables = new ArrayList<>();
@@ -44,13 +61,17 @@ final class Parser {
         this.source = source;
     }
 
+    private static Pattern keyword(String word) {
+        return Pattern.compile(word + "(?![\\w.-])");
+    }
+
     static Expression parse(String source) {
         if (source.length() > MAX_CHARS) {
             throw new IllegalArgumentException(
                     "the expression has " + source.length() + " characters, and the limit is " + MAX_CHARS + ".");
         }
         Parser parser = new Parser(source);
-        Placed root = parser.term(0);
+        Placed root = parser.expression(0);
         if (root.term() instanceof Term.Array) {
             throw parser.error(root.position(), "an array can only be an argument. Join it with concat([...]).");
         }
@@ -60,26 +81,134 @@ final class Parser {
         return new Expression(source, root.term(), List.copyOf(parser.variables));
     }
 
-    private Placed term(int depth) {
-        take(SPACE);
-        int start = position;
-        if (depth > MAX_DEPTH) {
-            throw error(start, "calls and arrays are nested more than " + MAX_DEPTH + " deep.");
+    private Placed expression(int depth) {
+        return junction(OR, () -> junction(AND, () -> negation(depth)));
+    }
+
+    private Placed junction(Pattern word, Supplier<Placed> part) {
+        Placed first = part.get();
+        List<Term> parts = new ArrayList<>(List.of(first.term()));
+        while (take(word)) {
+            parts.add(part.get().term());
         }
+        return parts.size() == 1
+                ? first
+                : new Placed(new Conditions.Junction(word.equals(OR), parts), first.position());
+    }
+
+    private Placed negation(int depth) {
+        int start = begin(depth);
+        if (!take(NOT)) {
+            return comparison(depth);
+        }
+        take(SPACE);
+        Placed operand = negation(source.startsWith("(", position) ? depth : depth + 1);
+        // Variform's function not(x) keeps its meaning, in which a missing x is not false.
+        return new Placed(
+                operand.grouped()
+                        ? new Term.Call(requireNonNull(FUNCTIONS.get("not")), List.of(operand.term()))
+                        : new Conditions.Negation(operand.term()),
+                start);
+    }
+
+    private Placed comparison(int depth) {
+        Placed left = sum(depth);
+        int start = position;
+        Term term;
+        if (take(IN)) {
+            boolean wanted = source.startsWith("in", start);
+            Placed array = sum(depth);
+            if (array.term() instanceof Term.Literal) {
+                throw error(array.position(), "in needs an array, as in ['a', 'b'].");
+            }
+            term = new Conditions.Membership(left.term(), array.term(), wanted);
+        } else if (take(COMPARISON)) {
+            String operator = source.substring(start, position);
+            term = new Conditions.Comparison(left.term(), operator, sum(depth).term());
+        } else {
+            return left;
+        }
+        int end = position;
+        if (take(COMPARISON)) {
+            throw error(end, "comparisons cannot be chained. Join them with and.");
+        }
+        return new Placed(term, left.position());
+    }
+
+    private Placed sum(int depth) {
+        return arithmetic("+-", () -> arithmetic("*/%", () -> operand(depth)));
+    }
+
+    private Placed arithmetic(String operators, Supplier<Placed> operand) {
+        Placed first = operand.get();
+        List<Arithmetic.Step> steps = new ArrayList<>();
+        while (position < source.length() && operators.indexOf(source.charAt(position)) >= 0) {
+            char operator = source.charAt(position++);
+            steps.add(new Arithmetic.Step(operator, operand.get().term()));
+        }
+        return steps.isEmpty() ? first : new Placed(new Arithmetic(first.term(), steps), first.position());
+    }
+
+    private Placed operand(int depth) {
+        int start = begin(depth);
         Term term;
         if (atQuote()) {
             term = new Term.Literal(Bytes.of(quoted()));
         } else if (take('[')) {
             term = new Term.Array(list(']', depth).stream().map(Placed::term).toList());
+        } else if (take('(')) {
+            term = enclosed(')', depth).term();
         } else if (take(NUMBER)) {
             term = number(start);
+        } else if (take('-')) {
+            term = new Arithmetic(
+                    new Term.Literal(BigInteger.ZERO),
+                    List.of(new Arithmetic.Step('-', operand(depth + 1).term())));
         } else if (take(NAME)) {
             term = named(start, depth);
         } else {
             throw unexpected("a variable, a call, a string or a number");
         }
+        boolean selects = source.startsWith("[", position);
+        term = selects ? selection(term, start, depth) : term;
         take(SPACE);
-        return new Placed(term, start);
+        return new Placed(term, start, !selects && source.charAt(start) == '(');
+    }
+
+    /** Returns where the next term begins. */
+    private int begin(int depth) {
+        take(SPACE);
+        if (depth > MAX_DEPTH) {
+            throw error(position, "the expression is nested more than " + MAX_DEPTH + " deep.");
+        }
+        return position;
+    }
+
+    private Placed enclosed(char close, int depth) {
+        Placed inner = expression(depth + 1);
+        if (!take(close)) {
+            throw unexpected(String.valueOf(close));
+        }
+        return inner;
+    }
+
+    private Term selection(Term base, int start, int depth) {
+        List<Selection.Step> steps = new ArrayList<>();
+        while (take('[')) {
+            Placed index = enclosed(']', depth);
+            if (index.term() instanceof Term.Literal literal
+                    && !(literal.value() instanceof BigInteger number && number.signum() >= 0)) {
+                throw error(
+                        index.position(),
+                        "an index is a whole number from 0. A key follows a dot, as in payload.'key'.");
+            }
+            steps.add(new Selection.Step(index.term(), ""));
+            int keys = position;
+            if (take(MORE_KEYS)) {
+                path(keys).forEach(key -> steps.add(new Selection.Step(null, key)));
+            }
+        }
+        return new Selection(source.substring(start, position), base, steps);
     }
 
     private Term number(int start) {
@@ -96,14 +225,7 @@ final class Parser {
 
     private Term named(int start, int depth) {
         String name = source.substring(start, position);
-        List<String> path = keysIn(name);
-        while (source.charAt(position - 1) == '.' && atQuote()) {
-            path.add(quoted());
-            int more = position;
-            if (take(MORE_KEYS)) {
-                path.addAll(keysIn(source.substring(more, position)));
-            }
-        }
+        List<String> path = path(start);
         String written = source.substring(start, position);
         take(SPACE);
         if (take('(')) {
@@ -115,6 +237,19 @@ final class Parser {
         Variable variable = new Variable(written, path, start);
         variables.add(variable);
         return variable;
+    }
+
+    /** The keys that have been taken from a position on, and any quoted ones that follow them. */
+    private List<String> path(int start) {
+        List<String> path = keysIn(source.substring(start, position));
+        while (source.charAt(position - 1) == '.' && atQuote()) {
+            path.add(quoted());
+            int more = position;
+            if (take(MORE_KEYS)) {
+                path.addAll(keysIn(source.substring(more, position)));
+            }
+        }
+        return path;
     }
 
     private static List<String> keysIn(String dotted) {
@@ -160,7 +295,7 @@ final class Parser {
     private List<Placed> list(char close, int depth) {
         List<Placed> items = new ArrayList<>();
         do {
-            items.add(term(depth + 1));
+            items.add(expression(depth + 1));
         } while (take(','));
         if (!take(close)) {
             throw unexpected("a comma or " + close);
@@ -203,10 +338,13 @@ final class Parser {
         String hint = "";
         if (found == '$') {
             hint = " Write a variable without ${...}, as in message.from.";
-        } else if (found == '[') {
-            hint = " There is no indexing: use nth(1, array).";
-        } else if ("+-*/=<>&|".indexOf(found) >= 0) {
-            hint = " There are no operators: use functions such as concat and str_eq.";
+        } else if (OTHER_SPELLING
+                .matcher(source)
+                .region(position, source.length())
+                .lookingAt()) {
+            hint = " The operators are = != < <= > >= + - * / % and or not in.";
+        } else if (source.substring(0, position).stripTrailing().endsWith("-")) {
+            hint = " A - is part of a key, so subtraction needs a space before it.";
         } else if (Character.isLetter(found) && found > 0x7F) {
             hint = " Put a key that is not ASCII in quotes, as in payload.'key'.";
         }

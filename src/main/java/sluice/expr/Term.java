@@ -8,6 +8,11 @@ import sluice.setting.Text;
 interface Term {
     Object evaluate(Evaluation run) throws EvaluationException;
 
+    /** As {@link #evaluate}, but a JSON null stays one and does not become the empty string. */
+    default Object read(Evaluation run) throws EvaluationException {
+        return evaluate(run);
+    }
+
     record Literal(Object value) implements Term {
         @Override
         public Object evaluate(Evaluation run) {

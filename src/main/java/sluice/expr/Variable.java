@@ -40,7 +40,8 @@ final class Variable implements Term {
         return value == Values.Nothing.NULL ? "" : value;
     }
 
-    Object read(Evaluation run) throws EvaluationException {
+    @Override
+    public Object read(Evaluation run) throws EvaluationException {
         MessageScope scope = run.scope();
         Object value = null;
         if (scope != null && path.get(0).equals("message")) {
@@ -49,13 +50,24 @@ final class Variable implements Term {
             value = valueOf(scope.payload().at(path.subList(1, path.size())), run);
         }
         if (value == null) {
-            value = inBindings(run);
+            value = valueOf(inBindings(run), run);
         }
         if (value == null) {
             throw EvaluationException.unbound(written);
         }
         run.payFor(value);
         return value;
+    }
+
+    /** The value as JSON, unconverted if it is that already; a missing node if there is none. */
+    JsonNode json(Evaluation run) throws EvaluationException {
+        MessageScope scope = run.scope();
+        if (scope != null && path.get(0).equals("message")) {
+            return JsonValues.toJson(read(run));
+        }
+        return scope != null && path.get(0).equals("payload")
+                ? scope.payload().at(path.subList(1, path.size()))
+                : inBindings(run);
     }
 
     private @Nullable Object inMessage(MessageScope scope) {
@@ -73,12 +85,12 @@ final class Variable implements Term {
                 && scope.bindings().has("payload");
     }
 
-    private @Nullable Object inBindings(Evaluation run) throws EvaluationException {
+    private JsonNode inBindings(Evaluation run) {
         JsonNode node = run.bindings();
         for (String key : path) {
             node = node.path(key);
         }
-        return valueOf(node, run);
+        return node;
     }
 
     private static @Nullable Object valueOf(JsonNode node, Evaluation run) throws EvaluationException {

@@ -247,7 +247,7 @@ public final class Queues {
      * safely send it again.
      */
     public EnqueueResult publish(Message message, List<Integer> queueIds) {
-        MessageScope scope = new MessageScope(message, context.wallMs());
+        MessageScope scope = new MessageScope(message, context.wallMs(), zone());
         List<Queue> queues = resolve(queueIds, message.topic());
         List<Admission> admissions = new ArrayList<>(queueIds.size());
         String refusal = null;

@@ -1,5 +1,6 @@
 package sluice.sink;
 
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,12 +22,14 @@ final class AckedHistory {
     private static final int PAGE = 1000;
 
     private final MessageFinder finder;
+    private final ZoneId zone;
 
     /** The writer knows of what each group has acked from this offset on. */
     private final Map<Group, Long> knownFrom = new HashMap<>();
 
     AckedHistory(Engine engine) {
         finder = new MessageFinder(engine.shards());
+        zone = engine.settings().zone();
     }
 
     synchronized <T> void tell(Writer<T> writer, String groupName, List<Delivery> batch) throws Exception {
@@ -44,14 +47,16 @@ final class AckedHistory {
             List<T> written = new ArrayList<>();
             for (MessageFinder.Found found : page.messages()) {
                 try {
-                    written.add(writer.encode(new Delivery(
-                            first.queue(),
-                            found.id(),
-                            found.message(),
-                            1,
-                            first.receipt(),
-                            false,
-                            first.asEnvelope())));
+                    written.add(writer.encode(
+                            new Delivery(
+                                    first.queue(),
+                                    found.id(),
+                                    found.message(),
+                                    1,
+                                    first.receipt(),
+                                    false,
+                                    first.asEnvelope()),
+                            zone));
                 } catch (BadMessage ignored) {
                     // It was written under other settings, so it says nothing about the rows of these.
                 }

@@ -73,7 +73,7 @@ final class BatchWrite<T> {
         List<Settlement> certain = new ArrayList<>(0);
         for (Delivery delivery : batch) {
             try {
-                encoded.add(writer.encode(delivery));
+                encoded.add(writer.encode(delivery, instance.spec.zone));
                 deliveries.add(delivery);
             } catch (BadMessage e) {
                 if (e.verdict().fault() == Verdict.Fault.MESSAGE) {

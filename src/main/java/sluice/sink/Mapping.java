@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.BinaryNode;
 import java.math.BigDecimal;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -74,13 +75,14 @@ public record Mapping(String name, Expression expression) {
     }
 
     /** The message, its payload and its envelope's fields. */
-    public static MessageScope scope(Delivery delivery) {
-        return new MessageScope(delivery.stored().message(), delivery.stored().receivedAtMs(), Envelope.of(delivery));
+    public static MessageScope scope(Delivery delivery, ZoneId zone) {
+        return new MessageScope(delivery.stored().message(), delivery.stored().receivedAtMs(), zone)
+                .bind(Envelope.of(delivery));
     }
 
     /** What a {@code payload_expression} gives; without one, the payload in the group's format. */
-    public static byte[] payload(@Nullable Mapping chosen, Delivery delivery) throws BadMessage {
-        return chosen == null ? delivery.payload() : bytes(chosen.requiredValue(scope(delivery)));
+    public static byte[] payload(@Nullable Mapping chosen, Delivery delivery, ZoneId zone) throws BadMessage {
+        return chosen == null ? delivery.payload() : bytes(chosen.requiredValue(scope(delivery, zone)));
     }
 
     /** Null if it is missing or null. */

@@ -26,12 +26,14 @@ final class SinkSpec {
     final String name;
     final Type type;
     final Timeouts timeouts;
+    final ZoneId zone;
     final Destination destination;
     private final List<Object> readFrom;
 
     private SinkSpec(Fields sinks, String name, Path baseDir, ZoneId zone) {
         Fields in = sinks.object(name);
         this.name = name;
+        this.zone = zone;
         type = in.parsed("type", word -> Fields.constant(Type.class, word));
         timeouts = Timeouts.parse(in);
         destination = switch (type) {

@@ -1,5 +1,6 @@
 package sluice.sink;
 
+import java.time.ZoneId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import sluice.queue.delivery.Delivery;
@@ -10,7 +11,8 @@ import sluice.queue.delivery.Delivery;
  * @param <T> a message in the form that the system takes
  */
 public interface Writer<T> extends AutoCloseable {
-    T encode(Delivery delivery) throws BadMessage;
+    /** @param zone that of a time which names none */
+    T encode(Delivery delivery, ZoneId zone) throws BadMessage;
 
     /** @param batched whether the group asks for batches, even if this one is down to one message */
     CompletableFuture<Result> write(List<T> messages, boolean batched) throws Exception;

@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -120,8 +121,8 @@ class JsonPayloadTest {
     @ParameterizedTest
     @ValueSource(strings = {"007", "+32", "'a'", "5.", "21.5 C", "[1] hot", "{\"h\":nan}", "{\"a\":1} OK"})
     void textThatOnlyResemblesJsonStaysText(String payload) throws EvaluationException {
-        MessageScope scope = new MessageScope(
-                Scopes.message(payload.getBytes(UTF_8)), 0, Json.object().put("payload", payload));
+        MessageScope scope = new MessageScope(Scopes.message(payload.getBytes(UTF_8)), 0, ZoneOffset.UTC)
+                .bind(Json.object().put("payload", payload));
         assertThat(Expression.compile("payload").render(scope)).isEqualTo(payload);
     }
 
@@ -174,6 +175,6 @@ class JsonPayloadTest {
     }
 
     private static MessageScope scope(byte[] payload) {
-        return new MessageScope(Scopes.message(payload), Scopes.NOW_MS);
+        return new MessageScope(Scopes.message(payload), Scopes.NOW_MS, ZoneOffset.UTC);
     }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.math.BigDecimal;
+import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -57,7 +58,7 @@ class MessageScopeTest {
             maps.get('from', message)                                 | kiln-4
             """)
     void theMessageIsSeenUnderEmqxNames(String source, String expected) throws EvaluationException {
-        assertThat(Expression.compile(source).render(new MessageScope(FULL, Scopes.NOW_MS)))
+        assertThat(Expression.compile(source).render(new MessageScope(FULL, Scopes.NOW_MS, ZoneOffset.UTC)))
                 .isEqualTo(expected);
     }
 
@@ -117,7 +118,8 @@ class MessageScopeTest {
         Expression raw = Expression.compile("message.payload");
         Set<String> keys = new HashSet<>();
         for (int i = 0; i < 65_536; i++) {
-            String key = raw.render(new MessageScope(Scopes.message(new byte[] {(byte) (i >> 8), (byte) i}), 0));
+            String key = raw.render(new MessageScope(
+                    Scopes.message(new byte[] {(byte) (i >> 8), (byte) i}), 0, ZoneOffset.UTC));
             assertThat(keys.add(new String(key.getBytes(UTF_8), UTF_8))).isTrue();
         }
         assertThat(keys).contains("\uFFFDFFFF").doesNotContain(Scopes.render("message.payload", "\uFFFDFFFF"));
@@ -152,8 +154,10 @@ class MessageScopeTest {
     @Test
     void extraBindingsAddVariablesWithoutHidingThePayload() throws EvaluationException {
         JsonNode envelope = Json.object().put("offset", 9).put("payload", "as text");
-        MessageScope json = new MessageScope(Scopes.message("{\"a\":1}".getBytes(UTF_8)), 0, envelope);
-        MessageScope text = new MessageScope(Scopes.message("as text".getBytes(UTF_8)), 0, envelope);
+        MessageScope json =
+                new MessageScope(Scopes.message("{\"a\":1}".getBytes(UTF_8)), 0, ZoneOffset.UTC).bind(envelope);
+        MessageScope text =
+                new MessageScope(Scopes.message("as text".getBytes(UTF_8)), 0, ZoneOffset.UTC).bind(envelope);
         assertThat(Expression.compile("concat(offset, payload.a, message.from)").render(json))
                 .isEqualTo("91kiln-4");
         assertThat(Expression.compile("payload").render(text)).isEqualTo("as text");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.time.ZoneOffset;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,9 +30,17 @@ class ParserTest {
             concat('温', 'a         | 13 | never closed
             lower(x                 | 8  | expected a comma or ), but the expression ends
             ``                      | 1  | the expression ends
-            a + b                   | 3  | no operators
+            a == b | 3 | The operators are
+            a > 1 AND b | 7 | The operators are
+            1 < a < 3 | 7 | cannot be chained
+            payload.a- 1 | 12 | subtraction needs a space
+            (a + 1 | 7 | expected ), but the expression ends
+            a + | 4 | the expression ends
+            a in 'x' | 6 | needs an array
+            parse_time(a, '%Y-%m-%d') | 15 | a year, a month and a day
+            parse_time(a, 'yyyy-MM-dd hh:mm') | 15 | the hour of the day
             ${clientid}             | 1  | without ${...}
-            payload.a[0]            | 10 | use nth
+            payload.a[-1] | 11 | a whole number from 0
             payload.温度            | 9  | in quotes
             ['a']                   | 1  | only be an argument
             1.0e999                 | 1  | too large
@@ -102,7 +111,7 @@ class ParserTest {
                         "r",
                         new byte[] {'c'},
                         List.of(new MessageProperties.UserProperty("lot", "7"))));
-        assertAccepted("message", Expression.compile("message").evaluate(new MessageScope(full, 0)));
+        assertAccepted("message", Expression.compile("message").evaluate(new MessageScope(full, 0, ZoneOffset.UTC)));
     }
 
     private static void assertAccepted(String path, JsonNode value) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.ZoneOffset;
 import java.util.stream.Stream;
 import sluice.message.Message;
 import sluice.message.MessageProperties;
@@ -21,7 +22,7 @@ final class Scopes {
     }
 
     static MessageScope withPayload(String payload) {
-        return new MessageScope(message(payload.getBytes(UTF_8)), NOW_MS);
+        return new MessageScope(message(payload.getBytes(UTF_8)), NOW_MS, ZoneOffset.UTC);
     }
 
     static String render(String source, String payload) throws EvaluationException {

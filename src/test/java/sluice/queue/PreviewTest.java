@@ -2,6 +2,7 @@ package sluice.queue;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -243,7 +244,9 @@ class PreviewTest {
             Message message = randomMessage();
             boolean said = EvictionPreview.isFull(
                     sim.queue(),
-                    sim.queue().label(new MessageScope(message, sim.nowMs())).stored());
+                    sim.queue()
+                            .label(new MessageScope(message, sim.nowMs(), ZoneOffset.UTC))
+                            .stored());
             assertThat(sim.publish(message).refusal() != null).as(where).isEqualTo(said);
             return said ? 1 : 0;
         });

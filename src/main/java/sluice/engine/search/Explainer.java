@@ -37,7 +37,8 @@ public final class Explainer {
     private record Explain(Message message, Set<Integer> queueIds) implements StateRequest<List<Fate>> {
         @Override
         public List<Fate> run(ShardState state) {
-            MessageScope scope = new MessageScope(message, state.context().wallMs());
+            MessageScope scope = new MessageScope(
+                    message, state.context().wallMs(), state.queues().zone());
             return allOrNone(state.queues().all().stream()
                     .filter(queue -> queueIds.contains(queue.id()))
                     .map(queue -> fate(queue, scope))

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +49,7 @@ final class HttpWriter implements Writer<Delivery> {
     }
 
     @Override
-    public Delivery encode(Delivery delivery) {
+    public Delivery encode(Delivery delivery, ZoneId zone) {
         return delivery;
     }
 

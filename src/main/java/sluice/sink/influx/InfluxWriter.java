@@ -3,6 +3,7 @@ package sluice.sink.influx;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import sluice.httpclient.Poster;
@@ -26,8 +27,8 @@ final class InfluxWriter implements Writer<String> {
     }
 
     @Override
-    public String encode(Delivery delivery) throws BadMessage {
-        return settings.lines().line(delivery);
+    public String encode(Delivery delivery, ZoneId zone) throws BadMessage {
+        return settings.lines().line(delivery, zone);
     }
 
     @Override

@@ -3,6 +3,7 @@ package sluice.sink.influx;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -56,8 +57,8 @@ final class LineFormat {
         }
     }
 
-    String line(Delivery delivery) throws BadMessage {
-        MessageScope scope = Mapping.scope(delivery);
+    String line(Delivery delivery, ZoneId zone) throws BadMessage {
+        MessageScope scope = Mapping.scope(delivery, zone);
         StringBuilder line = new StringBuilder(measurement);
         for (Mapping tag : tags) {
             JsonNode value = tag.value(scope);

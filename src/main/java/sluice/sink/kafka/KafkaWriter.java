@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -55,16 +56,16 @@ final class KafkaWriter implements Writer<ProducerRecord<byte[], byte[]>> {
     }
 
     @Override
-    public ProducerRecord<byte[], byte[]> encode(Delivery delivery) throws BadMessage {
+    public ProducerRecord<byte[], byte[]> encode(Delivery delivery, ZoneId zone) throws BadMessage {
         Message message = delivery.stored().message();
         byte[] key = Objects.requireNonNullElse(delivery.stored().key(), message.topic())
                 .getBytes(UTF_8);
         if (settings.key() != null) {
-            JsonNode chosen = settings.key().value(Mapping.scope(delivery));
+            JsonNode chosen = settings.key().value(Mapping.scope(delivery, zone));
             key = chosen == null ? null : Mapping.bytes(chosen);
         }
         ProducerRecord<byte[], byte[]> record =
-                new ProducerRecord<>(settings.topic(), key, Mapping.payload(settings.payload(), delivery));
+                new ProducerRecord<>(settings.topic(), key, Mapping.payload(settings.payload(), delivery, zone));
         message.properties()
                 .userProperties()
                 .forEach(property ->

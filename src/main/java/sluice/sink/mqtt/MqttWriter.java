@@ -12,6 +12,7 @@ import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5PubRecException;
 import com.hivemq.client.mqtt.mqtt5.message.Mqtt5ReasonCode;
 import com.hivemq.client.mqtt.mqtt5.message.publish.Mqtt5Publish;
 import com.hivemq.client.mqtt.mqtt5.message.publish.Mqtt5PublishBuilder;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -48,7 +49,7 @@ final class MqttWriter implements Writer<Mqtt5Publish> {
     }
 
     @Override
-    public Mqtt5Publish encode(Delivery delivery) throws BadMessage {
+    public Mqtt5Publish encode(Delivery delivery, ZoneId zone) throws BadMessage {
         MessageProperties properties = delivery.stored().message().properties();
         try {
             Mqtt5UserPropertiesBuilder userProperties = Mqtt5UserProperties.builder();
@@ -56,8 +57,8 @@ final class MqttWriter implements Writer<Mqtt5Publish> {
                 userProperties = userProperties.add(property.name(), property.value());
             }
             Mqtt5PublishBuilder.Complete publish = Mqtt5Publish.builder()
-                    .topic(topic(delivery))
-                    .payload(Mapping.payload(settings.payload(), delivery))
+                    .topic(topic(delivery, zone))
+                    .payload(Mapping.payload(settings.payload(), delivery, zone))
                     .qos(requireNonNull(MqttQos.fromCode(settings.qos())))
                     .retain(settings.retain())
                     .contentType(settings.payload() == null && !delivery.asEnvelope() ? properties.contentType() : null)
@@ -97,12 +98,12 @@ final class MqttWriter implements Writer<Mqtt5Publish> {
         return publish;
     }
 
-    private String topic(Delivery delivery) throws BadMessage {
+    private String topic(Delivery delivery, ZoneId zone) throws BadMessage {
         Mapping expression = settings.topicExpression();
         if (expression == null) {
             return requireNonNull(settings.topic());
         }
-        String topic = expression.text(expression.requiredValue(Mapping.scope(delivery)));
+        String topic = expression.text(expression.requiredValue(Mapping.scope(delivery, zone)));
         String problem = Topics.problemWithName(topic);
         if (problem != null) {
             throw expression.bad(Text.quote(topic) + " is not a topic: " + problem);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.security.GeneralSecurityException;
+import java.time.ZoneId;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -83,8 +84,8 @@ final class RedisWriter implements Writer<Map<byte[], byte[]>> {
 
     @Override
     @SuppressWarnings("ArrayAsKeyOfSetOrMap") // the form that Jedis takes; nothing is looked up
-    public Map<byte[], byte[]> encode(Delivery delivery) throws BadMessage {
-        MessageScope scope = Mapping.scope(delivery);
+    public Map<byte[], byte[]> encode(Delivery delivery, ZoneId zone) throws BadMessage {
+        MessageScope scope = Mapping.scope(delivery, zone);
         Map<byte[], byte[]> entry = new LinkedHashMap<>();
         for (Mapping field : settings.fields()) {
             JsonNode value = field.value(scope);

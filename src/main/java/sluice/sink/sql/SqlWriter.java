@@ -5,6 +5,7 @@ import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -59,8 +60,8 @@ final class SqlWriter implements Writer<SqlWriter.Values> {
     }
 
     @Override
-    public Values encode(Delivery delivery) throws BadMessage {
-        MessageScope scope = Mapping.scope(delivery);
+    public Values encode(Delivery delivery, ZoneId zone) throws BadMessage {
+        MessageScope scope = Mapping.scope(delivery, zone);
         List<@Nullable JsonNode> values = new ArrayList<>(settings.columns().size());
         for (Mapping column : settings.columns()) {
             values.add(settings.required().contains(column.name()) ? required(column, scope) : column.value(scope));

@@ -96,7 +96,8 @@ public final class ExplainRoutes {
         String source = in.text("expression");
         MessageScope scope = new MessageScope(
                 sample(in, in.text("topic", "sample"), call.actor()),
-                engine.settings().clock().millis());
+                engine.settings().clock().millis(),
+                engine.settings().zone());
         ObjectNode trial = Json.object().put("ok", false);
         try {
             trial.put("result", Expression.compile(source).checkVariables().render(scope))
