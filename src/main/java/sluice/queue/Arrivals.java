@@ -20,6 +20,7 @@ public final class Arrivals {
         ID_CONFLICT,
         NO_ID,
         NO_KEY,
+        FILTER_FAILED,
         OUT_OF_ORDER,
         WRONG_CLOCK,
         RETAINED
@@ -35,7 +36,8 @@ public final class Arrivals {
     public record Counts(long withoutId, long withoutKey, long outOfOrder, long late, long retained) {}
 
     /** @param lateByMs how late the last late event was */
-    public record Evidence(Counts counts, Map<Trait, TopNames.Top> tops, long lateByMs, String keyProblem) {
+    public record Evidence(
+            Counts counts, Map<Trait, TopNames.Top> tops, long lateByMs, String keyProblem, String filterProblem) {
         public TopNames.Top top(Trait trait) {
             return tops.getOrDefault(trait, TopNames.Top.NONE);
         }
@@ -60,6 +62,7 @@ public final class Arrivals {
     private long retained;
     private long lateByMs;
     private String keyProblem = "";
+    private String filterProblem = "";
 
     Arrivals() {}
 
@@ -73,7 +76,11 @@ public final class Arrivals {
                 name(Trait.KEY, stored.key(), weight);
             }
         }
-        if (admission.verdict() == Admission.Verdict.REFUSE || admission.verdict() == Admission.Verdict.SHED) {
+        if (admission.filterFailed()) {
+            blame(Trait.FILTER_FAILED, stored, spec);
+            filterProblem = admission.problem();
+        }
+        if (admission.verdict() != Admission.Verdict.ENQUEUE && admission.verdict() != Admission.Verdict.DUPLICATE) {
             return;
         }
         if (admission.idConflict()) {
@@ -201,6 +208,11 @@ public final class Arrivals {
     public Evidence evidence() {
         Map<Trait, TopNames.Top> named = new EnumMap<>(Trait.class);
         tops.forEach((trait, names) -> named.put(trait, names.top()));
-        return new Evidence(new Counts(withoutId, withoutKey, outOfOrder, late, retained), named, lateByMs, keyProblem);
+        return new Evidence(
+                new Counts(withoutId, withoutKey, outOfOrder, late, retained),
+                named,
+                lateByMs,
+                keyProblem,
+                filterProblem);
     }
 }

@@ -17,7 +17,7 @@ import sluice.record.ShardClock;
 import sluice.setting.Text;
 import sluice.setting.Times;
 
-/** Works out a message's key, event time, lane and dedupe id under a queue's settings, and whether it is a duplicate. */
+/** Works out a message's key, event time, lane and dedupe id under a queue's settings, and whether it is filtered or a duplicate. */
 final class KeyExtractor {
     /** A longer key or tenant counts as none, and a longer id is never a duplicate. */
     static final int MAX_LABEL_CHARS = 1024;
@@ -35,7 +35,26 @@ final class KeyExtractor {
         this.deduplicator = deduplicator;
     }
 
+    /** The filter comes first, so that what it turns away uses up no dedupe id. */
     Admission label(QueueSpec spec, MessageScope scope, long offset, long arrivalMs) {
+        Expression filter = spec.filterExpression();
+        try {
+            return (filter == null || filter.test(scope))
+                    ? labelKept(spec, scope, offset, arrivalMs)
+                    : filtered(scope, offset, arrivalMs, "its filter_expression is not true for the message", false);
+        } catch (EvaluationException e) {
+            return filtered(scope, offset, arrivalMs, "its filter_expression failed: " + e.getMessage(), true);
+        }
+    }
+
+    private static Admission filtered(MessageScope scope, long offset, long arrivalMs, String why, boolean failed) {
+        Message message = scope.message();
+        StoredMessage stored = new StoredMessage(
+                offset, arrivalMs, message.publishedAtMs(arrivalMs), null, null, Lane.DEFAULT, message);
+        return new Admission(Admission.Verdict.FILTERED, stored, why, "", null, failed);
+    }
+
+    private Admission labelKept(QueueSpec spec, MessageScope scope, long offset, long arrivalMs) {
         Message message = scope.message();
         String key = null;
         String problem = "";
@@ -61,7 +80,7 @@ final class KeyExtractor {
         Deduplicator.Check check = dedupe == null ? null : check(dedupe, scope);
         String id = check == null ? null : check.id();
         StoredMessage stored = new StoredMessage(offset, arrivalMs, eventTimeMs, key, id, lane(spec, scope), message);
-        Admission admission = new Admission(Admission.Verdict.ENQUEUE, stored, problem, timeProblem, check);
+        Admission admission = new Admission(Admission.Verdict.ENQUEUE, stored, problem, timeProblem, check, false);
         if (check != null && check.verdict() == Deduplicator.Verdict.DUPLICATE) {
             return admission.instead(Admission.Verdict.DUPLICATE, "it repeats the id " + Text.quote(check.id()));
         }

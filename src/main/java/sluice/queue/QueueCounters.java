@@ -14,6 +14,8 @@ final class QueueCounters {
     private final String queueName;
     private long duplicates;
     private long shed;
+    private long filtered;
+    private long filterErrors;
     private long keylessKept;
     private long keylessDropped;
     private long refused;
@@ -38,6 +40,8 @@ final class QueueCounters {
             idConflicts = in.getVar();
             clockAnomalies = in.getVar();
             keylessKept = in.hasMore() ? in.getVar() : 0;
+            filtered = in.hasMore() ? in.getVar() : 0;
+            filterErrors = in.hasMore() ? in.getVar() : 0;
         }
     }
 
@@ -50,12 +54,21 @@ final class QueueCounters {
                 refused,
                 idConflicts,
                 clockAnomalies,
-                keylessDropped);
+                keylessDropped,
+                filtered,
+                filterErrors);
     }
 
     void count(Admission admission) {
         switch (admission.verdict()) {
             case DUPLICATE -> duplicates += note("mq_duplicate_dropped", admission, admission.problem());
+            case FILTERED -> {
+                changed = true;
+                filtered++;
+                if (admission.filterFailed()) {
+                    filterErrors += note("mq_filter_failed", admission, admission.problem());
+                }
+            }
             case SHED -> shed += note("mq_message_shed", admission, admission.problem());
 
             case REFUSE -> refused += note("mq_publish_refused", admission, admission.problem());
@@ -101,6 +114,8 @@ final class QueueCounters {
                             out.putVar(idConflicts)
                                     .putVar(clockAnomalies)
                                     .putVar(keylessKept)
+                                    .putVar(filtered)
+                                    .putVar(filterErrors)
                                     .toBytes());
         }
     }

@@ -5,6 +5,7 @@ package sluice.queue;
  * counted under what became of them.
  *
  * @param keylessDropped those of the keyless that release 0.1.0 did not store
+ * @param filterErrors those of the filtered for which the expression failed
  */
 public record QueueTotals(
         long enqueued,
@@ -14,8 +15,10 @@ public record QueueTotals(
         long refused,
         long idConflicts,
         long clockAnomalies,
-        long keylessDropped) {
+        long keylessDropped,
+        long filtered,
+        long filterErrors) {
     public long matched() {
-        return enqueued + duplicates + shed + refused + keylessDropped;
+        return enqueued + filtered + duplicates + shed + refused + keylessDropped;
     }
 }

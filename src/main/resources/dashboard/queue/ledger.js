@@ -7,7 +7,7 @@ import { useGet } from '../core/loading.js';
 import { Card } from '../parts/basics.js';
 
 const GROUP_FATES = ['acked', 'ignored', 'dead', 'expired', 'superseded', 'skipped', 'evicted', 'lag'];
-const QUEUE_FATES = ['enqueued', 'duplicates', 'shed', 'refused'];
+const QUEUE_FATES = ['enqueued', 'filtered', 'duplicates', 'shed', 'refused'];
 const queueFates = (totals) => (totals.keyless_dropped ? [...QUEUE_FATES, 'keyless_dropped'] : QUEUE_FATES);
 
 export function Ledger({ queue, progress }) {
@@ -17,6 +17,7 @@ export function Ledger({ queue, progress }) {
     <${Card} name="ledger" title=${t('ledger.title')} tools=${html`<span class="muted">${held}</span>`}>
       <${Sum} title=${t('ledger.group')} totals=${{ ...progress.totals, lag: progress.lag }} sources=${['enqueued', 'replayed']} fates=${GROUP_FATES} />
       ${stats && html`<${Sum} title=${t('ledger.queue')} totals=${stats.totals} sources=${['matched']} fates=${queueFates(stats.totals)} />`}
+      ${stats?.totals.filter_errors > 0 && html`<p class="muted">${t('ledger.filter_errors', { messages: messages(stats.totals.filter_errors) })}</p>`}
       ${stats?.totals.keyless > 0 && html`<p class="muted">${t('ledger.keyless', { messages: messages(stats.totals.keyless) })}</p>`}
     <//>`;
 }

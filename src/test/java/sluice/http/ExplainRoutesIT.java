@@ -38,6 +38,19 @@ class ExplainRoutesIT extends ApiScenario {
     }
 
     @Test
+    void aFilterSaysWhyItKeepsAMessageOut() {
+        api.createJobs("{'filter_expression': 'payload > 80'}");
+        assertHas(fateOf("81"), "{'verdict': 'enqueue'}");
+        assertHas(fateOf("80"), "{'accepted': false, 'verdict': 'filtered'}");
+        assertThat(fateOf("hot").path("reason").asText())
+                .contains("filter_expression failed", "cannot be read as JSON");
+        api.publish("81", "80", "hot");
+        assertHas(
+                api.get(QUEUE + "/stats").ok(),
+                "{'totals': {'matched': 3, 'enqueued': 1, 'filtered': 2, 'filter_errors': 1}}");
+    }
+
+    @Test
     void aRepeatIsADuplicate() {
         api.createJobs("{'dedupe': {'id_expression': 'message.payload'}}");
         api.publish("a");

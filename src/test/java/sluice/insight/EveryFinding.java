@@ -202,6 +202,11 @@ public final class EveryFinding {
                         clinic -> clinic.sim.publishMany(100),
                         Code.LAST_VALUE_OVERWRITES),
                 of(
+                        "a filter fails",
+                        "filter_expression = \"payload.t > 80\"",
+                        clinic -> clinic.sim.publish("hot"),
+                        Code.FILTER_FAILING),
+                of(
                         "no key",
                         "is_lastvalue = true, key_expression = payload.seq",
                         clinic -> clinic.sim.publish("{}"),

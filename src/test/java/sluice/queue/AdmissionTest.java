@@ -36,7 +36,7 @@ class AdmissionTest {
         assertThat(sim.publishFrom("a", "{\"seq\":0}").id()).isEqualTo(first);
         sim.jump(1);
         assertThat(sim.publishFrom("a", "{\"seq\":0}").id()).isNotEqualTo(first);
-        assertThat(totals()).isEqualTo(new QueueTotals(2, 1, 0, 0, 0, 0, 0, 0));
+        assertThat(totals()).isEqualTo(new QueueTotals(2, 1, 0, 0, 0, 0, 0, 0, 0, 0));
     }
 
     @Test
@@ -72,7 +72,7 @@ class AdmissionTest {
                 .allMatch(EnqueueResult::duplicate)
                 .extracting(result -> result.id().offset())
                 .containsExactly(0L, 1L, 2L);
-        assertThat(totals()).isEqualTo(new QueueTotals(3, 3, 0, 0, 0, 0, 0, 0));
+        assertThat(totals()).isEqualTo(new QueueTotals(3, 3, 0, 0, 0, 0, 0, 0, 0, 0));
     }
 
     @Test
@@ -126,14 +126,14 @@ class AdmissionTest {
         sim.publish(readings);
         sim.publish(readings);
         assertThat(sim.drain()).containsExactly(readings);
-        assertThat(totals()).isEqualTo(new QueueTotals(3, 3, 0, 0, 0, 2, 0, 0));
+        assertThat(totals()).isEqualTo(new QueueTotals(3, 3, 0, 0, 0, 2, 0, 0, 0, 0));
     }
 
     @Test
     void aConflictIsDroppedOnRequest() {
         sim.createQueue("dedupe.on_conflict = drop");
         sim.publish("{\"seq\":1,\"v\":1}", "{\"seq\":1,\"v\":2}");
-        assertThat(totals()).isEqualTo(new QueueTotals(1, 1, 0, 0, 0, 1, 0, 0));
+        assertThat(totals()).isEqualTo(new QueueTotals(1, 1, 0, 0, 0, 1, 0, 0, 0, 0));
     }
 
     @Test
@@ -231,10 +231,32 @@ class AdmissionTest {
     }
 
     @Test
+    void aFilterKeepsOnlyWhatIsTrueAndCountsItsFailuresApart() {
+        sim.createQueue("filter_expression = \"payload.t > 80\", dedupe {}");
+        sim.createQueue("name = all");
+        String hot = "{\"seq\":1,\"t\":\"81\"}";
+        for (String payload : List.of("{\"seq\":1,\"t\":80}", "{}", "{\"t\":nan}", "{\"t\":\"high\"}", hot, hot)) {
+            assertThat(sim.publishFrom("device", payload).refusal()).isNull();
+        }
+        assertThat(sim.drain()).containsExactly(hot);
+        assertThat(sim.queues().get("all").snapshot().totals().enqueued()).isEqualTo(6);
+        sim.crash();
+        assertThat(totals()).isEqualTo(new QueueTotals(1, 1, 0, 0, 0, 0, 0, 0, 4, 2));
+        assertThat(totals().matched()).isEqualTo(6);
+    }
+
+    @Test
+    void aFilterCanKeepWhatItCannotRead() {
+        sim.createQueue("filter_expression = \"is_empty(payload.t) or payload.t > 80\"");
+        List.of("{\"t\":1}", "not JSON").forEach(sim::publish);
+        assertThat(sim.drain()).containsExactly("not JSON");
+    }
+
+    @Test
     void shedKeepsItsShareOnlyWhileTheLagIsHigh() {
         sim.createQueue("shed { keep = 0.1, above_lag = 50 }");
         sim.publishMany(150);
-        assertThat(totals()).isEqualTo(new QueueTotals(60, 0, 90, 0, 0, 0, 0, 0));
+        assertThat(totals()).isEqualTo(new QueueTotals(60, 0, 90, 0, 0, 0, 0, 0, 0, 0));
         sim.drain();
         sim.publishMany(10);
         assertThat(totals().enqueued()).isEqualTo(70);
@@ -246,7 +268,7 @@ class AdmissionTest {
         sim.createQueue("name = small, limits { max_shard_message_count = 1, overflow = reject_new }");
         sim.publish("{\"seq\":1}");
         assertThat(sim.publishFrom("device", "{\"seq\":2}").refusal()).isEqualTo("queue small is full");
-        assertThat(totals()).isEqualTo(new QueueTotals(1, 0, 0, 0, 1, 0, 0, 0));
+        assertThat(totals()).isEqualTo(new QueueTotals(1, 0, 0, 0, 1, 0, 0, 0, 0, 0));
         sim.queues().delete("small");
         sim.publish("{\"seq\":2}");
         assertThat(sim.drain()).containsExactly("{\"seq\":1}", "{\"seq\":2}");

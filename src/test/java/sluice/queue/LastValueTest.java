@@ -41,7 +41,7 @@ class LastValueTest {
         sim.publish("{\"id\":0,\"v\":1}", "{}", "{\"id\":\"\"}", "not json", "{}", "{\"id\":0}");
         sim.crash();
         QueueTotals totals = sim.queue().snapshot().totals();
-        assertThat(totals).isEqualTo(new QueueTotals(6, 0, 0, 4, 0, 0, 0, 0));
+        assertThat(totals).isEqualTo(new QueueTotals(6, 0, 0, 4, 0, 0, 0, 0, 0, 0));
         assertThat(totals.matched()).isEqualTo(6);
         assertThat(sim.drain()).containsExactly("{}", "{\"id\":\"\"}", "not json", "{}", "{\"id\":0}");
     }

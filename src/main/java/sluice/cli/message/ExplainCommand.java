@@ -93,6 +93,7 @@ public final class ExplainCommand implements Runnable {
     private static void printMatch(Terminal terminal, JsonNode queue) {
         String verdict = switch (queue.path("verdict").asText()) {
             case "enqueue" -> "would take it";
+            case "filtered" -> "would filter it out";
             case "refuse" -> "would refuse it";
             case "shed" -> "would shed it, unless it is among those kept";
             default -> "would drop it";

@@ -43,11 +43,14 @@ final class QueueMetrics {
             matched.add(labels + ",result=\"enqueued\"", totals.enqueued());
             matched.add(labels + ",result=\"duplicate\"", totals.duplicates());
             matched.add(labels + ",result=\"shed\"", totals.shed());
+            matched.add(labels + ",result=\"filtered\"", totals.filtered());
             if (totals.keylessDropped() > 0) {
                 matched.add(labels + ",result=\"keyless\"", totals.keylessDropped());
             }
             matched.add(labels + ",result=\"refused\"", totals.refused());
         });
+        out.counter("queue_filter_errors", "Filtered messages for which the filter expression failed.")
+                .addAll(queues, queue -> queue.totals().filterErrors());
         out.counter("queue_keyless", "Messages for which the key expression gave no key.")
                 .addAll(queues, queue -> queue.totals().keyless());
         out.counter("queue_id_conflicts", "Messages that reused a dedupe id with a new payload.")

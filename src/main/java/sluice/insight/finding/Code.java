@@ -37,6 +37,7 @@ public enum Code {
     PRIORITY_STARVED(13, null),
     TENANT_BACKLOG(13, null),
     KEY_RATE_LIMITED(13, null),
+    FILTER_FAILING(14, null),
     KEYLESS_MESSAGES(14, null),
     LAST_VALUE_OVERWRITES(15, null),
     ID_CONFLICTS(16, null),

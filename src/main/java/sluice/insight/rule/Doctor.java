@@ -36,6 +36,7 @@ import sluice.insight.rule.cluster.StandbyLagging;
 import sluice.insight.rule.message.ClockSkew;
 import sluice.insight.rule.message.DataExpiring;
 import sluice.insight.rule.message.DeadLettersGrowing;
+import sluice.insight.rule.message.FilterFailing;
 import sluice.insight.rule.message.IdConflicts;
 import sluice.insight.rule.message.KeylessMessages;
 import sluice.insight.rule.message.LastValueOverwrites;
@@ -89,6 +90,7 @@ public final class Doctor {
             OutOfOrder::check,
             ClockSkew::check,
             KeylessMessages::check,
+            FilterFailing::check,
             LastValueOverwrites::check,
             RetainedFlood::ofQueue,
             MessagesDropped::ofQueue);

@@ -142,6 +142,18 @@ public record QueueSpec(
         Limits limits,
 
         @Setting(
+                name = "filter_expression",
+                type = EXPRESSION,
+                section = "intake",
+                en = {
+                    "Filter expression",
+                    "Keep only the messages for which it is true, such as payload.temperature > 80."
+                },
+                zh = {"过滤表达式", "只保留结果为真的消息，如 payload.temperature > 80。"})
+        @Nullable
+        Expression filterExpression,
+
+        @Setting(
                 name = "dedupe",
                 type = FEATURE,
                 section = "intake",

@@ -36,6 +36,8 @@ final class ProgressJson {
                                     INTEGER,
                                     "matched",
                                     "enqueued",
+                                    "filtered",
+                                    "filter_errors",
                                     "duplicates",
                                     "id_conflicts",
                                     "shed",
@@ -116,6 +118,8 @@ final class ProgressJson {
         out.putObject("totals")
                 .put("matched", totals.matched())
                 .put("enqueued", totals.enqueued())
+                .put("filtered", totals.filtered())
+                .put("filter_errors", totals.filterErrors())
                 .put("duplicates", totals.duplicates())
                 .put("id_conflicts", totals.idConflicts())
                 .put("shed", totals.shed())

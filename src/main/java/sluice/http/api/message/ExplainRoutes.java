@@ -46,7 +46,7 @@ public final class ExplainRoutes {
     private static final Schema FATE = Schema.object()
             .fields(Schema.TEXT, "queue", "topic_filter")
             .fields(Schema.BOOLEAN, "matches", "accepted")
-            .field("verdict", Schema.words("enqueue", "duplicate", "shed", "refuse", "no_match"))
+            .field("verdict", Schema.words("enqueue", "filtered", "duplicate", "shed", "refuse", "no_match"))
             .field("reason", Schema.TEXT.orNull().about("Why the queue would not take it"))
             .fields(Schema.TEXT.orNull(), "key", "dedupe_id")
             .field("event_time", Schema.TIME.orNull())
