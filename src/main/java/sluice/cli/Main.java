@@ -30,6 +30,7 @@ import sluice.cli.message.PubCommand;
 import sluice.cli.message.ScheduledCommand;
 import sluice.cli.message.SubCommand;
 import sluice.cli.message.TraceCommand;
+import sluice.cli.migrate.ImportCommand;
 import sluice.cli.queue.GroupCommand;
 import sluice.cli.queue.LimitCommand;
 import sluice.cli.queue.QueueCommand;
@@ -74,6 +75,7 @@ public final class Main {
             DemoCommand.class,
             ServeCommand.class,
             CheckConfigCommand.class,
+            ImportCommand.class,
             ReloadCommand.class,
             UserCommand.class,
             QueueCommand.class,

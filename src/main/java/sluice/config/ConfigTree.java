@@ -1,6 +1,7 @@
 package sluice.config;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.typesafe.config.Config;
@@ -13,6 +14,7 @@ import com.typesafe.config.ConfigValueFactory;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -75,6 +77,16 @@ public final class ConfigTree {
         return load(source);
     }
 
+    /** Another program's HOCON file, within the same limits as one of ours, and with nothing substituted. */
+    public static Config parseForeign(Path file) {
+        return new HoconFile().parse(file);
+    }
+
+    /** Words an error of the HOCON library without quoting the file, which may hold secrets. */
+    public static ConfigException explain(com.typesafe.config.ConfigException error) {
+        return HoconFile.explain(error);
+    }
+
     /** For commands that only look for the server's files, from a shell that need not have the server's secrets. */
     public static ConfigTree loadForPaths(ConfigSource source) {
         return load(source, true);
@@ -107,7 +119,8 @@ public final class ConfigTree {
         return values;
     }
 
-    private static JsonNode toJson(ConfigValue value) {
+    /** Numbers stay as they were written. */
+    public static JsonNode toJson(ConfigValue value) {
         if (value instanceof ConfigObject object) {
             ObjectNode fields = NODES.objectNode();
             new TreeMap<>(object).forEach((key, child) -> fields.set(key, toJson(child)));
@@ -154,6 +167,51 @@ public final class ConfigTree {
             });
         }
         return tree;
+    }
+
+    boolean holds(String field) {
+        return parentOf(json, field) != null;
+    }
+
+    /**
+     * Takes out a key or, if that is absent, the nearest block around it, and returns its path; null if there is none. An
+     * access rule makes way for one that cannot be wrong, so that the others keep their numbers.
+     */
+    @Nullable
+    String remove(String field) {
+        for (String key = field; !key.isEmpty(); key = key.substring(0, Math.max(0, key.lastIndexOf('.')))) {
+            Map.Entry<ObjectNode, String> parent = parentOf(json, key);
+            if (key.matches("auth\\.acl\\.\\d+") && json.at("/auth/acl") instanceof ArrayNode rules) {
+                rules.set(
+                        Integer.parseInt(key.substring("auth.acl.".length())) - 1,
+                        Json.object()
+                                .put("permission", "deny")
+                                .put("clientid", key)
+                                .put("topic", "removed"));
+                return key;
+            }
+            if (parent != null) {
+                parent.getKey().remove(parent.getValue());
+                return key;
+            }
+        }
+        return null;
+    }
+
+    /** The object that holds a key outside any list, and the key's name in it, which may have dots of its own. */
+    private static Map.@Nullable Entry<ObjectNode, String> parentOf(JsonNode tree, String path) {
+        if (!(tree instanceof ObjectNode object)) {
+            return null;
+        }
+        return object.has(path)
+                ? Map.entry(object, path)
+                : object.propertyStream()
+                        .filter(child -> path.startsWith(child.getKey() + "."))
+                        .map(child -> parentOf(
+                                child.getValue(), path.substring(child.getKey().length() + 1)))
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null);
     }
 
     public ConfigException locate(Refusal refusal) {

@@ -42,6 +42,7 @@ final class Origins {
 
     ConfigException locate(Refusal refusal) {
         String message = QUOTED_OBJECT.matcher(refusal.getMessage()).replaceFirst("$1, written in { }.");
+        message = EmqxKeys.advise(refusal.field(), message);
         Matcher misspelling = MISSPELLING.matcher(message);
         String field = misspelling.find() ? parent(refusal.field()) + "." + misspelling.group(1) : refusal.field();
         while (!field.isEmpty() && !byField.containsKey(field)) {
@@ -51,7 +52,8 @@ final class Origins {
             message = message.replace(secret, "the value");
         }
         Optional<String> place = Optional.ofNullable(byField.get(field)).flatMap(Origins::place);
-        return new ConfigException(place.map(found -> found + ": ").orElse("") + message);
+        return new ConfigException(
+                refusal.field(), place.map(found -> found + ": ").orElse("") + message);
     }
 
     private static String parent(String field) {

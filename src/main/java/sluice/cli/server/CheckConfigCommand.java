@@ -11,6 +11,8 @@ import sluice.cli.connect.Home;
 import sluice.cli.terminal.CommandFailure;
 import sluice.cli.terminal.Format;
 import sluice.cli.terminal.Terminal;
+import sluice.config.ConfigErrors;
+import sluice.config.ConfigException;
 import sluice.config.ConfigSource;
 import sluice.config.ConfigTree;
 import sluice.config.Settings;
@@ -48,12 +50,12 @@ public final class CheckConfigCommand implements Runnable {
         ConfigSource source = file == null ? given : new ConfigSource(file, given.environment(), given.flags());
         ConfigTree tree = ConfigTree.load(source);
         tree.warnings().forEach(warning -> terminal.note("warning: " + warning));
-        Settings settings = Server.check(tree);
-        try {
-            settings.declarations().checkAlone();
-        } catch (Refusal refusal) {
-            throw tree.locate(refusal);
+        List<ConfigException> errors = ConfigErrors.of(tree, CheckConfigCommand::check);
+        if (errors.size() > 1) {
+            errors.forEach(error -> terminal.error(error.getMessage()));
+            throw new CommandFailure("The configuration has " + errors.size() + " errors.");
         }
+        Settings settings = check(tree);
         int queues = settings.declarations().queues().size();
         String subject = source.file() == null
                 ? "With no file, the configuration"
@@ -62,6 +64,16 @@ public final class CheckConfigCommand implements Runnable {
         if (connect) {
             report(ConnectionCheck.ofAll(settings));
         }
+    }
+
+    private static Settings check(ConfigTree tree) {
+        Settings settings = Server.check(tree);
+        try {
+            settings.declarations().checkAlone();
+        } catch (Refusal refusal) {
+            throw tree.locate(refusal);
+        }
+        return settings;
     }
 
     private void report(List<ConnectionCheck> checks) {
