@@ -48,8 +48,9 @@ public final class SharedLimiter {
         waitsUntilMs = 0;
     }
 
-    /** Sets the priority of the group's next message. */
+    /** Sets the likely priority of the group's next message. A more urgent one may be held, so it has to be found first. */
     public void setPriority(int next) {
+        hasWork &= next >= priority;
         usedAtPriority = next == priority ? usedAtPriority : 0;
         priority = next;
     }

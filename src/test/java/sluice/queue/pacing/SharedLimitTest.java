@@ -123,6 +123,22 @@ class SharedLimitTest {
     }
 
     @Test
+    void urgentMessagesThatCannotGoWinNoPermitsForTheirGroupsOthers() {
+        sim.defineLimit("p", "rate = 20, burst = 1");
+        queue("mixed", "priority_expression = payload", "key_rate_limit { count = 1, per = 1h }", 1);
+        for (int i = 0; i < 300; i++) {
+            sim.offer(Simulation.message("device", "mixed", "5", null));
+        }
+        worker("mixed", 1).subscribe("mixed", 65_535);
+        busy("plain", "", "", 300, 1);
+        sim.produce(50, 6000, number -> publish("mixed", "1", 1));
+        measure(1000, 5000);
+
+        assertThat(count("mixed")).isZero();
+        assertThat(count("plain")).isGreaterThanOrEqualTo(95);
+    }
+
+    @Test
     void aGroupsUrgentMessagesDoNotCarryItsOthersAhead() {
         sim.defineLimit("p", "rate = 1000");
         queue("mixed", "priority_expression = payload", "", 0);

@@ -75,7 +75,7 @@ public final class DeliberateWaits {
                 : Phrase.of("Tenant {0} holds", "租户 {0} 占", Text.quote(largest.tenant()));
         return Draft.of(Code.TENANT_BACKLOG, Severity.ADVICE, group)
                 .with("tenant", largest.tenant())
-                .with("tenant_lag", largest.lag())
+                .with("tenant_lag", Math.min(lag, largest.lag())) // the count is some seconds older than the lag
                 .with("tenants", ordering.tenants())
                 .action(Commands.run(
                         Phrase.of("See the largest backlogs", "查看积压最多的租户"),
