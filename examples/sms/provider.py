@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 class Provider(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
-        print(time.strftime("%X"), self.rfile.read(int(self.headers["Content-Length"])), flush=True)
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode(errors="replace")
+        print(f"{time.strftime('%X')} {body}\n", end="", flush=True)  # one write, since requests overlap
         self.send_response_only(204)
         self.end_headers()
 
