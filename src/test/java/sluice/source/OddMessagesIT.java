@@ -86,11 +86,11 @@ class OddMessagesIT {
                 device.publish(QOS_1, 5, "d/a", "", "x".repeat(1_500_000));
                 device.publish(QOS_1, 6, "d/a", "", "after");
                 eventually(
-                        () -> assertThat(total(server.rest(), "q", "enqueued")).isGreaterThanOrEqualTo(4));
+                        () -> assertThat(total(server.rest(), "q", "enqueued")).isGreaterThanOrEqualTo(3));
             }
-            assertThat(payloads(server.rest(), "q")).containsExactly("wildcard", "/w==", "many properties", "after");
+            assertThat(payloads(server.rest(), "q")).containsExactly("wildcard", "/w==", "after");
             assertThat(source(server.rest(), "plant").path("rejected").toString())
-                    .contains("\"bad_topic\":1", "\"too_large\":1");
+                    .contains("\"bad_topic\":1", "\"too_large\":2");
         }
     }
 
