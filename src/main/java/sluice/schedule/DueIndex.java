@@ -63,7 +63,7 @@ final class DueIndex {
                 return range;
             }
         }
-        DueRange added = new DueRange(records, new Timeline(timeline, clock), overdue);
+        DueRange added = new DueRange(records, new DueTimeline(timeline, clock), overdue);
         ranges.add(added);
         return added;
     }
@@ -77,11 +77,12 @@ final class DueIndex {
      * before the stop, so a new one is begun.
      */
     DueRange rangeForDelays() {
-        long newest = Timeline.WALL;
+        long newest = DueTimeline.WALL;
         for (DueRange range : ranges) {
             newest = Math.max(newest, range.timeline.id());
         }
-        boolean begin = newest == Timeline.WALL || (clock.mayCorrectAgeSince(newest) && ranges.size() < MAX_TIMELINES);
+        boolean begin =
+                newest == DueTimeline.WALL || (clock.mayCorrectAgeSince(newest) && ranges.size() < MAX_TIMELINES);
         return range(begin ? Math.max(1, clock.nowMs()) : newest, false);
     }
 

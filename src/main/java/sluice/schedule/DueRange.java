@@ -19,7 +19,7 @@ final class DueRange {
     private static final long RANGE_BYTES = 32 << 20;
     private static final int ID_BYTES = 3 * Long.BYTES;
 
-    final Timeline timeline;
+    final DueTimeline timeline;
     final boolean overdue;
     private final Records records;
     long count;
@@ -32,7 +32,7 @@ final class DueRange {
 
     private long deletedBytes;
 
-    DueRange(Records records, Timeline timeline, boolean overdue) {
+    DueRange(Records records, DueTimeline timeline, boolean overdue) {
         this.records = records;
         this.timeline = timeline;
         this.overdue = overdue;

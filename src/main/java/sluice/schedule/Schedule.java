@@ -135,7 +135,7 @@ public final class Schedule {
 
     /** @param message as it is to be published */
     public ScheduledMessage add(Message message, Due due) {
-        DueRange range = due.absolute() ? index.range(Timeline.WALL, false) : index.rangeForDelays();
+        DueRange range = due.absolute() ? index.range(DueTimeline.WALL, false) : index.rangeForDelays();
         long dueMs = due.absolute()
                 ? Math.max(due.ms(), range.timeline.reachedMs())
                 : range.timeline.fromWall(clock.wallMs()) + clock.sinceStepMs() + due.ms();

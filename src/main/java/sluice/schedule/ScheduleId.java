@@ -9,7 +9,7 @@ import sluice.record.ByteWriter;
 /**
  * Names a scheduled message by its place in the index, so that finding it needs no index of ids.
  *
- * @param timeline see {@link Timeline}
+ * @param timeline see {@link DueTimeline}
  * @param dueMs on that timeline
  * @param number rises with each scheduled message, and keeps those that are due together in order
  */

@@ -8,7 +8,7 @@ import sluice.record.ShardClock;
  *
  * @param id {@link #WALL}, or the shard time at which the scale begins
  */
-record Timeline(long id, ShardClock clock) {
+record DueTimeline(long id, ShardClock clock) {
     static final long WALL = 0;
 
     /** The latest due time that has certainly come. A jump or a downtime that is still in doubt does not count. */
