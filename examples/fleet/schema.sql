@@ -37,3 +37,11 @@ CREATE TABLE device_command_replies (
   received_at DATETIME(3) NOT NULL,
   KEY by_command (command_id)
 ) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
+-- For logins.conf. With a binary name, neither METER-7 nor a name with a trailing space finds the row of meter-7.
+CREATE TABLE mqtt_user (
+  username      VARBINARY(128) PRIMARY KEY,
+  password_hash CHAR(64) NOT NULL,
+  salt          VARCHAR(64) NOT NULL,
+  is_superuser  BOOLEAN NOT NULL DEFAULT FALSE
+);

@@ -38,7 +38,7 @@ public final class Authenticator implements AutoCloseable {
     }
 
     private final InstantSource clock;
-    private final Map<Verdict, Long> verdicts = new ConcurrentHashMap<>();
+    private final Map<String, Long> verdicts = new ConcurrentHashMap<>();
     private final FailedLogins failures;
     private final PasswordChecker passwords;
     private final List<Runnable> reloadListeners = new CopyOnWriteArrayList<>();
@@ -68,7 +68,7 @@ public final class Authenticator implements AutoCloseable {
      */
     public CompletableFuture<Admission> login(Login login) {
         return decide(login, policy).thenApply(admission -> {
-            verdicts.merge(admission.verdict(), 1L, Long::sum);
+            verdicts.merge(Fields.word(admission.verdict()), 1L, Long::sum);
             return admission;
         });
     }

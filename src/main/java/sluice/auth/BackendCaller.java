@@ -141,7 +141,7 @@ final class BackendCaller implements AutoCloseable {
             firstFailureMs = clock.millis();
         }
         lastFailureMs = clock.millis();
-        error = Text.cut(why, 300);
+        error = Text.cut(why, 200);
         log.warn("login_backend_down", () -> settings + ": " + Text.quote(why));
     }
 

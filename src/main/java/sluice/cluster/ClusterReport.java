@@ -7,11 +7,13 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import sluice.auth.LoginStatus;
 import sluice.cluster.journal.ReplicaPosition;
 import sluice.cluster.link.PeerClient;
 import sluice.cluster.membership.ClusterAssignment;
@@ -33,8 +35,8 @@ final class ClusterReport {
     }
 
     /** What a node tells others of itself. */
-    static JsonNode status(List<ShardReplica> replicas) {
-        ObjectNode status = Json.object();
+    static JsonNode status(List<ShardReplica> replicas, LoginStatus logins) {
+        ObjectNode status = Json.object().set("logins", Json.MAPPER.valueToTree(logins));
         ArrayNode shards = status.putArray("shards");
         for (ShardReplica replica : replicas) {
             ReplicaPosition position = replica.position();
@@ -80,6 +82,18 @@ final class ClusterReport {
                                         copy(member.run(), shard).path("warm").asBoolean(),
                                         lag(member, shard))))
                         .toList());
+    }
+
+    /** By the id of each node that has answered. */
+    Map<String, LoginStatus> logins() {
+        Map<String, LoginStatus> byNode = new TreeMap<>();
+        for (Member member : assignment.members()) {
+            JsonNode logins = requireNonNull(statuses.get(member.run())).path("logins");
+            if (logins.isObject()) {
+                byNode.put(member.nodeId(), Json.MAPPER.convertValue(logins, LoginStatus.class));
+            }
+        }
+        return byNode;
     }
 
     private boolean isSilent(String run) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.net.SocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.UUID;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
+import sluice.auth.LoginStatus;
 import sluice.cluster.journal.JournalSettings;
 import sluice.cluster.journal.JournalTopic;
 import sluice.cluster.journal.Trimmer;
@@ -60,6 +62,7 @@ public final class Node implements AutoCloseable {
 
     private final LostNodes lostNodes = new LostNodes();
     private volatile ClusterHealth health = ClusterHealth.NONE;
+    private volatile Map<String, LoginStatus> logins = Map.of();
     private CompletableFuture<Void> asking = CompletableFuture.completedFuture(null);
     private long healthDueMs = Long.MIN_VALUE;
 
@@ -118,10 +121,17 @@ public final class Node implements AutoCloseable {
         long nowMs = MonotonicClock.SYSTEM.millis();
         if (nowMs >= healthDueMs && asking.isDone()) {
             healthDueMs = nowMs + HEALTH_EVERY_MS;
-            asking = ClusterReport.gather(assignment(), router.peerClient())
-                    .thenAccept(report -> health = report.health(lostNodes.at(nowMs)));
+            asking = ClusterReport.gather(assignment(), router.peerClient()).thenAccept(report -> {
+                health = report.health(lostNodes.at(nowMs));
+                logins = report.logins();
+            });
         }
         return health;
+    }
+
+    /** Of every node, as of the latest {@link #health}. */
+    public Map<String, LoginStatus> logins() {
+        return logins;
     }
 
     /**

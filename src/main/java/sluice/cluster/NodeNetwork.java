@@ -97,7 +97,7 @@ final class NodeNetwork implements ReplicaTransport, PeerHandler, AutoCloseable 
 
     @Override
     public JsonNode status() {
-        return ClusterReport.status(replicas.replicas());
+        return ClusterReport.status(replicas.replicas(), services.logins());
     }
 
     /**

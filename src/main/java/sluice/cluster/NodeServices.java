@@ -1,5 +1,6 @@
 package sluice.cluster;
 
+import sluice.auth.LoginStatus;
 import sluice.cluster.link.ClientHandler;
 import sluice.engine.Engine;
 
@@ -14,6 +15,8 @@ public interface NodeServices extends ClientHandler, AutoCloseable {
     }
 
     Engine engine();
+
+    LoginStatus logins();
 
     /**
      * Applies the config file first, if the cluster has none yet.

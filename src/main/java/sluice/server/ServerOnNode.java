@@ -9,6 +9,7 @@ import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import sluice.auth.LoginStatus;
 import sluice.auth.Update;
 import sluice.cluster.NodeServices;
 import sluice.config.ConfigTree;
@@ -41,6 +42,11 @@ final class ServerOnNode implements NodeServices {
             Channel channel,
             IntFunction<CompletableFuture<Optional<Consumer<ByteBuf>>>> sessionRouter) {
         broker.mqtt.accept(listener, channel, sessionRouter::apply);
+    }
+
+    @Override
+    public LoginStatus logins() {
+        return broker.authenticator.status();
     }
 
     @Override

@@ -3,6 +3,7 @@ package sluice.server;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.net.SocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -60,7 +61,9 @@ final class Services implements NodeServices.Lead, Management {
         insight = parts.add(Insight.start(
                 settings.insight(),
                 engine,
-                () -> connectors.edges().with(certificates),
+                () -> connectors
+                        .edges()
+                        .with(certificates, node == null ? Map.of("", broker.authenticator.status()) : node.logins()),
                 () -> node == null ? ClusterHealth.NONE : node.health()));
         Reloader reloader = parts.add(
                 new Reloader(context.tree(), engine, () -> certificates, reloaded -> prepare(reloaded, keys), node));

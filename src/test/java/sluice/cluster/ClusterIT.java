@@ -235,6 +235,7 @@ class ClusterIT {
         String here = away.equals("q") ? "r" : "q";
         await().atMost(PATIENCE)
                 .until(() -> a.rest().scrape().contains("sluice_standby_warm{shard=\"0\",node=\"b\"} 1"));
+        assertThat(a.rest().scrape()).contains("sluice_logins_total{node=\"b\",result=\"unavailable\"} 0");
 
         a.engine().shardManager().reach(1, null);
 

@@ -147,13 +147,15 @@ class AlertsTest {
         clinic.sim.editGroup("paused = true");
         clinic.burst(5);
         clinic.edges = new Edges(List.of(), List.of(), List.of(), Map.of(), 0, 0, List.of())
-                .with(List.of(new ServerTls.Validity("http", "CN=a", 0, clinic.sim.nowMs() + 10 * 86_400_000L)));
+                .with(
+                        List.of(new ServerTls.Validity("http", "CN=a", 0, clinic.sim.nowMs() + 10 * 86_400_000L)),
+                        Map.of());
         clinic.run(3000);
         assertThat(clinic.told).extracting(Alert::rule).containsOnly("any");
 
         clinic.edges = new Edges(
                         List.of(new Edges.Down("plant", "refused", 0)), List.of(), List.of(), Map.of(), 0, 0, List.of())
-                .with(clinic.edges.certificates());
+                .with(clinic.edges.certificates(), Map.of());
         clinic.run(1000);
 
         assertThat(clinic.told)

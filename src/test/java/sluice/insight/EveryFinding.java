@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import sluice.auth.LoginStatus;
 import sluice.auth.ServerTls;
 import sluice.engine.client.BrokerStats;
 import sluice.engine.reconcile.Drift;
@@ -237,9 +238,30 @@ public final class EveryFinding {
                 of(
                         "a certificate nears its end",
                         "",
-                        clinic -> clinic.edges = Edges.NONE.with(List.of(
-                                new ServerTls.Validity("http", AWKWARD, 0, clinic.sim.nowMs() + 10 * 86_400_000L))),
+                        clinic -> clinic.edges = Edges.NONE.with(
+                                List.of(new ServerTls.Validity(
+                                        "http", AWKWARD, 0, clinic.sim.nowMs() + 10 * 86_400_000L)),
+                                Map.of()),
                         Code.CERTIFICATE_EXPIRING),
+                of(
+                        "the database of logins is away",
+                        "",
+                        clinic -> clinic.edges = Edges.NONE.with(
+                                List.of(),
+                                Map.of(
+                                        "b",
+                                        new LoginStatus(
+                                                Map.of(),
+                                                List.of(new LoginStatus.OfBackend(
+                                                        "authentication.1",
+                                                        "mysql",
+                                                        "mysql db:3306/iot",
+                                                        AWKWARD,
+                                                        5000,
+                                                        0,
+                                                        1,
+                                                        2))))),
+                        Code.LOGIN_BACKEND_DOWN),
                 of(
                         "a wrong token",
                         "",

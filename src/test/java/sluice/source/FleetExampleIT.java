@@ -2,6 +2,7 @@ package sluice.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static sluice.source.Observe.awaitState;
 import static sluice.source.Observe.eventually;
 import static sluice.source.Observe.total;
@@ -11,6 +12,8 @@ import com.hivemq.client.mqtt.MqttClient;
 import com.hivemq.client.mqtt.MqttGlobalPublishFilter;
 import com.hivemq.client.mqtt.datatypes.MqttQos;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5BlockingClient;
+import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5ConnAckException;
+import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5PubAckException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,6 +34,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import sluice.config.ConfigSource;
+import sluice.config.ConfigTree;
+import sluice.server.ConnectionCheck;
 import sluice.server.Server;
 import sluice.servers.MariaDb;
 import sluice.servers.Mosquitto;
@@ -248,6 +253,76 @@ class FleetExampleIT {
                     .isEqualTo("1 of 1");
             device.disconnect();
         }
+    }
+
+    private Mqtt5BlockingClient logIn(String name, String password) {
+        Mqtt5BlockingClient device = MqttClient.builder()
+                .useMqttVersion5()
+                .serverHost("127.0.0.1")
+                .serverPort(server.mqttPort("tcp.default"))
+                .buildBlocking();
+        device.connectWith()
+                .simpleAuth()
+                .username(name)
+                .password(password.getBytes(UTF_8))
+                .applySimpleAuth()
+                .send();
+        return device;
+    }
+
+    private void assertRefused(String name, String password, int code) {
+        assertThatThrownBy(() -> logIn(name, password))
+                .isInstanceOfSatisfying(
+                        Mqtt5ConnAckException.class,
+                        refusal -> assertThat(
+                                        refusal.getMqttMessage().getReasonCode().getCode())
+                                .isEqualTo(code));
+    }
+
+    private void report(Mqtt5BlockingClient device, String as, int seq) {
+        device.publishWith()
+                .topic("device/" + as + "/telemetry")
+                .qos(MqttQos.AT_LEAST_ONCE)
+                .payload(reading(seq, nowMs, 19.4).getBytes(UTF_8))
+                .send();
+    }
+
+    @Test
+    void devicesLogInFromTheDatabaseAndStayWhileItCannotAnswer() {
+        database.execute(
+                "INSERT INTO mqtt_user VALUES ('meter-7', SHA2(CONCAT('its-password', 'NaCl'), 256), 'NaCl', FALSE)");
+        environment.put("DB_SERVER", database.address());
+        Path file = EXAMPLE.resolve("logins.conf");
+        start(file);
+        assertRefused("meter-7", "wrong", 0x86);
+        assertRefused("METER-7", "its-password", 0x86);
+        assertRefused("meter-7 ", "its-password", 0x86);
+        Mqtt5BlockingClient device = logIn("meter-7", "its-password");
+        report(device, "meter-7", 1);
+        assertThatThrownBy(() -> report(device, "meter-8", 2)).isInstanceOf(Mqtt5PubAckException.class);
+
+        database.execute("RENAME TABLE mqtt_user TO elsewhere");
+        assertRefused("meter-8", "any", 0x88);
+        eventually(() -> assertThat(rest.get("/doctor").toString())
+                .contains("login_backend_down", "authentication.1", "mqtt_user")
+                .doesNotContain(MariaDb.PASSWORD));
+        assertThat(rest.scrape())
+                .contains(
+                        "sluice_logins_total{node=\"\",result=\"bad_credentials\"} 3",
+                        "sluice_authenticator_up{node=\"\",authenticator=\"authentication.1\",type=\"mysql\"} 0");
+        assertThat(ConnectionCheck.ofAll(Server.check(ConfigTree.load(new ConfigSource(file, environment, List.of())))))
+                .filteredOn(check -> !check.ok())
+                .extracting(ConnectionCheck::key)
+                .containsExactly("authentication.1");
+        rest.post("/reload", "{}");
+        report(device, "meter-7", 3);
+        device.disconnect();
+
+        database.execute("RENAME TABLE elsewhere TO mqtt_user");
+        logIn("meter-7", "its-password").disconnect();
+        drained("telemetry");
+        assertThat(database.query("SELECT device_id, seq FROM device_telemetry"))
+                .containsExactlyInAnyOrder("meter-7|1", "meter-7|3");
     }
 
     private void command(int count, String properties) {

@@ -9,11 +9,14 @@ import java.io.OutputStream;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import sluice.auth.Authenticator;
+import sluice.auth.LoginStatus;
 import sluice.auth.ServerTls;
 import sluice.engine.client.BrokerStats;
 import sluice.insight.Diagnosis;
@@ -63,6 +66,7 @@ public final class Metrics {
                         "type",
                         row.path("type").asText())));
         metrics.certificates(diagnosis.server().now().edges().certificates());
+        metrics.logins(diagnosis.server().now().edges().logins());
         metrics.limits(diagnosis.server().now().limits());
         metrics.memory(diagnosis.server().now().memory());
         metrics.jvm();
@@ -159,6 +163,30 @@ public final class Metrics {
                 .addAll(
                         byLabels(served.stream(), each -> labels("listener", each.listener())),
                         each -> each.untilMs() / 1000);
+    }
+
+    private void logins(Map<String, LoginStatus> byNode) {
+        Map<String, Long> verdicts = new LinkedHashMap<>();
+        Map<String, LoginStatus.OfBackend> backends = new LinkedHashMap<>();
+        byNode.forEach((node, status) -> {
+            for (Authenticator.Verdict verdict : Authenticator.Verdict.values()) {
+                verdicts.put(
+                        labels("node", node, "result", Fields.word(verdict)),
+                        status.verdicts().getOrDefault(Fields.word(verdict), 0L));
+            }
+            status.backends()
+                    .forEach(each ->
+                            backends.put(labels("node", node, "authenticator", each.key(), "type", each.kind()), each));
+        });
+        out.counter("logins", "MQTT logins, by result.").addAll(verdicts, count -> count);
+        out.gauge("authenticator_up", "0 while the authenticator's latest call has failed.")
+                .addAll(backends, each -> flag(each.error() == null));
+        out.gauge("authenticator_waiting", "Logins that wait for the authenticator.")
+                .addAll(backends, LoginStatus.OfBackend::waiting);
+        out.counter("authenticator_answered", "Logins that the authenticator allowed, denied or passed on.")
+                .addAll(backends, LoginStatus.OfBackend::answered);
+        out.counter("authenticator_unavailable", "Logins turned away because the authenticator gave no answer.")
+                .addAll(backends, LoginStatus.OfBackend::unavailable);
     }
 
     private void sources(Map<String, JsonNode> sources) {

@@ -11,6 +11,7 @@ public enum Code {
     SLOW_DISK(0, ChainStage.DISK),
     MEMORY_FULL(0, null),
     SOURCE_DOWN(1, ChainStage.PRODUCERS),
+    LOGIN_BACKEND_DOWN(1, null),
     PAUSED(2, ChainStage.CONSUMERS),
     FILTER_MISMATCH(3, ChainStage.CONSUMERS),
     SUBSCRIPTION_BYPASSES_QUEUE(3, ChainStage.CONSUMERS),

@@ -49,6 +49,7 @@ import sluice.insight.rule.server.ClockJumped;
 import sluice.insight.rule.server.ConfigDrift;
 import sluice.insight.rule.server.DataDamaged;
 import sluice.insight.rule.server.DiskFilling;
+import sluice.insight.rule.server.LoginBackendDown;
 import sluice.insight.rule.server.MemoryFull;
 import sluice.insight.rule.server.SlowDisk;
 import sluice.insight.rule.source.SourceDown;
@@ -76,6 +77,7 @@ public final class Doctor {
             DataDamaged::check,
             ClockJumped::check,
             SourceDown::check,
+            LoginBackendDown::check,
             CertificateExpiring::check,
             WebhookRejected::check,
             UnmatchedMessages::check,

@@ -2,14 +2,16 @@ package sluice.insight.trend;
 
 import java.util.List;
 import java.util.Map;
+import sluice.auth.LoginStatus;
 import sluice.auth.ServerTls;
 
 /**
- * The state of the sources, the sinks and the listeners' certificates. Counts are since the server started.
+ * The state of the sources, the sinks, the listeners' certificates and the logins. Counts are since the server started.
  *
  * @param webhookRejected requests that the ingest webhook turned down, by cause
  * @param unmatched messages that a source brought and no queue's filter matched
  * @param unmatchedKept those of them that went to {@code sources.unmatched_queue}
+ * @param logins by node id, which is empty in a single server
  */
 public record Edges(
         List<Down> sourcesDown,
@@ -19,7 +21,8 @@ public record Edges(
         long unmatched,
         long unmatchedKept,
         List<String> unmatchedTopics,
-        List<ServerTls.Validity> certificates) {
+        List<ServerTls.Validity> certificates,
+        Map<String, LoginStatus> logins) {
     public static final Edges NONE = new Edges(List.of(), List.of(), List.of(), Map.of(), 0, 0, List.of());
 
     public Edges(
@@ -38,10 +41,11 @@ public record Edges(
                 unmatched,
                 unmatchedKept,
                 unmatchedTopics,
-                List.of());
+                List.of(),
+                Map.of());
     }
 
-    public Edges with(List<ServerTls.Validity> served) {
+    public Edges with(List<ServerTls.Validity> served, Map<String, LoginStatus> loginsByNode) {
         return new Edges(
                 sourcesDown,
                 sinksDown,
@@ -50,7 +54,8 @@ public record Edges(
                 unmatched,
                 unmatchedKept,
                 unmatchedTopics,
-                served);
+                served,
+                loginsByNode);
     }
 
     /** @param error shown to users, so it must hold no secret */
