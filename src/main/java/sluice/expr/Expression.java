@@ -30,6 +30,13 @@ public final class Expression {
         return roots;
     }
 
+    /** Whether it names a key straight under a variable, as {@code payload.a} does and {@code payload[0].a} does not. */
+    public boolean readsKeyOf(String name) {
+        return variables.stream()
+                .anyMatch(variable ->
+                        variable.path().size() > 1 && variable.path().get(0).equals(name));
+    }
+
     /**
      * For an expression that sees only a message and its payload.
      *

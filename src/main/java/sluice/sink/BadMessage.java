@@ -28,6 +28,14 @@ public final class BadMessage extends Exception {
         return new BadMessage("the payload is empty", Outcome.IGNORE, Verdict.Fault.MESSAGE);
     }
 
+    static BadMessage noItems() {
+        return new BadMessage("the array of for_each is empty", Outcome.IGNORE, Verdict.Fault.MESSAGE);
+    }
+
+    BadMessage inItem(int index) {
+        return new BadMessage("item " + index + ": " + getMessage(), outcome, fault);
+    }
+
     public Verdict verdict() {
         return Verdict.of(outcome, String.valueOf(getMessage()), fault);
     }

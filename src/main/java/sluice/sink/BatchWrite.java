@@ -23,6 +23,9 @@ final class BatchWrite<T> {
     /** Enough to reach one message of the largest batch, and few enough to spare a system that fails every call. */
     private static final int MAX_FAILED_HALVINGS = 16;
 
+    /** A batch whose arrays make more rows than this is encoded and written a part at a time. */
+    private static final long MAX_EXPANDED_BYTES = 2 << 20;
+
     private final SinkInstance instance;
     private final Writer<T> writer;
     private final Health health;
@@ -71,9 +74,13 @@ final class BatchWrite<T> {
 
     private CompletableFuture<Void> run(List<Delivery> batch) {
         List<Settlement> certain = new ArrayList<>(0);
-        for (Delivery delivery : batch) {
+        int taken = 0;
+        for (long expanded = 0; taken < batch.size() && expanded < MAX_EXPANDED_BYTES; taken++) {
+            Delivery delivery = batch.get(taken);
             try {
-                encoded.add(writer.encode(delivery, instance.spec.zone));
+                T message = writer.encode(delivery, instance.spec.zone);
+                expanded += writer.expandedBytes(message);
+                encoded.add(message);
                 deliveries.add(delivery);
             } catch (BadMessage e) {
                 if (e.verdict().fault() == Verdict.Fault.MESSAGE) {
@@ -86,7 +93,17 @@ final class BatchWrite<T> {
             }
         }
         reportUnsent(certain);
-        return (encoded.isEmpty() ? done() : write(0, encoded.size())).thenCompose(unused -> settleRejections());
+        CompletableFuture<Void> part =
+                (encoded.isEmpty() ? done() : write(0, encoded.size())).thenCompose(unused -> settleRejections());
+        List<Delivery> rest = batch.subList(taken, batch.size());
+        return rest.isEmpty() ? part : part.thenComposeAsync(unused -> runNext(rest), instance.threads());
+    }
+
+    private CompletableFuture<Void> runNext(List<Delivery> rest) {
+        encoded.clear();
+        BatchWrite<T> next = new BatchWrite<>(instance, writer, health, consumers, batched);
+        next.outage = outage;
+        return next.run(rest);
     }
 
     private CompletableFuture<Void> write(int from, int to) {

@@ -3,6 +3,7 @@ package sluice.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.BinaryNode;
 import java.math.BigDecimal;
 import java.time.ZoneId;
@@ -11,6 +12,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.EvaluationException;
 import sluice.expr.Expression;
@@ -39,27 +41,36 @@ public record Mapping(String name, Expression expression) {
             "clientid",
             "qos",
             "user_properties",
+            "response_topic",
+            "correlation_data",
+            "correlation_data_encoding",
             "received_at",
             "event_time",
             "attempt");
 
+    private static final List<String> ROW_VARIABLES =
+            Stream.concat(VARIABLES.stream(), Stream.of("item", "index")).toList();
+
     /** The entries of an object such as {@code columns}, by name. */
     public static List<Mapping> all(Fields in, String object) {
         Fields entries = in.object(object);
-        return entries.names().stream().map(name -> required(entries, name)).toList();
+        return entries.names().stream()
+                .map(name -> required(entries, name, rowVariables(in)))
+                .toList();
     }
 
     public static @Nullable Mapping optional(Fields in, String name) {
-        return in.has(name) ? required(in, name) : null;
+        return in.has(name) ? required(in, name, name.equals(ForEach.SETTING) ? VARIABLES : rowVariables(in)) : null;
     }
 
-    private static Mapping required(Fields in, String name) {
-        return new Mapping(name, in.parsed(name, Mapping::compile));
+    private static List<String> rowVariables(Fields sink) {
+        return sink.has(ForEach.SETTING) ? ROW_VARIABLES : VARIABLES;
     }
 
     /** A misspelt variable would be a missing value in every message, and nothing would say so. */
-    private static Expression compile(String source) {
-        return Expression.compile(source).checkVariables(VARIABLES);
+    private static Mapping required(Fields in, String name, List<String> variables) {
+        return new Mapping(
+                name, in.parsed(name, source -> Expression.compile(source).checkVariables(variables)));
     }
 
     /** A list of names that must each be among those mapped in {@code object}. */
@@ -94,7 +105,7 @@ public record Mapping(String name, Expression expression) {
             throw failure(String.valueOf(e.getMessage()), scope);
         }
         // coalesce finds nothing in a payload that has no fields, which must not pass for an absent value.
-        if (isEmptyText(value) && readsPayload() && !scope.payload().hasFields()) {
+        if (isEmptyText(value) && readsPayload() && !fits(scope.payload())) {
             throw failure(
                     Objects.requireNonNullElse(scope.payload().problem(), "the payload is not a JSON object"), scope);
         }
@@ -109,9 +120,12 @@ public record Mapping(String name, Expression expression) {
         if (payload.problem() == null && payload.whole() == null) {
             return BadMessage.empty();
         }
-        return payload.problem() == null && payload.hasFields()
-                ? bad(problem)
-                : BadMessage.unreadable(name + ": " + problem);
+        return payload.problem() == null && fits(payload) ? bad(problem) : BadMessage.unreadable(name + ": " + problem);
+    }
+
+    /** Whether the payload has the shape that the expression reads: an object, or an array if it names no key. */
+    private boolean fits(JsonPayload payload) {
+        return payload.hasFields() || (payload.whole() instanceof ArrayNode && !expression.readsKeyOf("payload"));
     }
 
     private boolean readsPayload() {

@@ -14,6 +14,11 @@ public interface Writer<T> extends AutoCloseable {
     /** @param zone that of a time which names none */
     T encode(Delivery delivery, ZoneId zone) throws BadMessage;
 
+    /** The {@link Rows#bytes} of an encoded message. */
+    default long expandedBytes(T message) {
+        return 0;
+    }
+
     /** @param batched whether the group asks for batches, even if this one is down to one message */
     CompletableFuture<Result> write(List<T> messages, boolean batched) throws Exception;
 

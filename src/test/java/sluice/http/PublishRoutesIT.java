@@ -21,6 +21,22 @@ import sluice.message.Sender;
 class PublishRoutesIT extends ApiScenario {
 
     @Test
+    void anEnvelopeCarriesTheResponseTopicAndCorrelationDataAsTheyWerePublished() {
+        api.createJobs("{}");
+        for (String properties : List.of(
+                "{'response_topic': 'replies/1', 'correlation_data': '命令-1', 'correlation_data_encoding': 'plain'}",
+                "{'correlation_data': '/wCA', 'correlation_data_encoding': 'base64'}")) {
+            api.post("/publish", "{'topic': 'jobs/1', 'payload': '', 'properties': " + properties + "}")
+                    .ok();
+            assertHas(api.pull(GROUP).at("/data/0"), properties);
+        }
+        api.publish("bare");
+        assertThat(api.pull(GROUP).at("/data/0").toString())
+                .contains("bare")
+                .doesNotContain("correlation_data", "response_topic");
+    }
+
+    @Test
     void aStoredMessageIsDeliveredUnderTheIdThatItsPublisherWasGiven() {
         api.createJobs("{}");
         JsonNode published = api.post("/publish", """

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Base64;
 import sluice.message.Message;
+import sluice.message.MessageProperties;
 import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.setting.Json;
@@ -36,24 +37,30 @@ public final class Envelope {
                 .put("event_time", Times.format(stored.eventTimeMs()));
     }
 
-    /** Adds the sender, the QoS, the payload and the user properties. */
+    /** Adds the sender, the QoS, the payload, the user properties, and what a request or a reply carries. */
     public static ObjectNode putContent(Message message, ObjectNode out) {
 
         out.put("clientid", message.sender().clientId()).put("qos", message.qos());
-        try {
-            String text = UTF_8.newDecoder()
-                    .decode(ByteBuffer.wrap(message.payload()))
-                    .toString();
-            out.put("payload", text).put("payload_encoding", "plain");
-        } catch (CharacterCodingException binary) {
-            out.put("payload", Base64.getEncoder().encodeToString(message.payload()))
-                    .put("payload_encoding", "base64");
+        putBytes("payload", message.payload(), out);
+        MessageProperties properties = message.properties();
+        if (properties.responseTopic() != null) {
+            out.put("response_topic", properties.responseTopic());
+        }
+        if (properties.correlationData() != null) {
+            putBytes("correlation_data", properties.correlationData(), out);
         }
         ObjectNode userProperties = out.putObject("user_properties");
-        message.properties()
-                .userProperties()
-                .forEach(property -> userProperties.put(property.name(), property.value()));
+        properties.userProperties().forEach(property -> userProperties.put(property.name(), property.value()));
         return out;
+    }
+
+    private static void putBytes(String name, byte[] bytes, ObjectNode out) {
+        try {
+            out.put(name, UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString())
+                    .put(name + "_encoding", "plain");
+        } catch (CharacterCodingException binary) {
+            out.put(name, Base64.getEncoder().encodeToString(bytes)).put(name + "_encoding", "base64");
+        }
     }
 
     /** Adds nothing for the default lane, which every message has on most queues. */

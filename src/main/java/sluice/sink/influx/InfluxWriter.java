@@ -11,13 +11,14 @@ import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.Outcome;
 import sluice.sink.BadMessage;
 import sluice.sink.Result;
+import sluice.sink.Rows;
 import sluice.sink.Timeouts;
 import sluice.sink.Writer;
 import sluice.sink.http.HttpReply;
 import sluice.sink.http.Posters;
 
 /** InfluxDB keeps the good points of a batch that it refuses; writing them again while splitting changes nothing. */
-final class InfluxWriter implements Writer<String> {
+final class InfluxWriter implements Writer<Rows<String>> {
     private final InfluxDestination settings;
     private final Poster<HttpReply> poster;
 
@@ -27,13 +28,19 @@ final class InfluxWriter implements Writer<String> {
     }
 
     @Override
-    public String encode(Delivery delivery, ZoneId zone) throws BadMessage {
-        return settings.lines().line(delivery, zone);
+    public Rows<String> encode(Delivery delivery, ZoneId zone) throws BadMessage {
+        return settings.lines().of(delivery, zone);
     }
 
     @Override
-    public CompletableFuture<Result> write(List<String> lines, boolean batched) {
-        return post(lines).thenApply(answer -> Result.whole(answer.as(answer.outcome())));
+    public long expandedBytes(Rows<String> lines) {
+        return lines.bytes();
+    }
+
+    @Override
+    public CompletableFuture<Result> write(List<Rows<String>> messages, boolean batched) {
+        return post(messages.stream().flatMap(lines -> lines.each().stream()).toList())
+                .thenApply(answer -> Result.whole(answer.as(answer.outcome())));
     }
 
     /** An empty write tests the credentials and the database. Some versions refuse it for being empty, but answer a ping. */

@@ -8,15 +8,19 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 import sluice.expr.MessageScope;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.log.StoredMessage;
 import sluice.setting.Fields;
 import sluice.setting.Text;
+import sluice.setting.Times;
 import sluice.sink.BadMessage;
+import sluice.sink.ForEach;
 import sluice.sink.Mapping;
+import sluice.sink.Rows;
 
-/** Makes one line of line protocol from a message. */
+/** Makes a line of line protocol from a message, or from each of its items. */
 final class LineFormat {
     private static final long NANOS_PER_MS = 1_000_000;
     private static final Pattern SPECIAL = Pattern.compile("[,= ]");
@@ -24,6 +28,11 @@ final class LineFormat {
     /** The protocol has no way to write these in a name or a tag. */
     private static final Pattern UNWRITABLE = Pattern.compile("[\\r\\n]|\\\\([,= ]|$)");
 
+    /** Above the most items, and with no factor in common with the nanoseconds of a millisecond. */
+    private static final long NANOS_PER_MESSAGE = ForEach.MAX_ITEMS + 7;
+
+    private final ForEach forEach;
+    private final @Nullable Mapping time;
     private final String measurement;
     private final List<Mapping> tags;
     private final List<Mapping> fields;
@@ -34,6 +43,8 @@ final class LineFormat {
     LineFormat(Fields in) {
         checkName(in, "measurement", in.text("measurement"));
         measurement = in.text("measurement").replaceAll("[, ]", "\\\\$0");
+        forEach = ForEach.parse(in);
+        time = Mapping.optional(in, "time_expression");
         tags = Mapping.all(in, "tags");
         fields = Mapping.all(in, "fields");
         tags.forEach(tag -> checkName(in, "tags", tag.name()));
@@ -57,8 +68,27 @@ final class LineFormat {
         }
     }
 
-    String line(Delivery delivery, ZoneId zone) throws BadMessage {
-        MessageScope scope = Mapping.scope(delivery, zone);
+    Rows<String> of(Delivery delivery, ZoneId zone) throws BadMessage {
+        StoredMessage stored = delivery.stored();
+        long firstItemNs = forEach.isOn() ? firstItemNs(stored) : 0;
+        return forEach.rows(
+                delivery,
+                zone,
+                (scope, index) -> {
+                    String point = point(scope);
+                    long timeNs;
+                    if (time != null) {
+                        timeNs = statedNs(time, scope, zone) + checksum(stored, point.getBytes(UTF_8)) % NANOS_PER_MS;
+                    } else {
+                        timeNs = stored.eventTimeMs() * NANOS_PER_MS
+                                + (forEach.isOn() ? firstItemNs + index : apartNs(stored, point)) % NANOS_PER_MS;
+                    }
+                    return point + " " + timeNs + "\n";
+                },
+                line -> (long) ForEach.VALUE_BYTES + line.length());
+    }
+
+    private String point(MessageScope scope) throws BadMessage {
         StringBuilder line = new StringBuilder(measurement);
         for (Mapping tag : tags) {
             JsonNode value = tag.value(scope);
@@ -82,21 +112,45 @@ final class LineFormat {
         if (separator == ' ') {
             throw new BadMessage("the message has none of the sink's fields, and a point needs one");
         }
-        return line + " " + timeNs(delivery.stored(), line.toString()) + "\n";
+        return line.toString();
     }
 
     /**
      * A point replaces one with the same tags and time, so different readings of one millisecond get different
      * nanoseconds. A reading that a device sends twice with its own time stays one point.
      */
-    private static long timeNs(StoredMessage stored, String point) {
-        long apart = stored.offset();
-        if (stored.eventTimeMs() != stored.message().publishedAtMs(stored.receivedAtMs())) {
-            CRC32 checksum = new CRC32();
-            checksum.update((stored.message().topic() + "\n" + point).getBytes(UTF_8));
-            apart = checksum.getValue();
+    private static long apartNs(StoredMessage stored, String point) {
+        return hasOwnTime(stored) ? checksum(stored, point.getBytes(UTF_8)) : stored.offset();
+    }
+
+    /** As {@link #apartNs}. Items take the nanoseconds that follow, so that none replaces another. */
+    private static long firstItemNs(StoredMessage stored) {
+        return hasOwnTime(stored) ? checksum(stored, stored.message().payload()) : stored.offset() * NANOS_PER_MESSAGE;
+    }
+
+    private static boolean hasOwnTime(StoredMessage stored) {
+        return stored.eventTimeMs() != stored.message().publishedAtMs(stored.receivedAtMs());
+    }
+
+    private static long checksum(StoredMessage stored, byte[] content) {
+        CRC32 checksum = new CRC32();
+        checksum.update((stored.message().topic() + "\n").getBytes(UTF_8));
+        checksum.update(content);
+        return checksum.getValue();
+    }
+
+    private static long statedNs(Mapping time, MessageScope scope, ZoneId zone) throws BadMessage {
+        String written = time.text(time.requiredValue(scope));
+        try {
+            return Math.multiplyExact(
+                    Times.read(written, zone, scope.message().publishedAtMs(scope.receivedAtMs()))
+                            .toEpochMilli(),
+                    NANOS_PER_MS);
+        } catch (IllegalArgumentException e) {
+            throw time.bad(String.valueOf(e.getMessage()));
+        } catch (ArithmeticException e) {
+            throw time.bad(Text.quote(written) + " is outside the years that InfluxDB holds");
         }
-        return stored.eventTimeMs() * NANOS_PER_MS + apart % NANOS_PER_MS;
     }
 
     /** InfluxDB takes a field's type from its first value, so one stray string would get every later number refused. */

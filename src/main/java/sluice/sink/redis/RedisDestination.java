@@ -10,6 +10,7 @@ import sluice.setting.Fields;
 import sluice.setting.Units;
 import sluice.sink.Address;
 import sluice.sink.Destination;
+import sluice.sink.ForEach;
 import sluice.sink.Mapping;
 import sluice.sink.Timeouts;
 import sluice.sink.Writer;
@@ -21,6 +22,7 @@ public record RedisDestination(
         @Nullable String username,
         @Nullable String password,
         String stream,
+        ForEach forEach,
         List<Mapping> fields,
         long maxLength,
         int concurrency)
@@ -33,21 +35,25 @@ public record RedisDestination(
             throw in.bad("url", "may end only in a database's number, as in redis://127.0.0.1:6379/0.");
         }
         List<Mapping> fields = Mapping.all(in, "fields");
+        ForEach forEach = ForEach.parse(in);
         return new RedisDestination(
                 url,
                 Integer.parseInt("0" + url.path().replace("/", "")),
                 in.optionalText("username"),
                 in.optionalText("password"),
                 in.text("stream"),
-                fields.isEmpty() ? defaultFields() : fields,
+                forEach,
+                fields.isEmpty() ? defaultFields(forEach) : fields,
                 in.is("max_len", "infinity")
                         ? Units.INFINITE
                         : in.integer("max_len", Units.INFINITE, 1, Units.INFINITE),
                 (int) in.integer("pool_size", 4, 1, MAX_BATCHES));
     }
 
-    private static List<Mapping> defaultFields() {
-        return Stream.of("id", "topic", "key", "clientid", "event_time", "payload")
+    private static List<Mapping> defaultFields(ForEach forEach) {
+        return Stream.concat(
+                        Stream.of("id", "topic", "key", "clientid", "event_time"),
+                        forEach.isOn() ? Stream.of("index", "item") : Stream.of("payload"))
                 .map(name -> new Mapping(name, Expression.compile(name.equals("payload") ? "message.payload" : name)))
                 .toList();
     }

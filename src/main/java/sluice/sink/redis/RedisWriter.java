@@ -10,16 +10,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManagerFactory;
+import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.ConnectionPool;
 import redis.clients.jedis.ConnectionPoolConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Pipeline;
+import redis.clients.jedis.Protocol;
 import redis.clients.jedis.StreamEntryID;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.params.XAddParams;
@@ -28,14 +31,16 @@ import sluice.expr.MessageScope;
 import sluice.queue.delivery.Delivery;
 import sluice.setting.Units;
 import sluice.sink.BadMessage;
+import sluice.sink.ForEach;
 import sluice.sink.Mapping;
 import sluice.sink.Result;
+import sluice.sink.Rows;
 import sluice.sink.Timeouts;
 import sluice.sink.Verdict;
 import sluice.sink.Writer;
 
 /** Redis refuses no entry for its contents, so each of its errors, out of memory or a key of another type, is an outage. */
-final class RedisWriter implements Writer<Map<byte[], byte[]>> {
+final class RedisWriter implements Writer<Rows<Map<byte[], byte[]>>> {
     private final RedisDestination settings;
     private final byte[] stream;
     private final XAddParams trimming = XAddParams.xAddParams();
@@ -83,9 +88,24 @@ final class RedisWriter implements Writer<Map<byte[], byte[]>> {
     }
 
     @Override
+    public Rows<Map<byte[], byte[]>> encode(Delivery delivery, ZoneId zone) throws BadMessage {
+        return settings.forEach()
+                .rows(
+                        delivery,
+                        zone,
+                        (scope, index) -> entry(scope),
+                        entry -> entry.values().stream()
+                                .mapToLong(value -> 2L * ForEach.VALUE_BYTES + value.length)
+                                .sum());
+    }
+
+    @Override
+    public long expandedBytes(Rows<Map<byte[], byte[]>> entries) {
+        return entries.bytes();
+    }
+
     @SuppressWarnings("ArrayAsKeyOfSetOrMap") // the form that Jedis takes; nothing is looked up
-    public Map<byte[], byte[]> encode(Delivery delivery, ZoneId zone) throws BadMessage {
-        MessageScope scope = Mapping.scope(delivery, zone);
+    private Map<byte[], byte[]> entry(MessageScope scope) throws BadMessage {
         Map<byte[], byte[]> entry = new LinkedHashMap<>();
         for (Mapping field : settings.fields()) {
             JsonNode value = field.value(scope);
@@ -100,13 +120,16 @@ final class RedisWriter implements Writer<Map<byte[], byte[]>> {
     }
 
     @Override
-    public CompletableFuture<Result> write(List<Map<byte[], byte[]>> entries, boolean batched) {
+    public CompletableFuture<Result> write(List<Rows<Map<byte[], byte[]>>> messages, boolean batched) {
         try (Connection connection = pool.getResource()) {
-            Pipeline pipeline = new Pipeline(connection);
-            entries.forEach(entry -> pipeline.xadd(stream, trimming, entry));
-            List<Verdict> verdicts = pipeline.syncAndReturnAll().stream()
-                    .map(reply -> reply instanceof Exception error ? Verdict.outage(error) : Verdict.ACK)
+            List<Map<byte[], byte[]>> entries = messages.stream()
+                    .flatMap(message -> message.each().stream())
                     .toList();
+            List<Verdict> verdicts = settings.forEach().isOn()
+                    ? List.of(addTogether(connection, entries))
+                    : adding(connection, entries).syncAndReturnAll().stream()
+                            .map(RedisWriter::verdict)
+                            .toList();
             if (!verdicts.stream().allMatch(Verdict.ACK::equals)) {
                 reconnect(connection);
             }
@@ -116,6 +139,29 @@ final class RedisWriter implements Writer<Map<byte[], byte[]>> {
             pool.clear();
             throw e;
         }
+    }
+
+    private Pipeline adding(Connection connection, List<Map<byte[], byte[]>> entries) {
+        Pipeline pipeline = new Pipeline(connection);
+        entries.forEach(entry -> pipeline.xadd(stream, trimming, entry));
+        return pipeline;
+    }
+
+    /** It waits for the answer to MULTI, since after a refused one Redis would add the entries one by one. */
+    private Verdict addTogether(Connection connection, List<Map<byte[], byte[]>> entries) {
+        connection.executeCommand(Protocol.Command.MULTI);
+        Pipeline pipeline = adding(connection, entries);
+        pipeline.sendCommand(new CommandArguments(Protocol.Command.EXEC));
+        return pipeline.syncAndReturnAll().stream()
+                .<Object>flatMap(reply -> reply instanceof List<?> executed ? executed.stream() : Stream.of(reply))
+                .map(RedisWriter::verdict)
+                .filter(verdict -> !verdict.equals(Verdict.ACK))
+                .findFirst()
+                .orElse(Verdict.ACK);
+    }
+
+    private static Verdict verdict(Object reply) {
+        return reply instanceof Exception error ? Verdict.outage(error) : Verdict.ACK;
     }
 
     /** After a failover the open connections lead to a read-only replica, while a new one reaches the primary. */

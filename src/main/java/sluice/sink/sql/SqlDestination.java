@@ -7,6 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import sluice.setting.Fields;
 import sluice.sink.Destination;
+import sluice.sink.ForEach;
 import sluice.sink.Mapping;
 import sluice.sink.Timeouts;
 import sluice.sink.Writer;
@@ -21,6 +22,7 @@ public record SqlDestination(
         String username,
         String password,
         String table,
+        ForEach forEach,
         List<Mapping> columns,
         Set<String> required,
         boolean upsert,
@@ -56,6 +58,7 @@ public record SqlDestination(
                 in.text("username", ""),
                 in.text("password", ""),
                 in.text("table"),
+                ForEach.parse(in),
                 columns,
                 Mapping.subset(in, "required", "columns"),
                 in.bool("upsert", false),

@@ -120,7 +120,7 @@ final class SqlTable {
         return settings.columns().get(column).expression().toString().strip().equals(variable);
     }
 
-    /** The columns in which a row equals only a redelivery of itself: the message's id, or else all that do not change. */
+    /** The columns in which a row equals only a redelivery of itself: the message's id, or else all that do not change. A message's items share its id, so only a column that is their index tells them apart. */
     private List<String> identity() {
         List<Mapping> stable = settings.columns().stream()
                 .filter(column -> !column.expression().variables().contains("attempt"))
@@ -129,8 +129,12 @@ final class SqlTable {
                 .filter(column -> column.expression().variables().contains("id"))
                 .map(Mapping::name)
                 .toList();
-        if (!ids.isEmpty()) {
-            return ids;
+        List<String> indexes = IntStream.range(0, names.size())
+                .filter(i -> takes(i, "index"))
+                .mapToObj(names::get)
+                .toList();
+        if (!ids.isEmpty() && (!settings.forEach().isOn() || !indexes.isEmpty())) {
+            return Stream.concat(ids.stream(), indexes.stream()).toList();
         }
         return stable.isEmpty() ? names : stable.stream().map(Mapping::name).toList();
     }
@@ -145,7 +149,10 @@ final class SqlTable {
         insertNothing(connection);
         String found = "the table and its " + names.size() + " columns exist"
                 + (key.isEmpty()
-                        ? "; warning: no unique key is among them, so a redelivery writes a second row. Add a unique column that takes \"id\""
+                        ? "; warning: no unique key is among them, so a redelivery writes a second row. "
+                                + (settings.forEach().isOn()
+                                        ? "Add a unique key over columns that take \"id\" and \"index\""
+                                        : "Add a unique column that takes \"id\"")
                         : ", with the unique key (" + String.join(", ", key) + ")");
         return unfilled.isEmpty()
                 ? found

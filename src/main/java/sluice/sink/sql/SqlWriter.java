@@ -17,14 +17,16 @@ import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.Outcome;
 import sluice.queue.log.StoredMessage;
 import sluice.sink.BadMessage;
+import sluice.sink.ForEach;
 import sluice.sink.Mapping;
 import sluice.sink.Result;
+import sluice.sink.Rows;
 import sluice.sink.Timeouts;
 import sluice.sink.Verdict;
 import sluice.sink.Writer;
 
 final class SqlWriter implements Writer<SqlWriter.Values> {
-    record Values(List<@Nullable JsonNode> byColumn, StoredMessage message) {}
+    record Values(Rows<List<@Nullable JsonNode>> rows, StoredMessage message) {}
 
     private static final int DEADLOCK_TRIES = 5;
 
@@ -61,12 +63,28 @@ final class SqlWriter implements Writer<SqlWriter.Values> {
 
     @Override
     public Values encode(Delivery delivery, ZoneId zone) throws BadMessage {
-        MessageScope scope = Mapping.scope(delivery, zone);
+        return new Values(
+                settings.forEach().rows(delivery, zone, (scope, index) -> values(scope), SqlWriter::bytes),
+                delivery.stored());
+    }
+
+    @Override
+    public long expandedBytes(Values message) {
+        return message.rows().bytes();
+    }
+
+    private static long bytes(List<@Nullable JsonNode> row) {
+        return row.stream()
+                .mapToLong(value -> ForEach.VALUE_BYTES + (value == null ? 0L : Mapping.bytes(value).length))
+                .sum();
+    }
+
+    private List<@Nullable JsonNode> values(MessageScope scope) throws BadMessage {
         List<@Nullable JsonNode> values = new ArrayList<>(settings.columns().size());
         for (Mapping column : settings.columns()) {
             values.add(settings.required().contains(column.name()) ? required(column, scope) : column.value(scope));
         }
-        return new Values(values, delivery.stored());
+        return values;
     }
 
     private static JsonNode required(Mapping column, MessageScope scope) throws BadMessage {
@@ -92,7 +110,7 @@ final class SqlWriter implements Writer<SqlWriter.Values> {
         List<Verdict> verdicts = new ArrayList<>(messages.size());
         for (Values values : messages) {
             try {
-                rows.add(table.convert(values.byColumn(), values.message()));
+                rows.addAll(convert(table, values));
                 verdicts.add(Verdict.ACK);
             } catch (BadMessage e) {
                 verdicts.add(e.verdict());
@@ -100,7 +118,11 @@ final class SqlWriter implements Writer<SqlWriter.Values> {
         }
         for (int tries = 1; ; tries++) {
             try {
-                return new Result(verdicts, commit(connection, table, rows));
+                long skipped = commit(connection, table, rows);
+                // The database counts rows and the sink's totals count messages, so rows stand for their share of
+                // those.
+                long written = verdicts.stream().filter(Verdict.ACK::equals).count();
+                return new Result(verdicts, (int) (skipped * written / Math.max(1, rows.size())));
             } catch (SQLException e) {
                 if (!SqlErrors.isDeadlock(e) || tries == DEADLOCK_TRIES) {
                     return Result.whole(rejection(connection, table, e));
@@ -108,6 +130,18 @@ final class SqlWriter implements Writer<SqlWriter.Values> {
                 connection.rollback();
             }
         }
+    }
+
+    private List<Row> convert(SqlTable table, Values values) throws BadMessage {
+        List<Row> rows = new ArrayList<>(values.rows().each().size());
+        for (List<@Nullable JsonNode> byColumn : values.rows().each()) {
+            try {
+                rows.add(table.convert(byColumn, values.message()));
+            } catch (BadMessage e) {
+                throw settings.forEach().located(e, rows.size());
+            }
+        }
+        return rows;
     }
 
     @Override
@@ -118,8 +152,7 @@ final class SqlWriter implements Writer<SqlWriter.Values> {
         }
         for (Values values : messages) {
             try {
-                Row row = table.convert(values.byColumn(), values.message());
-                upsertOrder.wasWritten(table.keyOf(row), row.version());
+                convert(table, values).forEach(row -> upsertOrder.wasWritten(table.keyOf(row), row.version()));
             } catch (BadMessage ignored) {
                 // The table has changed since it was written, and no such row can be in it now.
             }

@@ -87,6 +87,42 @@ class InfluxSinkIT {
     }
 
     @Test
+    void eachItemIsAPointOfItsOwnAndABadItemKeepsOutItsMessage() {
+        try (InfluxDb influx = InfluxDb.start()) {
+            try (TestServer sluice = TestServer.start(
+                    directory,
+                    Scene.config(
+                            sink(influx, "measurement = m, for_each = payload, fields.n = item"), "batch.size = 10"))) {
+                Scene scene = new Scene(sluice.rest());
+                scene.publish("[1,1,2]", "[3,4]", "[5,'warm']");
+                scene.awaitDrained();
+                scene.replayAll();
+                scene.awaitDrained();
+                assertThat(influx.query("SELECT n FROM m")
+                                .valueStream()
+                                .map(row -> row.get(1).asInt()))
+                        .containsExactlyInAnyOrder(1, 1, 2, 3, 4);
+                assertThat(scene.dead()).containsOnlyKeys("[5,'warm']");
+            }
+            try (TestServer sluice = TestServer.start(
+                    directory,
+                    Scene.config(
+                            sink(
+                                    influx,
+                                    "measurement = timed, for_each = payload, time_expression = 'item[0]', fields.n = 'item[1]'"),
+                            ""))) {
+                Scene scene = new Scene(sluice.rest());
+                scene.publish("[[1700000000,1],[1700000060,2]]", "[[1700000060,2]]");
+                scene.awaitDrained();
+                assertThat(influx.query("SELECT n FROM timed")
+                                .valueStream()
+                                .map(row -> row.get(0).asLong() / 1_000_000_000))
+                        .containsExactly(1700000000L, 1700000060L);
+            }
+        }
+    }
+
+    @Test
     void aBucketIsWrittenThroughTheSecondVersionsRoute() {
         try (MockService service = new MockService();
                 TestServer sluice = TestServer.start(

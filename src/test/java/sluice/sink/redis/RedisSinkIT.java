@@ -68,6 +68,23 @@ class RedisSinkIT {
     }
 
     @Test
+    void aMessagesItemsAreAddedInOneTransactionOrNotAtAll() {
+        redis.ask(client -> client.aclSetUser("default", "-exec"));
+        try (TestServer sluice =
+                TestServer.start(directory, Scene.config(sink + ", for_each = 'payload.r'", "batch.size = 5"))) {
+            Scene scene = new Scene(sluice.rest());
+            scene.publish("{'r':[{'n':1},2]}");
+            scene.awaitFailure();
+            assertThat(entries()).isEmpty();
+            redis.ask(client -> client.aclSetUser("default", "+exec"));
+            scene.awaitDrained();
+            assertThat(entries())
+                    .map(entry -> entry.get("index") + "=" + entry.get("item"))
+                    .containsExactly("0={\"n\":1}", "1=2");
+        }
+    }
+
+    @Test
     void aKeyOfAnotherTypeIsAnOutageAndOnlyAnEmptyEntryIsRejected() {
         redis.ask(client -> client.set("s", "text"));
         assertThat(Scene.check(sink).detail()).startsWith("WRONGTYPE");

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import sluice.servers.Database;
 import sluice.servers.PostgreSql;
 import sluice.sink.CheckResult;
+import sluice.sink.ForEach;
 import sluice.sink.Outage;
 import sluice.sink.Scene;
 import sluice.source.WebhookClient;
@@ -116,6 +118,53 @@ abstract class SqlSinkContract {
                 .containsOnly("9007199254740993|19.40|19.4|2026-03-02|一号车间😀 ?');--\\|{\"温度\":[1]}");
         assertThat(database.count("t WHERE n IS NULL AND heat IS NULL AND at_time IS NULL AND data IS NULL"))
                 .isOne();
+    }
+
+    @Test
+    void anArrayBecomesRowsTogetherOrNotAtAllAndOnlyOnce() {
+        database.execute(
+                "CREATE TABLE t (id CHAR(32), i INT, n BIGINT CHECK (n <> 666), site VARCHAR(9), PRIMARY KEY (id, i))");
+        Scene scene = serve(
+                "table = t, for_each = 'payload.r', columns { id = id, i = index, n = 'item.n', site = 'payload.site' }",
+                "batch { size = 20, linger = 100ms }");
+        List<String> bad = List.of(
+                "{'r':[{'n':1},{'n':666}]}",
+                "{'r':[{'n':1},{'n':'ten'}]}",
+                "{'r':7}",
+                "{}",
+                "{'r':[" + "0,".repeat(ForEach.MAX_ITEMS) + "0]}");
+        // Three of the largest arrays, so that the batch is written in parts.
+        String largest = "{'r':[" + "0,".repeat(ForEach.MAX_ITEMS - 1) + "0]}";
+        scene.publish(Stream.concat(
+                        bad.stream(),
+                        Stream.of("{'site':'a','r':[{'n':9007199254740993},{'n':2},{'n':2}]}", "{'r':[]}"))
+                .toArray(String[]::new));
+        scene.awaitDrained();
+        assertThat(database.query("SELECT i, n, site FROM t ORDER BY i"))
+                .containsExactly("0|9007199254740993|a", "1|2|a", "2|2|a");
+        Map<String, String> dead = scene.dead();
+        assertThat(dead).containsOnlyKeys(bad);
+        assertThat(dead.get(bad.get(1))).isEqualTo("item 1: n: \"ten\" is not a number");
+        assertThat(dead.get(bad.get(2))).isEqualTo("for_each: \"7\" is not an array");
+        assertThat(dead.get(bad.get(4))).contains("the limit is 10000");
+        assertThat(scene.total("ignored")).isOne();
+        scene.replayAll();
+        scene.awaitDrained();
+        assertThat(scene.status().at("/totals/duplicates_skipped").asInt()).isOne();
+        scene.publish(largest, largest, largest);
+        scene.awaitDrained();
+        assertThat(database.count("t")).isEqualTo(3 + 3 * ForEach.MAX_ITEMS);
+    }
+
+    @Test
+    void itemsThatClashOnTheMessagesIdAreNotTakenForDuplicates() {
+        createNumbered();
+        Scene scene = serve(
+                "table = t, for_each = payload, columns { id = id, n = item }", "batch { size = 2, linger = 500ms }");
+        scene.publish("[1,2]", "[3]");
+        scene.awaitDrained();
+        assertThat(scene.dead()).containsOnlyKeys("[1,2]");
+        assertThat(database.query("SELECT n FROM t")).containsExactly("3");
     }
 
     @Test

@@ -56,6 +56,7 @@ final class PublishBody {
                                     "message_expiry_interval",
                                     Schema.between(0, MAX_EXPIRY_SECONDS).about("Seconds"))
                             .fields(Schema.TEXT, "response_topic", "correlation_data", "content_type")
+                            .field("correlation_data_encoding", Schema.words(Encoding.class))
                             .field("user_properties", Schema.MAP));
 
     private PublishBody() {}
@@ -146,7 +147,11 @@ final class PublishBody {
         if (in.has("payload") && !in.raw("payload").isTextual()) {
             throw in.bad("payload", "must be a string. To publish JSON or a number, send its text.");
         }
-        String text = in.parsed("payload", PublishBody::checkUnicode);
+        return bytes(in, "payload", encoding);
+    }
+
+    private static byte[] bytes(Fields in, String field, Encoding encoding) {
+        String text = in.parsed(field, PublishBody::checkUnicode);
         if (encoding == Encoding.PLAIN) {
             return text.getBytes(UTF_8);
         }
@@ -154,22 +159,30 @@ final class PublishBody {
             // The base64 command wraps its lines.
             return Base64.getDecoder().decode(text.replace("\n", "").replace("\r", ""));
         } catch (IllegalArgumentException e) {
-            throw refuse(in, "payload", IMPLEMENTATION_ERROR, "is not base64: " + e.getMessage() + ".");
+            throw refuse(in, field, IMPLEMENTATION_ERROR, "is not base64: " + e.getMessage() + ".");
         }
     }
 
     private static MessageProperties properties(Fields in) {
-        String correlationData =
-                in.has("correlation_data") ? in.parsed("correlation_data", PublishBody::checkLength) : null;
+
         MessageProperties properties = new MessageProperties(
                 (int) in.integer("payload_format_indicator", MessageProperties.ABSENT, 0, 1),
                 in.integer("message_expiry_interval", MessageProperties.ABSENT, 0, MAX_EXPIRY_SECONDS),
                 mqttText(in, "content_type"),
                 in.has("response_topic") ? topic(in, "response_topic") : null,
-                correlationData == null ? null : correlationData.getBytes(UTF_8),
+                correlationData(in),
                 userProperties(in));
         in.finish();
         return properties;
+    }
+
+    private static byte @Nullable [] correlationData(Fields in) {
+        Encoding encoding = in.choice("correlation_data_encoding", Encoding.PLAIN);
+        byte[] data = in.has("correlation_data") ? bytes(in, "correlation_data", encoding) : null;
+        if (data != null && data.length > MAX_STRING_BYTES) {
+            throw in.bad("correlation_data", "is longer than MQTT's limit of " + MAX_STRING_BYTES + " bytes.");
+        }
+        return data;
     }
 
     private static List<MessageProperties.UserProperty> userProperties(Fields in) {

@@ -44,6 +44,8 @@ public final class PullRoutes {
             .field("priority", Schema.between(1, 5).about("Absent unless it has a tenant or a priority other than 3"))
             .field("tenant", Schema.TEXT.about("Absent unless it has one"))
             .field("payload_encoding", Schema.words(PublishBody.Encoding.class))
+            .fields(Schema.TEXT.about("Absent unless the message has one"), "response_topic", "correlation_data")
+            .field("correlation_data_encoding", Schema.words(PublishBody.Encoding.class))
             .field("user_properties", Schema.MAP)
             .fields(Schema.TIME, "received_at", "event_time");
 

@@ -39,6 +39,8 @@ public final class ScheduledRoutes {
             .field("qos", Schema.between(0, 2))
             .field("payload", Schema.TEXT)
             .field("payload_encoding", Schema.words(PublishBody.Encoding.class))
+            .fields(Schema.TEXT, "response_topic", "correlation_data")
+            .field("correlation_data_encoding", Schema.words(PublishBody.Encoding.class))
             .field("user_properties", Schema.MAP)
             .field("refused", Schema.TEXT.orNull().about("Why it was refused when it came due"))
             .field("partly_published", Schema.BOOLEAN.about("Another shard has taken it, so it cannot be cancelled"));
