@@ -63,6 +63,23 @@ class QueueRepairTest {
     }
 
     @Test
+    void aRetryKeepsItsPriority() {
+        Simulation simulation = new Simulation();
+        simulation.createQueue("priority_expression = message.payload");
+        simulation.editGroup("retry { backoff = [1s], budget = 1 }, breaker = false");
+        simulation.publish("5", "1");
+        TestConsumer failing = simulation.subscribe("failing");
+        failing.answerAll(Outcome.RETRY);
+        failing.leave();
+        simulation.publish("2", "4");
+        lose(simulation, Kind.PRIORITY_RETRY_DUE, row -> true);
+        repair(simulation);
+        simulation.advance(2000);
+
+        assertThat(simulation.drain()).containsExactly("1", "2", "4", "5");
+    }
+
+    @Test
     void messagesOutliveTheSettingsOfTheirQueue() {
         Simulation simulation = new Simulation();
         simulation.createQueue("");

@@ -22,6 +22,7 @@ public final class ProgressRepair {
     private final GroupKeys keys;
     private final MessageLog log;
     private final Progress progress;
+    private final Retries retries;
     private final Ledger ledger;
     private long lostLetters;
 
@@ -30,6 +31,7 @@ public final class ProgressRepair {
         this.keys = keys;
         this.log = log;
         progress = new Progress(records, log, keys);
+        retries = new Retries(records, keys, progress);
         ledger = progress.ledger;
         if (records.get(keys.prefix(Kind.LEDGER)) != null) {
             progress.load();
@@ -74,9 +76,9 @@ public final class ProgressRepair {
         Page page = progress.changing(number);
         RoaringBitmap held = log.held(number);
         page.remove(Mark.RETRYING, RoaringBitmap.andNot(page.with(Mark.RETRYING), held));
-        reindex(page, number, Mark.RETRYING, Kind.FAILURE, Kind.RETRY_DUE);
-        reindex(page, number, Mark.REDRIVEN, Kind.DEAD_LETTER, Kind.RETRY_DUE);
-        RoaringBitmap letterless = reindex(page, number, Mark.LETTER, Kind.DEAD_LETTER, Kind.DEAD_SINCE);
+        reindex(page, number, Mark.RETRYING, Kind.FAILURE);
+        reindex(page, number, Mark.REDRIVEN, Kind.DEAD_LETTER);
+        RoaringBitmap letterless = reindex(page, number, Mark.LETTER, Kind.DEAD_LETTER);
         lostLetters += letterless.getCardinality();
         // The log's own copy can take the place of a lost letter.
         page.remove(Mark.DEAD, RoaringBitmap.and(letterless, held));
@@ -94,7 +96,7 @@ public final class ProgressRepair {
     }
 
     /** Writes the index by time for the slots that have this mark. Takes it from those with no row, and returns them. */
-    private RoaringBitmap reindex(Page page, long number, Mark mark, Kind rows, Kind index) {
+    private RoaringBitmap reindex(Page page, long number, Mark mark, Kind rows) {
         RoaringBitmap rowless = new RoaringBitmap();
         for (int slot : page.with(mark)) {
             long offset = number * Page.SLOTS + slot;
@@ -103,8 +105,16 @@ public final class ProgressRepair {
                 rowless.add(slot);
             } else {
                 Failure failure = Failure.read(offset, row, log.clock);
-                records.put(
-                        keys.key(index).putLong(failure.atMs()).putLong(offset).toBytes(), Records.NO_VALUE);
+                if (mark == Mark.LETTER) {
+                    records.put(
+                            keys.key(Kind.DEAD_SINCE)
+                                    .putLong(failure.atMs())
+                                    .putLong(offset)
+                                    .toBytes(),
+                            Records.NO_VALUE);
+                } else {
+                    retries.addToIndex(failure.atMs(), offset);
+                }
                 String key = failure.copy() == null ? null : failure.copy().key();
                 if (mark == Mark.REDRIVEN && key != null) {
                     new RedrivenKeys(records, keys).add(key, offset);

@@ -40,6 +40,10 @@ public final class Retries {
         progress.markWaiting(offset, failure.copy() == null ? Mark.RETRYING : Mark.REDRIVEN);
         long dueMs = nowMs + Math.max(1, delayMs);
         records.put(rowKey(offset), failure.at(dueMs, failure.copy()).toBytes(progress.clock()));
+        addToIndex(dueMs, offset);
+    }
+
+    void addToIndex(long dueMs, long offset) {
         index(progress.priorities().of(offset)).add(dueMs, offset);
     }
 
