@@ -41,6 +41,7 @@ import sluice.cli.server.ReloadCommand;
 import sluice.cli.server.RepairCommand;
 import sluice.cli.server.RestoreCommand;
 import sluice.cli.server.ServeCommand;
+import sluice.cli.session.BanCommand;
 import sluice.cli.session.DisconnectsCommand;
 import sluice.cli.session.KickCommand;
 import sluice.cli.session.SessionsCommand;
@@ -98,6 +99,7 @@ public final class Main {
             SessionsCommand.class,
             DisconnectsCommand.class,
             KickCommand.class,
+            BanCommand.class,
             ClusterCommand.class,
             BackupCommand.class,
             RestoreCommand.class,

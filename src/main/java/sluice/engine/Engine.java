@@ -10,6 +10,7 @@ import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import sluice.engine.admin.AuditAdmin;
 import sluice.engine.admin.Backups;
+import sluice.engine.admin.BanAdmin;
 import sluice.engine.admin.DeadLetterAdmin;
 import sluice.engine.admin.DiskStats;
 import sluice.engine.admin.GroupAdmin;
@@ -163,6 +164,10 @@ public final class Engine implements AutoCloseable {
 
     public GroupAdmin groups() {
         return new GroupAdmin(controller, sinkNames);
+    }
+
+    public BanAdmin bans() {
+        return new BanAdmin(shards);
     }
 
     public LimitAdmin limits() {

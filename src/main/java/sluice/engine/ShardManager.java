@@ -10,10 +10,11 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.consume.ConsumerRef;
+import sluice.engine.metadata.BanList;
 import sluice.engine.metadata.Catalog;
+import sluice.engine.publish.DuePublisher;
 import sluice.engine.publish.Publisher;
 import sluice.engine.publish.ScheduledPublisher;
-import sluice.engine.publish.WillPublisher;
 import sluice.engine.rpc.GrantPermits;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.MetadataPublisher;
@@ -41,7 +42,8 @@ public final class ShardManager {
 
     private record Listener(
             MetadataPublisher announcer,
-            WillPublisher wills,
+            DuePublisher wills,
+            DuePublisher events,
             ScheduledPublisher scheduled,
             Publisher publisher,
             Shards shards)
@@ -54,6 +56,16 @@ public final class ShardManager {
         @Override
         public void willsAreDue() {
             wills.request();
+        }
+
+        @Override
+        public void clientEventsAreDue() {
+            events.request();
+        }
+
+        @Override
+        public void bansChanged(BanList bans) {
+            announcer.bansChanged(bans);
         }
 
         @Override
@@ -96,7 +108,8 @@ public final class ShardManager {
      */
     public ShardPort open(int shard, long epoch, Supplier<Store> store) {
         MetadataPublisher announcer = new MetadataPublisher(shard, epoch, shards);
-        WillPublisher wills = engine.publisher().openWills(shard, engine.controller.log());
+        DuePublisher wills = engine.publisher().openWills(shard, engine.controller.log());
+        DuePublisher events = engine.publisher().openEvents(shard, engine.controller.log());
         ScheduledPublisher scheduled = new ScheduledPublisher(shard, shards, engine.publisher());
         scheduledPublishers.put(shard, scheduled);
         ShardState.Environment environment = new ShardState.Environment(
@@ -104,8 +117,9 @@ public final class ShardManager {
                 engine.settings(),
                 engine.memory(),
                 announcer.subscribers(),
-                new ConnectedClients(shards.count()),
-                new Listener(announcer, wills, scheduled, engine.publisher(), shards));
+                new ConnectedClients(
+                        shards.count(), shards.metadata(), engine.settings().clock()),
+                new Listener(announcer, wills, events, scheduled, engine.publisher(), shards));
         try {
             Shard runtime = new Shard(store, freeBytes, environment, shards.scheduler());
             LocalShard local = new LocalShard(runtime, environment, announcer, new SnapshotReader(), engine.controller);
@@ -115,6 +129,7 @@ public final class ShardManager {
         } catch (RuntimeException e) {
             announcer.close();
             wills.close();
+            events.close();
             scheduled.close();
             throw e;
         }
@@ -146,7 +161,8 @@ public final class ShardManager {
         if (closing == null) {
             return CompletableFuture.completedFuture(null);
         }
-        WillPublisher wills = engine.publisher().wills(shard);
+        DuePublisher wills = engine.publisher().wills(shard);
+        DuePublisher events = engine.publisher().events(shard);
         requireNonNull(scheduledPublishers.get(shard)).close();
         shards.proxy(shard).setLocal(null);
         return closing.runtime().close().thenRun(() -> {
@@ -155,6 +171,7 @@ public final class ShardManager {
             closing.announcer().close();
             closing.snapshots().close();
             wills.close();
+            events.close();
         });
     }
 

@@ -48,6 +48,7 @@ import sluice.http.api.queue.LimitRoutes;
 import sluice.http.api.queue.QueueRoutes;
 import sluice.http.api.server.AuditRoutes;
 import sluice.http.api.server.BackupRoutes;
+import sluice.http.api.server.BanRoutes;
 import sluice.http.api.server.ClientRoutes;
 import sluice.http.api.server.Management;
 import sluice.http.api.server.ServerRoutes;
@@ -139,6 +140,7 @@ public final class HttpApi implements AutoCloseable {
                         new PullRoutes(engine, keys).routes(),
                         new DeadLetterRoutes(engine).routes(),
                         new ClientRoutes(engine.clients(), node).routes(),
+                        new BanRoutes(engine).routes(),
                         new MessageRoutes(engine).routes(),
                         new ExplainRoutes(engine, settings.maxMessageBytes()).routes(),
                         new AuditRoutes(engine).routes(),

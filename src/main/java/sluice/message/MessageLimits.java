@@ -61,6 +61,9 @@ public final class MessageLimits {
         if (topic.startsWith("$sluice/")) {
             return "$sluice/ is for outcomes";
         }
+        if (ClientEvent.covers(topic)) {
+            return "only the server publishes client events";
+        }
         return topic.startsWith("$queue/") || topic.startsWith("$share/")
                 ? "it is for subscribing. Publish to a topic that matches the filter"
                 : null;

@@ -1,12 +1,16 @@
 package sluice.mqtt;
 
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.TlsOptions;
+import sluice.mqtt.connection.Rate;
 import sluice.setting.Addresses;
 import sluice.setting.Fields;
+import sluice.setting.MonotonicClock;
 
 /**
  * One block of {@code listeners}.
@@ -14,6 +18,9 @@ import sluice.setting.Fields;
  * @param tls null on a {@code tcp} or {@code ws} listener
  * @param path where a WebSocket listener takes its upgrade
  * @param origins the sites whose pages may connect to it, in lower case; empty if none are named
+ * @param proxyProtocol whether each connection begins with a PROXY header
+ * @param messagesRate for each client, as is {@code bytesRate}
+ * @param connectionRate for the listener
  */
 public record ListenerSettings(
         Type type,
@@ -21,7 +28,11 @@ public record ListenerSettings(
         InetSocketAddress bind,
         @Nullable TlsOptions tls,
         String path,
-        List<String> origins) {
+        List<String> origins,
+        boolean proxyProtocol,
+        Rate messagesRate,
+        Rate bytesRate,
+        Rate connectionRate) {
 
     public enum Type {
         TCP("mqtt", 1883),
@@ -54,8 +65,30 @@ public record ListenerSettings(
         Fields websocket = type.isWebSocket() ? in.object("websocket") : null;
         List<String> origins = websocket == null ? List.of() : websocket.list("check_origins", OriginCheck::parse);
         String path = websocket == null ? "" : path(websocket);
+        ListenerSettings listener = new ListenerSettings(
+                type,
+                name,
+                bind,
+                tls,
+                path,
+                origins,
+                in.bool("proxy_protocol", false),
+                rate(in, "messages_rate", false),
+                rate(in, "bytes_rate", true),
+                rate(in, "max_conn_rate", false));
         in.finish();
-        return new ListenerSettings(type, name, bind, tls, path, origins);
+        return listener;
+    }
+
+    private static Rate rate(Fields in, String name, boolean ofBytes) {
+        return in.has(name) ? in.parsed(name, text -> Rate.parse(text, ofBytes)) : Rate.UNLIMITED;
+    }
+
+    /** The handler for the listening socket, which applies {@code max_conn_rate}. */
+    public ChannelHandler newAcceptThrottle() {
+        return connectionRate.isUnlimited()
+                ? new ChannelInboundHandlerAdapter()
+                : new AcceptThrottle(connectionRate, MonotonicClock.SYSTEM);
     }
 
     /** Such as {@code tcp.default}. */

@@ -24,12 +24,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.Authenticator;
 import sluice.auth.ServerTls;
 import sluice.auth.Update;
 import sluice.engine.Engine;
+import sluice.engine.state.Disconnect;
 import sluice.mqtt.connection.BrokerContext;
 import sluice.mqtt.connection.Connection;
 import sluice.mqtt.connection.ListenerInfo;
@@ -40,7 +42,7 @@ import sluice.setting.Refusal;
 
 /** The running MQTT listeners and their connections. Close it before the engine. */
 public final class MqttServer implements AutoCloseable {
-    private record Listener(Transport transport, ListenerInfo listenerInfo) {}
+    private record Listener(Transport transport, ListenerInfo listenerInfo, boolean proxyProtocol) {}
 
     private static final long STOP_WITHIN_MS = 5000;
 
@@ -104,7 +106,9 @@ public final class MqttServer implements AutoCloseable {
         ListenerInfo listenerInfo = new ListenerInfo(
                 Fields.word(listener.type()) + ":" + listener.name(),
                 listener.isLoopback(),
-                listener.type() == ListenerSettings.Type.TCP);
+                listener.type() == ListenerSettings.Type.TCP,
+                listener.messagesRate(),
+                listener.bytesRate());
         listeners.put(
                 listener.id(),
                 new Listener(
@@ -113,7 +117,8 @@ public final class MqttServer implements AutoCloseable {
                                 broker.limits().maxPacketBytes(),
                                 () -> broker.authenticator().admitsAnonymous(listener.isLoopback()),
                                 broker.log()),
-                        listenerInfo));
+                        listenerInfo,
+                        listener.proxyProtocol()));
     }
 
     /**
@@ -142,6 +147,7 @@ public final class MqttServer implements AutoCloseable {
                 .group(loops)
                 .channel(Epoll.isAvailable() ? EpollServerSocketChannel.class : NioServerSocketChannel.class)
                 .option(ChannelOption.SO_REUSEADDR, true)
+                .handler(listener.newAcceptThrottle())
                 .childOption(ChannelOption.TCP_NODELAY, true)
                 .childOption(ChannelOption.SO_KEEPALIVE, true)
                 .childHandler(new ChannelInitializer<>() {
@@ -176,15 +182,37 @@ public final class MqttServer implements AutoCloseable {
     /** Serves a client's socket, from which nothing has been read. Called on its event loop. */
     public void accept(String listenerId, Channel channel, @Nullable SessionRouter sessionRouter) {
         Listener listener = requireNonNull(listeners.get(listenerId), listenerId);
-        listener.transport().addTo(channel);
-        serve(
-                channel,
-                new Connection(
-                        broker,
-                        listener.listenerInfo(),
-                        channel,
-                        (InetSocketAddress) channel.remoteAddress(),
-                        sessionRouter));
+        InetSocketAddress peer = (InetSocketAddress) channel.remoteAddress();
+        Consumer<InetSocketAddress> serveClient = client -> {
+            listener.transport().addTo(channel);
+            serve(channel, new Connection(broker, listener.listenerInfo(), channel, client, sessionRouter));
+        };
+        if (listener.proxyProtocol()) {
+            ProxyHeader.expect(
+                    channel,
+                    broker.limits().connectTimeoutMs(),
+                    serveClient,
+                    why -> reportNoHeader(listener, peer, why));
+        } else {
+            serveClient.accept(peer);
+        }
+    }
+
+    private void reportNoHeader(Listener listener, InetSocketAddress peer, String why) {
+        String host = peer.getAddress().getHostAddress();
+        String name = listener.listenerInfo().name();
+        String detail = why + " This listener has proxy_protocol = true.";
+        broker.log().warn("mqtt_proxy_header_missing", () -> "peer=" + host + " listener=" + name + " " + detail);
+        broker.engine()
+                .clients()
+                .disconnected(new Disconnect(
+                        "",
+                        host,
+                        peer.getPort(),
+                        name,
+                        broker.engine().settings().clock().millis(),
+                        Disconnect.Cause.PROTOCOL_ERROR,
+                        detail));
     }
 
     /** Serves a client whose socket is at another node, which has seen to any TLS and WebSocket. */
@@ -192,7 +220,7 @@ public final class MqttServer implements AutoCloseable {
         ListenerInfo first =
                 requireNonNull(listeners.get(listenerId), listenerId).listenerInfo();
         link.pipeline().addLast(new PeerCertificate());
-        serve(link, new Connection(broker, new ListenerInfo(first.name(), first.loopback(), true), link, client, null));
+        serve(link, new Connection(broker, first.relayed(), link, client, null));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // it only keeps count

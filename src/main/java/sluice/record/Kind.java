@@ -120,7 +120,14 @@ public enum Kind {
     /** A name: when it was written, and what is remembered of a request with an idempotency key. */
     IDEMPOTENCY(0x55, Family.INDEX),
     /** Time of writing, name: nothing. */
-    IDEMPOTENCY_SINCE(0x56, Family.INDEX);
+    IDEMPOTENCY_SINCE(0x56, Family.INDEX),
+
+    /** What it is on, name or address: a ban. */
+    BAN(0x64, Family.STATE),
+    /** Client id: a client that is connected. Kept only while something takes client events. */
+    PRESENCE(0x65, Family.INDEX),
+    /** A rising number: a client event that has yet to be published. */
+    CLIENT_EVENT_DUE(0x66, Family.INDEX);
 
     /** Records that are written and read alike share a column family. */
     public enum Family {

@@ -104,7 +104,8 @@ public final class Server implements AutoCloseable {
                         listener.id(),
                         "listeners." + listener.id() + ".bind",
                         listener.bind(),
-                        settings.mqtt().maxSockets()));
+                        settings.mqtt().maxSockets(),
+                        listener::newAcceptThrottle));
         Listener rest = new Listener(Listener.HTTP, "http.bind", http.address(), http.maxConnections());
         return Stream.concat(mqtt, Stream.of(rest)).toList();
     }

@@ -1,13 +1,10 @@
 package sluice.server;
 
-import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import java.net.InetSocketAddress;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import sluice.auth.LoginStatus;
 import sluice.auth.Update;
@@ -37,11 +34,8 @@ final class ServerOnNode implements NodeServices {
     }
 
     @Override
-    public void acceptMqtt(
-            String listener,
-            Channel channel,
-            IntFunction<CompletableFuture<Optional<Consumer<ByteBuf>>>> sessionRouter) {
-        broker.mqtt.accept(listener, channel, sessionRouter::apply);
+    public void acceptMqtt(String listener, Channel channel, RelayFinder relays) {
+        broker.mqtt.accept(listener, channel, relays::find);
     }
 
     @Override

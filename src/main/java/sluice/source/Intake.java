@@ -16,6 +16,7 @@ import sluice.engine.publish.Resend;
 import sluice.engine.state.PublishResult;
 import sluice.memory.MemoryPool;
 import sluice.memory.MemoryUse;
+import sluice.message.ClientEvent;
 import sluice.message.Message;
 import sluice.message.MessageLimits;
 import sluice.message.Scheduling;
@@ -73,10 +74,7 @@ final class Intake {
         if (problem != null) {
             throw new Rejection(Cause.BAD_TOPIC, "topic: " + Text.quote(topic) + " is refused: " + problem + ".");
         }
-        String pastLimit = MessageLimits.problem(message, maxMessageBytes);
-        if (pastLimit != null) {
-            throw new Rejection(Cause.TOO_LARGE, pastLimit);
-        }
+        checkLimits(message);
         if (Scheduling.isAskedBy(message)) {
             try {
                 engine.settings()
@@ -86,6 +84,20 @@ final class Intake {
                 throw new Rejection(Cause.BAD_TOPIC, String.valueOf(e.getMessage()));
             }
         }
+    }
+
+    /** @throws Rejection if the message is past a limit */
+    void checkLimits(Message message) {
+        String pastLimit = MessageLimits.problem(message, maxMessageBytes);
+        if (pastLimit != null) {
+            throw new Rejection(Cause.TOO_LARGE, pastLimit);
+        }
+    }
+
+    /** Whether a queue or a subscriber may take this client event. */
+    boolean isWanted(Message event) {
+        return engine.shards().metadata().wantedEvents().stream()
+                .anyMatch(kind -> kind.topic().equals(event.topic()));
     }
 
     /**
@@ -98,7 +110,8 @@ final class Intake {
         List<Integer> matched = new ArrayList<>();
         List<Integer> unmatched = new ArrayList<>();
         for (int i = 0; i < messages.size(); i++) {
-            (catalog.route(Scheduling.realTopic(messages.get(i).topic())).isEmpty() ? unmatched : matched).add(i);
+            String topic = Scheduling.realTopic(messages.get(i).topic());
+            (catalog.route(topic).isEmpty() && !ClientEvent.covers(topic) ? unmatched : matched).add(i);
         }
         List<@Nullable Rejection> results = new ArrayList<>(Collections.nCopies(messages.size(), null));
         String queue = catalog.settings().enabled() ? unmatchedQueue : null;

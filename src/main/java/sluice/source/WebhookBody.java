@@ -16,9 +16,11 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import sluice.message.ClientEvent;
 import sluice.message.Message;
 import sluice.message.MessageProperties;
 import sluice.message.MessageProperties.UserProperty;
@@ -34,9 +36,10 @@ import sluice.setting.Times;
  * What one webhook request holds: an event as EMQX sends it, or an array of them. Fields that Sluice has no use for are
  * passed over, since each release of EMQX adds some.
  *
+ * @param clientEvents those of clients that came or went, which are also counted in {@code otherEvents}
  * @param leftOut what was wrong with each property or time that a message is kept without
  */
-record WebhookBody(List<Message> messages, int otherEvents, List<String> leftOut) {
+record WebhookBody(List<Message> messages, List<Message> clientEvents, int otherEvents, List<String> leftOut) {
     private enum Encoding {
         PLAIN,
         BASE64
@@ -74,6 +77,7 @@ record WebhookBody(List<Message> messages, int otherEvents, List<String> leftOut
         }
         List<Message> messages = new ArrayList<>(events);
         List<String> leftOut = new ArrayList<>();
+        List<Message> clientEvents = new ArrayList<>();
         for (int i = 0; i < events; i++) {
             JsonNode event = tree.isArray() ? tree.get(i) : tree;
             Fields in = new Fields(event, tree.isArray() ? "[" + i + "]" : "");
@@ -81,9 +85,20 @@ record WebhookBody(List<Message> messages, int otherEvents, List<String> leftOut
                 long upstreamAtMs =
                         Objects.requireNonNullElse(optional(() -> upstreamAtMs(in, zone, nowMs), leftOut), 0L);
                 messages.add(message(in, upstreamAtMs, leftOut));
+            } else {
+                Optional.ofNullable(optional(() -> clientEvent(in, event), leftOut))
+                        .ifPresent(clientEvents::add);
             }
         }
-        return new WebhookBody(messages, events - messages.size(), leftOut);
+        return new WebhookBody(messages, clientEvents, events - messages.size(), leftOut);
+    }
+
+    /** The event as EMQX wrote it is the payload. Null if it is of another kind, or names no client. */
+    private static @Nullable Message clientEvent(Fields in, JsonNode event) {
+        ClientEvent kind = ClientEvent.named(in.text("event").strip());
+        return kind == null || known(in, "clientid") == null
+                ? null
+                : kind.message(sender(in, kind.topic()), Json.write(event));
     }
 
     private static JsonNode tree(byte[] bytes) {
@@ -97,7 +112,7 @@ record WebhookBody(List<Message> messages, int otherEvents, List<String> leftOut
     }
 
     /** A broker drops what is answered 400, so a fault in a part that the message can do without costs only that part. */
-    private static <T> @Nullable T optional(Supplier<T> part, List<String> leftOut) {
+    private static <T> @Nullable T optional(Supplier<@Nullable T> part, List<String> leftOut) {
         try {
             return part.get();
         } catch (Refusal refusal) {

@@ -9,6 +9,7 @@ import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.FailedLogins;
 import sluice.message.Message;
@@ -122,7 +123,8 @@ public final class WebhookSource {
     /** One body on its way. If any part of it is malformed, none of it is stored. */
     private final class Request {
         private final byte[] bytes;
-        private WebhookBody body = new WebhookBody(List.of(), 0, List.of());
+        private List<Message> messages = List.of();
+        private int otherEvents;
         private BitSet stored = new BitSet(0);
         private @Nullable Rejection rejection;
 
@@ -132,7 +134,14 @@ public final class WebhookSource {
             try {
                 WebhookBody read = WebhookBody.read(bytes, intake.zone(), meter.nowMs());
                 read.messages().forEach(intake::check);
-                body = read;
+                List<Message> events =
+                        read.clientEvents().stream().filter(intake::isWanted).toList();
+                events.forEach(intake::checkLimits);
+                // Events come last, so that a repeat of the body numbers its messages alike whether or not they are
+                // wanted.
+                messages =
+                        Stream.concat(read.messages().stream(), events.stream()).toList();
+                otherEvents = read.otherEvents() - events.size();
                 read.leftOut().stream()
                         .limit(1)
                         .forEach(problem ->
@@ -142,18 +151,18 @@ public final class WebhookSource {
             } catch (Rejection e) {
                 rejection = e;
             }
-            if (body.messages().size() > 1) {
+            if (messages.size() > 1) {
                 stored = partlyStored.take(bytes);
             }
-            for (int i = stored.nextClearBit(0); i < body.messages().size(); i = stored.nextClearBit(i + 1)) {
-                batch.add(body.messages().get(i));
+            for (int i = stored.nextClearBit(0); i < messages.size(); i = stored.nextClearBit(i + 1)) {
+                batch.add(messages.get(i));
             }
         }
 
         /** Takes its own results. A refusal that passes outranks one that does not, so that the sender tries again. */
         @Nullable
         Refusal finish(Iterator<@Nullable Rejection> results) {
-            int count = body.messages().size();
+            int count = messages.size();
             for (int i = stored.nextClearBit(0); i < count; i = stored.nextClearBit(i + 1)) {
                 Rejection result = results.next();
                 if (result == null) {
@@ -163,7 +172,7 @@ public final class WebhookSource {
                 }
             }
             if (rejection == null) {
-                meter.otherEvents(body.otherEvents());
+                meter.otherEvents(otherEvents);
                 return null;
             }
             if (stored.isEmpty()) {

@@ -37,6 +37,23 @@ class SessionsCommandIT extends AgainstServer {
     }
 
     @Test
+    void aBanEndsASubscriberAndIsListedUntilItIsLifted() {
+        CompletableFuture<String> ended =
+                CompletableFuture.supplyAsync(() -> new Shell(server.dataDir()).fails("sub $queue/orders -i '泵 a/b+'"));
+        await().until(() -> progress("/consumers") == 1);
+        assertThat(shell.ok("ban add '泵 a/b+' --reason flooding")).contains("until lifted");
+        assertThat(ended).succeedsWithin(Duration.ofMinutes(1)).asString().contains("banned");
+        shell.ok("ban add 203.0.113.7 --as peerhost --until 1h");
+        assertThat(shell.ok("ban ls"))
+                .containsPattern("泵 a/b\\+ +clientid .*lifted .*flooding")
+                .containsPattern("203.0.113.7 +peerhost");
+        shell.ok("ban rm '泵 a/b+'");
+        shell.ok("ban rm 203.0.113.7 --as peerhost");
+        assertThat(shell.ok("ban ls")).isEqualTo("Nobody is banned.\n");
+        assertThat(shell.fails("ban rm nobody")).contains("is not banned");
+    }
+
+    @Test
     void kickEndsASubscriberWithAReason() {
         CompletableFuture<String> ended = CompletableFuture.supplyAsync(
                 () -> new Shell(server.dataDir()).fails("sub $queue/orders -i '水泵 a/b+'"));

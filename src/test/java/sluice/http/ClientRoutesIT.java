@@ -113,6 +113,40 @@ class ClientRoutesIT extends ApiScenario {
     }
 
     @Test
+    void aBanIsAddedListedAuditedAndLiftedInEmqxsShapes() throws MqttException {
+        MqttClient client = connect("门/a+b c", null, true);
+        assertHas(
+                api.post("/banned", "{'as': 'clientid', 'who': '门/a+b c', 'reason': 'flooding', 'until': '1h'}")
+                        .ok(),
+                """
+{'as': 'clientid', 'who': '门/a+b c', 'by': 'key', 'reason': 'flooding',
+ 'at': '2026-03-02T09:00:00.000Z', 'until': '2026-03-02T10:00:00.000Z'}""");
+        await().atMost(PATIENCE).until(() -> !client.isConnected());
+        assertHas(api.get("/disconnects").ok().at("/data/0"), "{'reason': 'banned'}");
+        assertHas(api.get("/audit").ok().at("/data/0"), "{'action': 'ban', 'actor': 'key'}");
+        assertHas(
+                api.post("/banned", "{'as': 'username', 'who': 'u', 'by': 'ops'}")
+                        .ok(),
+                "{'by': 'ops', 'until': 'infinity'}");
+        assertHas(
+                api.post("/banned", "{'as': 'peerhost', 'who': '2001:DB8:0::7', 'until': 1772445600}")
+                        .ok(),
+                "{'who': '2001:db8::7', 'until': '2026-03-02T10:00:00.000Z'}");
+        assertHas(api.get("/banned?limit=2").ok().path("meta"), "{'count': 3, 'page': 1, 'limit': 2, 'hasnext': true}");
+        assertThat(api.get("/banned?username=u").ok().findValuesAsText("who")).containsExactly("u");
+
+        api.post("/banned", "{'as': 'username', 'who': 'u'}").refused(400, "ALREADY_EXISTS", "banned already");
+        api.post("/banned", "{'as': 'peerhost', 'who': '10.0.0.0/8'}").refused(400, "BAD_REQUEST", "not an IP address");
+        api.post("/banned", "{'as': 'clientid_re', 'who': 'x'}").refused(400, "BAD_REQUEST", "peerhost");
+        api.post("/banned", "{'as': 'clientid', 'who': 'x', 'until': '2020-01-01T00:00:00Z'}")
+                .refused(400, "BAD_REQUEST", "has passed");
+
+        api.delete("/banned/clientid/%E9%97%A8%2Fa+b%20c").expect(204);
+        api.delete("/banned/clientid/%E9%97%A8%2Fa+b%20c").refused(404, "NOT_FOUND", "not banned");
+        assertThat(connect("门/a+b c", null, true).isConnected()).isTrue();
+    }
+
+    @Test
     void kickingAnOfflineClientEndsItsSession() throws MqttException {
         leaveOffline("meter-1", 3);
         assertHas(api.get("/clients/meter-1").ok(), "{'connected': false, 'mqueue_len': 3, 'subscriptions_cnt': 1}");

@@ -106,7 +106,12 @@ abstract class BrokerScenario {
             return;
         }
         List<Listener> listeners = settings.listeners().stream()
-                .map(listener -> new Listener(listener.id(), listener.id(), listener.bind(), settings.maxSockets()))
+                .map(listener -> new Listener(
+                        listener.id(),
+                        listener.id(),
+                        listener.bind(),
+                        settings.maxSockets(),
+                        listener::newAcceptThrottle))
                 .toList();
         int shards = layout() == Layout.ACROSS_NODES ? 3 : 1;
         nodes = new LinkedNodes(

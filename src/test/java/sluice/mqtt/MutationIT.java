@@ -27,6 +27,7 @@ import sluice.mqtt.connection.BrokerContext;
 import sluice.mqtt.connection.Connection;
 import sluice.mqtt.connection.Limits;
 import sluice.mqtt.connection.ListenerInfo;
+import sluice.mqtt.connection.Rate;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 
@@ -55,7 +56,7 @@ class MutationIT extends BrokerScenario {
                         channel.pipeline()
                                 .addLast(new Connection(
                                         broker,
-                                        new ListenerInfo("tcp:test", true, true),
+                                        new ListenerInfo("tcp:test", true, true, Rate.UNLIMITED, Rate.UNLIMITED),
                                         channel,
                                         (InetSocketAddress) channel.remoteAddress(),
                                         null));

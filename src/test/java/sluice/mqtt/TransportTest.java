@@ -14,6 +14,7 @@ import java.util.Objects;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import sluice.mqtt.connection.Rate;
 import sluice.setting.Fields;
 import sluice.setting.ThrottledLog;
 
@@ -38,7 +39,16 @@ class TransportTest {
     @Test
     void aWebSocketPingIsAnsweredOnlyWhileTheSocketHasRoom() {
         ListenerSettings listener = new ListenerSettings(
-                ListenerSettings.Type.WS, "default", new InetSocketAddress(0), null, "/mqtt", List.of());
+                ListenerSettings.Type.WS,
+                "default",
+                new InetSocketAddress(0),
+                null,
+                "/mqtt",
+                List.of(),
+                false,
+                Rate.UNLIMITED,
+                Rate.UNLIMITED,
+                Rate.UNLIMITED);
         new Transport(listener, 1024, () -> true, new ThrottledLog(InstantSource.system())).addTo(channel);
         byte[] ping = Bytes.of(0x89, 0x80).u32(0).toArray();
         assertThat(answers(UPGRADE.getBytes(UTF_8))).isTrue();

@@ -90,6 +90,20 @@ class WebhookIT {
     }
 
     @Test
+    void clientEventsArriveOnTheirTopicsOnceAQueueTakesThemAndCannotBeForged() throws IOException {
+        String came = "{\"event\":\"client.connected\",\"clientid\":\"d\",\"timestamp\":1}";
+        String went = "{\"event\":\"client.disconnected\",\"clientid\":\"d\",\"reason\":\"normal\"}";
+        assertThat(client.pipeline(List.of(request(came)))).containsExactly(200);
+        rest.createRegularQueue("presence", "$events/client/+");
+        assertThat(client.pipeline(
+                        List.of(request(came), request(went), request(event("$events/client/connected", "{}")))))
+                .containsExactly(200, 200, 400);
+        assertThat(payloads(rest, "presence")).containsExactly(came, went);
+        assertThat(source(rest, "webhook").path("other_events").asInt()).isOne();
+        assertThat(source(rest, "webhook").path("unmatched").asInt()).isZero();
+    }
+
+    @Test
     void aMessageThatAsksToBeScheduledWaitsAndABadTimeIsRejected() throws IOException {
         assertThat(client.pipeline(List.of(
                         request(event("$delayed/3600/plain/a", "later")),

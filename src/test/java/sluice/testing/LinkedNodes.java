@@ -1,14 +1,12 @@
 package sluice.testing;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -66,11 +64,8 @@ public final class LinkedNodes implements AutoCloseable {
         }
 
         @Override
-        public void acceptMqtt(
-                String listener,
-                Channel channel,
-                IntFunction<CompletableFuture<Optional<Consumer<ByteBuf>>>> sessionRouter) {
-            mqtt.accept(listener, channel, sessionRouter::apply);
+        public void acceptMqtt(String listener, Channel channel, RelayFinder relays) {
+            mqtt.accept(listener, channel, relays::find);
         }
 
         @Override

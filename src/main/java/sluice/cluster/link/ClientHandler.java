@@ -6,17 +6,22 @@ import java.net.InetSocketAddress;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 
 /** What serves MQTT clients on a node. Every method is called on an event loop. */
 public interface ClientHandler {
+    interface RelayFinder {
+        /**
+         * Gives what relays the socket to the owner of the client's shard; or nothing, if that is this node.
+         *
+         * @param client its own address, which behind a proxy is not that of the socket
+         */
+        CompletableFuture<Optional<Consumer<ByteBuf>>> find(int shard, InetSocketAddress client);
+    }
+
     /**
      * A client at one of this node's own listeners, from which nothing has been read.
-     *
-     * @param findRelay given the client's shard, gives what relays the socket to its owner; or nothing, if that is this node
      */
-    void acceptMqtt(
-            String listener, Channel channel, IntFunction<CompletableFuture<Optional<Consumer<ByteBuf>>>> findRelay);
+    void acceptMqtt(String listener, Channel channel, RelayFinder findRelay);
 
     /** A client at another node's listener. */
     void acceptRelayed(String listener, Channel link, InetSocketAddress client);

@@ -98,13 +98,15 @@ public final class ClientRouter implements AutoCloseable {
     }
 
     private void accept(Listener listener, Channel client) {
+        InetSocketAddress from = (InetSocketAddress) client.remoteAddress();
         Search search = listener.name().equals(Listener.HTTP)
                 ? new Search(
                         listener,
                         client,
+                        from,
                         Shards.FIRST,
                         service -> service.httpPort().isPresent())
-                : new Search(listener, client, NO_SHARD, service -> true);
+                : new Search(listener, client, from, NO_SHARD, service -> true);
         search.start()
                 .thenAccept(link -> link.ifPresentOrElse(
                         found -> RelayHandler.join(client, found, sockets.relayed), () -> admit(listener, client)))
@@ -119,14 +121,16 @@ public final class ClientRouter implements AutoCloseable {
         if (listener.name().equals(Listener.HTTP)) {
             peerServer.admitHttp(service.httpPort().orElseThrow(), client, (InetSocketAddress) client.remoteAddress());
         } else {
-            service.clients().acceptMqtt(listener.name(), client, shard -> findRelay(listener, client, shard));
+            service.clients()
+                    .acceptMqtt(listener.name(), client, (shard, from) -> findRelay(listener, client, from, shard));
             client.config().setAutoRead(true);
         }
     }
 
     /** Gives what takes the socket to another node, given the bytes read so far; or nothing if the client is served here. */
-    private CompletableFuture<Optional<Consumer<ByteBuf>>> findRelay(Listener listener, Channel client, int shard) {
-        return new Search(listener, client, shard, service -> service.servesClientsOf(shard))
+    private CompletableFuture<Optional<Consumer<ByteBuf>>> findRelay(
+            Listener listener, Channel client, InetSocketAddress from, int shard) {
+        return new Search(listener, client, from, shard, service -> service.servesClientsOf(shard))
                 .start()
                 .thenApply(found -> found.map(link -> read -> {
                     link.writeAndFlush(read);
@@ -138,12 +142,19 @@ public final class ClientRouter implements AutoCloseable {
     private final class Search {
         private final Listener listener;
         private final Channel client;
+        private final InetSocketAddress from;
         private final int shard;
         private final Predicate<PeerHandler> servedHere;
         private final long sinceNs = System.nanoTime();
         private final CompletableFuture<Optional<Channel>> link = new CompletableFuture<>();
 
-        Search(Listener listener, Channel client, int shard, Predicate<PeerHandler> servedHere) {
+        Search(
+                Listener listener,
+                Channel client,
+                InetSocketAddress from,
+                int shard,
+                Predicate<PeerHandler> servedHere) {
+            this.from = from;
             this.listener = listener;
             this.client = client;
             this.shard = shard;
@@ -164,7 +175,7 @@ public final class ClientRouter implements AutoCloseable {
             } else if (relay == null) {
                 lookAgain();
             } else {
-                peerClient.forClient(listener, client, relay.owner, shard).whenComplete((found, failure) -> {
+                peerClient.forClient(listener, client, from, relay.owner, shard).whenComplete((found, failure) -> {
                     if (failure != null) {
                         log.warn("cluster_owner_unreachable", () -> relay.owner + ": " + Text.deepestCause(failure));
                     }

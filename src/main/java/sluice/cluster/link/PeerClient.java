@@ -49,8 +49,8 @@ public final class PeerClient {
     }
 
     /** Called, and completes, on the client's event loop; with nothing if that node does not serve it yet. */
-    CompletableFuture<Optional<Channel>> forClient(Listener listener, Channel client, Member owner, int shard) {
-        InetSocketAddress from = (InetSocketAddress) client.remoteAddress();
+    CompletableFuture<Optional<Channel>> forClient(
+            Listener listener, Channel client, InetSocketAddress from, Member owner, int shard) {
         ObjectNode request = Purpose.request(Purpose.CLIENT)
                 .put("shard", shard)
                 .put("listener", listener.name())

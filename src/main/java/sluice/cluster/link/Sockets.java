@@ -56,6 +56,7 @@ final class Sockets implements AutoCloseable {
                 .group(loops)
                 .channel(NioServerSocketChannel.class)
                 .option(ChannelOption.SO_REUSEADDR, true)
+                .handler(listener.acceptThrottle().get())
                 .option(ChannelOption.SO_RCVBUF, RECEIVE_BYTES)
                 .childOption(ChannelOption.AUTO_READ, false)
                 .childOption(ChannelOption.RECVBUF_ALLOCATOR, new ReadSizes(relayed::isFull))

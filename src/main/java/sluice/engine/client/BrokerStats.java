@@ -30,7 +30,8 @@ public record BrokerStats(
         Map<String, Long> takeovers,
         List<Subscribed> bypassingQueue,
         List<Subscribed> catchAll,
-        ScheduleTotals schedule) {
+        ScheduleTotals schedule,
+        FloodStats floods) {
 
     /** @param queue the queue that it bypasses; empty in {@code catchAll} */
     public record Subscribed(String clientId, String filter, String queue) {}
@@ -40,7 +41,7 @@ public record BrokerStats(
     public static final BrokerStats NONE =
             new BrokerStats(0, 0, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), List.of());
 
-    /** For a shard with no scheduled messages. */
+    /** For a shard with no scheduled messages, floods or bans. */
     public BrokerStats(
             int connections,
             int sessions,
@@ -65,16 +66,61 @@ public record BrokerStats(
                 takeovers,
                 bypassingQueue,
                 catchAll,
-                ScheduleTotals.NONE);
+                ScheduleTotals.NONE,
+                FloodStats.NONE);
+    }
+
+    /** For a shard with no floods or bans. */
+    public BrokerStats(
+            int connections,
+            int sessions,
+            int offlineSessions,
+            long offlineMessages,
+            long subscriptions,
+            long retained,
+            long unmatched,
+            Map<Drop, Long> drops,
+            Map<String, Long> takeovers,
+            List<Subscribed> bypassingQueue,
+            List<Subscribed> catchAll,
+            ScheduleTotals schedule) {
+        this(
+                connections,
+                sessions,
+                offlineSessions,
+                offlineMessages,
+                subscriptions,
+                retained,
+                unmatched,
+                drops,
+                takeovers,
+                bypassingQueue,
+                catchAll,
+                schedule,
+                FloodStats.NONE);
     }
 
     /** Only the totals, which never fall while the shard stays open. */
     public BrokerStats counters() {
-        return new BrokerStats(0, 0, 0, 0, 0, 0, unmatched, drops, Map.of(), List.of(), List.of());
+        return new BrokerStats(
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                unmatched,
+                drops,
+                Map.of(),
+                List.of(),
+                List.of(),
+                ScheduleTotals.NONE,
+                floods.counters());
     }
 
     public boolean hasCountedLessThan(BrokerStats other) {
         return unmatched < other.unmatched
+                || floods.bannedConnects() < other.floods.bannedConnects()
                 || other.drops.entrySet().stream()
                         .anyMatch(drop -> drops.getOrDefault(drop.getKey(), 0L) < drop.getValue());
     }
@@ -93,10 +139,11 @@ public record BrokerStats(
                 sum(takeovers, other.takeovers),
                 examples(bypassingQueue, other.bypassingQueue),
                 examples(catchAll, other.catchAll),
-                schedule.scheduled() > 0 ? schedule : other.schedule);
+                schedule.scheduled() > 0 ? schedule : other.schedule,
+                floods.plus(other.floods));
     }
 
-    private static <K> Map<K, Long> sum(Map<K, Long> one, Map<K, Long> other) {
+    static <K> Map<K, Long> sum(Map<K, Long> one, Map<K, Long> other) {
         Map<K, Long> sum = new LinkedHashMap<>(one);
         other.forEach((key, count) -> sum.merge(key, count, Long::sum));
         return sum;

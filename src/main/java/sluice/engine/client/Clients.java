@@ -135,6 +135,12 @@ public final class Clients {
                 .thenApply(found -> found.stream().findFirst().orElseThrow(() -> ShardClients.unknown(clientId)));
     }
 
+    /** As {@link ConnectedClients#refusesAsBanned}. A client whose shard is not here is refused for that. */
+    public boolean refusesAsBanned(String clientId, String username, String host) {
+        LocalShard home = shards.find(shards.ofClient(clientId));
+        return home != null && home.clients().refusesAsBanned(clientId, username, host);
+    }
+
     /** Kept in this process, with the client's own shard if that is here, so that a flood of refusals costs no requests. */
     public void disconnected(Disconnect disconnect) {
         Optional.ofNullable(shards.find(shards.ofClient(disconnect.clientId())))

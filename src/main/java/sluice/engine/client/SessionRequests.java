@@ -9,10 +9,12 @@ import sluice.engine.publish.PublishChannel;
 import sluice.engine.publish.Publisher;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.Shards;
+import sluice.engine.state.Disconnect;
 import sluice.engine.state.OnlineClient;
 import sluice.engine.state.ShardState;
 import sluice.memory.MemoryBudget;
 import sluice.session.ClientConnection;
+import sluice.session.ConnectionInfo;
 import sluice.session.Drop;
 import sluice.session.Drops;
 import sluice.session.Outgoing;
@@ -54,8 +56,27 @@ public final class SessionRequests {
         return shard.clients().enter(client, request, shard.subscribers()::sessions);
     }
 
-    public void leave(OnlineClient client) {
+    /** To be called before a later connection with its client id may open the session, so that their events are in order. */
+    public void leave(OnlineClient client, Disconnect.Cause cause) {
+        String clientId = client.clientId();
+        ConnectionInfo connection = client.connectionInfo();
+        if (shard.clients().depart(clientId, connection)) {
+            boolean cleanly = shard.clients()
+                    .online
+                    .getOrDefault(clientId, client)
+                    .connectionInfo()
+                    .cleanStart();
+            shard.runtime().tell(state -> state.presence().disconnected(clientId, connection, cause, cleanly));
+        }
         shard.clients().leave(client);
+    }
+
+    public void slowed(String clientId, long forMs) {
+        shard.clients().slowedMs.add(clientId, forMs);
+    }
+
+    public void sentBurst(String clientId, long messages) {
+        shard.clients().burstMessages.add(clientId, messages);
     }
 
     private int inProcess(ToIntFunction<LocalShard> count) {
@@ -89,18 +110,23 @@ public final class SessionRequests {
         return new RetainedPages(shard, shards);
     }
 
-    /** It needs no shard if the client neither has a stored session nor wants one. */
+    /** It needs no shard if the client neither has a stored session nor wants one, and nothing takes client events. */
     public CompletableFuture<Sessions.Opened> open(OpenRequest request) {
         Sessions stored = shard.subscribers().sessions();
-        CompletableFuture<Sessions.Opened> opened =
-                request.expiryMs() == 0 && stored.find(request.clientId()) == null && !stored.hasDueWills()
-                        ? CompletableFuture.completedFuture(Sessions.Opened.IN_MEMORY)
-                        : shard.ask(state -> {
-                            checkRoom(request, state);
-                            Sessions.Opened session = state.sessions().open(request);
-                            state.followUpSessions();
-                            return session;
-                        });
+        CompletableFuture<Sessions.Opened> opened = request.expiryMs() == 0
+                        && stored.find(request.clientId()) == null
+                        && !stored.hasDueWills()
+                        && !shard.clients().arrive(request.clientId(), request.connectionInfo())
+                ? CompletableFuture.completedFuture(Sessions.Opened.IN_MEMORY)
+                : shard.ask(state -> {
+                    checkRoom(request, state);
+                    Sessions.Opened session = state.sessions().open(request);
+                    state.followUpSessions();
+                    if (shard.clients().arrive(request.clientId(), request.connectionInfo())) {
+                        state.presence().connected(request.clientId(), request.connectionInfo(), request.expiryMs());
+                    }
+                    return session;
+                });
         // The will of the client's last connection must not come after what this one publishes.
         return opened.thenCompose(
                 session -> publisher.wills(shard.number()).published().thenApply(published -> session));

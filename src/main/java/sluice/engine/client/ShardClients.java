@@ -119,7 +119,7 @@ public final class ShardClients {
                 state.retained().count(),
                 subscribers.unmatched().get(),
                 subscribers.drops().snapshot(),
-                connected.takeovers(),
+                connected.takeovers.snapshot(),
                 catalog.queues().stream()
                         .flatMap(queue ->
                                 subscribedTo(queue.spec().filter(), queue.spec().name(), catalog))
@@ -128,7 +128,12 @@ public final class ShardClients {
                 subscribedTo(EVERYTHING, "", catalog)
                         .limit(BrokerStats.MAX_EXAMPLES)
                         .toList(),
-                state.schedule().totals());
+                state.schedule().totals(),
+                new FloodStats(
+                        connected.slowedMs.snapshot(),
+                        connected.burstMessages.snapshot(),
+                        state.bans().inForce().count(),
+                        connected.bannedConnects.get()));
     }
 
     private Stream<BrokerStats.Subscribed> subscribedTo(TopicFilter filter, String queue, Catalog catalog) {

@@ -2,10 +2,15 @@ package sluice.engine.metadata;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import sluice.message.ClientEvent;
+import sluice.record.ShardId;
 import sluice.session.Interest;
 
-/** What this process knows of every shard's queues and subscribers: the latest version of each. Safe on any thread. */
+/** What this process knows of every shard's queues and subscribers, and of the bans: the latest version of each. Safe on any thread. */
 public final class MetadataCache {
     private final List<Versioned<Catalog.Part>> queues = new ArrayList<>();
     private final List<Versioned<Interest>> interests = new ArrayList<>();
@@ -13,6 +18,8 @@ public final class MetadataCache {
     private final Runnable onCatalogChange;
     private volatile Catalog catalog;
     private volatile SubscriberIndex subscribers;
+    private volatile Versioned<BanList> bans = new Versioned<>(ShardId.FIRST, 0, 0, BanList.EMPTY);
+    private volatile Set<ClientEvent> wantedEvents = Set.of();
 
     public MetadataCache(int shards, Runnable onCatalogChange) {
         this.onCatalogChange = onCatalogChange;
@@ -32,6 +39,29 @@ public final class MetadataCache {
         return subscribers;
     }
 
+    public BanList bans() {
+        return bans.content();
+    }
+
+    /** Those that a queue or a subscriber may take. */
+    public Set<ClientEvent> wantedEvents() {
+        return wantedEvents;
+    }
+
+    private synchronized void findWantedEvents() {
+        wantedEvents = Stream.of(ClientEvent.values())
+                .filter(event -> !catalog.route(event.topic()).isEmpty()
+                        || !subscribers.shardsFor(event.topic()).isEmpty()
+                        || !subscribers.sharesFor(event.topic(), catalog).isEmpty())
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    public synchronized void learnBans(Versioned<BanList> update) {
+        if (update.isNewerThan(bans)) {
+            bans = update;
+        }
+    }
+
     /** Of the latest owner of a shard that this process has heard of. */
     public long epochOf(int shard) {
         synchronized (queues) {
@@ -49,6 +79,7 @@ public final class MetadataCache {
                 return;
             }
             catalog = new Catalog(contents(queues));
+            findWantedEvents();
         }
         onCatalogChange.run();
     }
@@ -57,6 +88,7 @@ public final class MetadataCache {
         synchronized (interests) {
             if (replace(interests, update)) {
                 subscribers = new SubscriberIndex(contents(interests), subscribers);
+                findWantedEvents();
             }
         }
     }

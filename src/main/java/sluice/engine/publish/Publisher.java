@@ -26,7 +26,8 @@ public final class Publisher {
     private final Shards shards;
     private final MemoryPool storing;
     private final MemoryPool subscribers;
-    private final Map<Integer, WillPublisher> wills = new ConcurrentHashMap<>();
+    private final Map<Integer, DuePublisher> wills = new ConcurrentHashMap<>();
+    private final Map<Integer, DuePublisher> events = new ConcurrentHashMap<>();
 
     public Publisher(Shards shards, MemoryBudget memory) {
         storing = memory.pool(MemoryUse.STORING);
@@ -90,14 +91,26 @@ public final class Publisher {
     }
 
     /** For a shard that is being opened in this process. */
-    public WillPublisher openWills(int shard, ThrottledLog log) {
-        WillPublisher opened = new WillPublisher(shard, shards, this, log);
+    public DuePublisher openWills(int shard, ThrottledLog log) {
+        DuePublisher opened = new DuePublisher(DuePublisher.Line.WILLS, shard, shards, this, log);
         wills.put(shard, opened);
         return opened;
     }
 
+    /** As {@link #openWills}. */
+    public DuePublisher openEvents(int shard, ThrottledLog log) {
+        DuePublisher opened = new DuePublisher(DuePublisher.Line.CLIENT_EVENTS, shard, shards, this, log);
+        events.put(shard, opened);
+        return opened;
+    }
+
+    /** As {@link #wills}. */
+    public DuePublisher events(int shard) {
+        return requireNonNull(events.get(shard));
+    }
+
     /** Of a shard that has been opened in this process. */
-    public WillPublisher wills(int shard) {
+    public DuePublisher wills(int shard) {
         return requireNonNull(wills.get(shard));
     }
 

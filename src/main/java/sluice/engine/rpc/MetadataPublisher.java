@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import sluice.engine.metadata.BanList;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.metadata.MetadataCache;
 import sluice.engine.metadata.Versioned;
@@ -16,17 +17,21 @@ import sluice.session.Interest;
 import sluice.setting.Refusal;
 
 /**
- * Tells the owner of every shard what this shard's queues are, and what its subscribers want. A node routes messages only
+ * Tells the owner of every shard what this shard's queues are, what its subscribers want and, from the first shard, who is banned. A node routes messages only
  * while it owns a shard, and fetches everything when it gains one, so no node routes by less than has been announced.
  */
 public final class MetadataPublisher {
-    record Latest(Versioned<Catalog.Part> queues, Versioned<Interest> interest) {}
+    /** @param bans null from every shard but the first */
+    record Latest(
+            Versioned<Catalog.Part> queues,
+            Versioned<Interest> interest,
+            @Nullable Versioned<BanList> bans) {}
 
     record Fetch() implements ShardRequest<Latest> {
         @Override
         public CompletableFuture<Latest> handle(LocalShard shard) {
             MetadataPublisher own = shard.announcer();
-            return shard.runtime().confirmed().thenApply(current -> new Latest(own.queues(), own.interest()));
+            return shard.runtime().confirmed().thenApply(current -> new Latest(own.queues(), own.interest(), own.bans));
         }
     }
 
@@ -47,6 +52,14 @@ public final class MetadataPublisher {
         }
     }
 
+    private record UpdateBans(Versioned<BanList> update) implements ShardRequest<Void> {
+        @Override
+        public CompletableFuture<Void> handle(LocalShard shard) {
+            learnBans(shard.announcer().shards, update);
+            return shard.runtime().confirmed();
+        }
+    }
+
     private static final long PATIENCE_MS = 20_000;
 
     private final int shard;
@@ -56,8 +69,10 @@ public final class MetadataPublisher {
     private final LocalSubscribers subscribers;
     private final List<RetryingTask> queueUpdates = new ArrayList<>();
     private final List<RetryingTask> interestUpdates = new ArrayList<>();
+    private final List<RetryingTask> banUpdates = new ArrayList<>();
     private final AtomicBoolean interestIsStale = new AtomicBoolean(true);
     private volatile @Nullable Versioned<Catalog.Part> queues;
+    private volatile @Nullable Versioned<BanList> bans;
     private @Nullable Versioned<Interest> interest;
 
     public MetadataPublisher(int shard, long epoch, Shards shards) {
@@ -70,6 +85,10 @@ public final class MetadataPublisher {
         for (int other : shards.isClustered() ? shards.numbers() : List.of(shard)) {
             queueUpdates.add(new RetryingTask(
                     () -> shards.send(other, new UpdateQueues(queues())), shards.scheduler(), shards.background()));
+            banUpdates.add(new RetryingTask(
+                    () -> shards.send(other, new UpdateBans(requireNonNull(bans))),
+                    shards.scheduler(),
+                    shards.background()));
             interestUpdates.add(new RetryingTask(
                     () -> shards.send(other, new UpdateInterest(interest())), shards.scheduler(), shards.background()));
         }
@@ -85,7 +104,15 @@ public final class MetadataPublisher {
                 .thenAccept(all -> all.forEach(latest -> {
                     shards.metadata().learnQueues(latest.queues());
                     shards.metadata().learnInterest(latest.interest());
+                    if (latest.bans() != null) {
+                        learnBans(shards, latest.bans());
+                    }
                 }));
+    }
+
+    private static void learnBans(Shards shards, Versioned<BanList> update) {
+        shards.metadata().learnBans(update);
+        shards.here().forEach(shard -> shard.clients().disconnectBanned());
     }
 
     /** The subscriptions whose changes this announces. */
@@ -99,6 +126,17 @@ public final class MetadataPublisher {
         queues = update;
         cache.learnQueues(update);
         queueUpdates.forEach(RetryingTask::request);
+    }
+
+    /** To be called once the change is committed. */
+    public void bansChanged(BanList list) {
+        bans = new Versioned<>(shard, epoch, cache.nextVersion(), list);
+        banUpdates.forEach(RetryingTask::request);
+    }
+
+    /** Completes once every node goes by the bans so far. */
+    public CompletableFuture<Void> bansAreKnown() {
+        return known(banUpdates);
     }
 
     private void interestChanged() {
@@ -142,5 +180,6 @@ public final class MetadataPublisher {
     public void close() {
         queueUpdates.forEach(RetryingTask::close);
         interestUpdates.forEach(RetryingTask::close);
+        banUpdates.forEach(RetryingTask::close);
     }
 }

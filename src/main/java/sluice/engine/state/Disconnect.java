@@ -22,6 +22,7 @@ public record Disconnect(
         KEEP_ALIVE_TIMEOUT,
         SESSION_TAKEN_OVER,
         ADMINISTRATIVE_ACTION,
+        BANNED,
         BAD_USER_NAME_OR_PASSWORD,
         NOT_AUTHORIZED,
         CLIENT_IDENTIFIER_NOT_VALID,

@@ -37,6 +37,9 @@ public interface OnlineClient {
     /** Closes it and ends its session. Completes once it has let go of that. */
     CompletableFuture<?> kick();
 
+    /** Closes it, without its will, because it is banned. Its session stays. */
+    void ban();
+
     /** Closes it because its session's shard is leaving this node. Completes once it has let go of the session. */
     CompletableFuture<?> dismiss();
 }

@@ -3,18 +3,20 @@ package sluice.engine.state;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import sluice.engine.metadata.BanList;
 import sluice.engine.metadata.Catalog;
 import sluice.memory.MemoryBudget;
 import sluice.message.Message;
 import sluice.queue.Queues;
 import sluice.queue.pacing.PermitRequest;
+import sluice.record.Kind;
 import sluice.record.ShardContext;
 import sluice.record.ShardId;
 import sluice.schedule.Schedule;
 import sluice.session.DueWill;
 import sluice.session.Retained;
 import sluice.session.RetainedReads;
-import sluice.session.stored.DueWills;
+import sluice.session.stored.DueMessages;
 import sluice.session.stored.Sessions;
 import sluice.session.stored.StoredSession;
 import sluice.store.Store;
@@ -28,6 +30,12 @@ public final class ShardState {
 
         /** There may be wills in {@link #dueWills}. */
         void willsAreDue();
+
+        /** There may be events in {@link Presence#due}. */
+        void clientEventsAreDue();
+
+        /** Called once the change is committed, and when the first shard opens. */
+        void bansChanged(BanList bans);
 
         /** The {@link #schedule} may have a page to claim. */
         void scheduledAreDue();
@@ -55,7 +63,9 @@ public final class ShardState {
     private final Sessions sessions;
     private final Retained retained;
     private final MessageRouter router;
-    private final DueWills dueWills;
+    private final DueMessages dueWills;
+    private final Presence presence;
+    private final Bans bans;
     private final Schedule schedule;
     private final IdempotencyRecords idempotency;
     private final SenderFence senderFence;
@@ -74,7 +84,9 @@ public final class ShardState {
         audit = new AuditLog(context);
         sessions = new Sessions(context, settings::sessions, subscribers.newTable(), subscribers.drops());
         retained = new Retained(context);
-        dueWills = new DueWills(context.records(), context.nowMs());
+        dueWills = new DueMessages(Kind.WILL_DUE, context.records(), context.nowMs());
+        presence = new Presence(context, environment.clients(), environment.listener()::clientEventsAreDue);
+        bans = new Bans(context, environment.listener()::bansChanged);
         schedule = new Schedule(context.records(), context.clock());
         idempotency = new IdempotencyRecords(context.records(), context.clock());
         senderFence = new SenderFence(context.records(), environment.clients());
@@ -103,8 +115,17 @@ public final class ShardState {
         return retained;
     }
 
-    public DueWills dueWills() {
+    public DueMessages dueWills() {
         return dueWills;
+    }
+
+    public Presence presence() {
+        return presence;
+    }
+
+    /** Empty in every shard but the first. */
+    public Bans bans() {
+        return bans;
     }
 
     /** Empty in every shard but the first. */
@@ -150,7 +171,7 @@ public final class ShardState {
         long wakeAtMs = Math.min(sessions.work(), retained.work());
         followUpSessions();
         wakeAtMs = Math.min(wakeAtMs, Math.min(watchSchedule(), idempotency.work()));
-        wakeAtMs = Math.min(wakeAtMs, queues.work());
+        wakeAtMs = Math.min(wakeAtMs, Math.min(presence.work(), queues.work()));
         return Math.min(wakeAtMs, queues.askForPermits(environment.listener()::permitsWanted));
     }
 

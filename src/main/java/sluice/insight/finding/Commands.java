@@ -125,6 +125,19 @@ public final class Commands {
                 true);
     }
 
+    public static Action ban(Phrase description, String clientId, String span) {
+        return new Action(
+                description,
+                clientId.startsWith("-")
+                        ? line("ban", "add", "--until", span, "--", clientId)
+                        : line("ban", "add", clientId, "--until", span),
+                new Action.Request(
+                        "POST",
+                        API + "/banned",
+                        Json.object().put("as", "clientid").put("who", clientId).put("until", span)),
+                true);
+    }
+
     public static Action showClient(Phrase description, String clientId) {
         return run(description, "sessions", "--like=" + clientId);
     }

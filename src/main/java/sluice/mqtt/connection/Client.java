@@ -5,6 +5,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.Rights;
 import sluice.engine.client.SessionRequests;
+import sluice.engine.state.ConnectedClients;
+import sluice.engine.state.Disconnect;
 import sluice.engine.state.OnlineClient;
 import sluice.engine.state.OutcomeTopic;
 import sluice.memory.Account;
@@ -40,6 +42,7 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
     final SessionRequests session;
     final Outbox outbox;
     final InboundPublishes intake;
+    final PublishThrottle throttle;
 
     private final String clientId;
     private final ConnectionInfo connectionInfo;
@@ -72,6 +75,7 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
                 idIsAssigned ? connectionInfo.username() : null);
         outbox = new Outbox(this);
         intake = new InboundPublishes(this);
+        throttle = new PublishThrottle(this);
         subscriptions = new ClientSubscriptions(this);
     }
 
@@ -98,8 +102,9 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
         return AwaitingPubrel.origin(clientId, sessionCreatedAtMs, packetId);
     }
 
-    void handle(Packet packet) {
+    void handle(Packet packet, int packetBytes) {
         if (packet instanceof Packet.Publish publish) {
+            throttle.take(packetBytes);
             if (outbox.hasOutcomes() && OutcomeTopic.covers(publish.topic())) {
                 submit();
             }
@@ -156,10 +161,11 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
             subscriptions.end(lost);
             outbox.end();
         } catch (RuntimeException fault) {
-            session.leave(this);
+            session.leave(this, connection.report.cause());
             throw fault;
         }
         Message last = will != null
+                        && connection.report.cause() != Disconnect.Cause.BANNED
                         && rights.mayPublish(Scheduling.realTopic(will.message().topic()))
                 ? will.message()
                 : null;
@@ -167,7 +173,7 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
         return intake.publishChannel
                 .allSent()
                 .thenCompose(published -> letGo(last, keptMs))
-                .whenComplete((done, failure) -> session.leave(this));
+                .whenComplete((done, failure) -> session.leave(this, connection.report.cause()));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // nobody is left to tell
@@ -219,6 +225,11 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
             connection.dismiss(Reason.ADMINISTRATIVE_ACTION, "An administrator has ended this session.");
         });
         return connection.ended();
+    }
+
+    @Override
+    public void ban() {
+        connection.execute(() -> connection.dismiss(Reason.BANNED, ConnectedClients.BANNED));
     }
 
     @Override

@@ -2,6 +2,7 @@ package sluice.mqtt.connection;
 
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.state.Disconnect;
 import sluice.engine.state.Disconnect.Cause;
 import sluice.mqtt.wire.Packet;
@@ -18,7 +19,7 @@ final class CloseReport {
     private final InetSocketAddress address;
     private final String listener;
     private String clientId = "";
-    private boolean made;
+    private volatile @Nullable Cause cause;
 
     CloseReport(BrokerContext broker, InetSocketAddress address, String listener) {
         this.broker = broker;
@@ -28,6 +29,10 @@ final class CloseReport {
 
     void setClientId(String clientId) {
         this.clientId = Text.cut(clientId, MAX_CHARS);
+    }
+
+    Cause cause() {
+        return Objects.requireNonNullElse(cause, Cause.CONNECTION_LOST);
     }
 
     /** The connection as the log names it. */
@@ -69,10 +74,10 @@ final class CloseReport {
     }
 
     private boolean record(Cause cause, String detail) {
-        if (made) {
+        if (this.cause != null) {
             return false;
         }
-        made = true;
+        this.cause = cause;
         String host = address.getAddress().getHostAddress();
         broker.engine()
                 .clients()
@@ -96,6 +101,7 @@ final class CloseReport {
             case Reason.KEEP_ALIVE_TIMEOUT -> Cause.KEEP_ALIVE_TIMEOUT;
             case Reason.SESSION_TAKEN_OVER -> Cause.SESSION_TAKEN_OVER;
             case Reason.ADMINISTRATIVE_ACTION -> Cause.ADMINISTRATIVE_ACTION;
+            case Reason.BANNED -> Cause.BANNED;
             case Reason.BAD_USER_NAME_OR_PASSWORD -> Cause.BAD_USER_NAME_OR_PASSWORD;
             case Reason.NOT_AUTHORIZED, Reason.BAD_AUTHENTICATION_METHOD -> Cause.NOT_AUTHORIZED;
             case Reason.CLIENT_IDENTIFIER_NOT_VALID -> Cause.CLIENT_IDENTIFIER_NOT_VALID;

@@ -256,7 +256,11 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
     void dismiss(int code, String reason) {
         if (!closing) {
             report.closedByServer(code, reason, accepted);
-            explain(accepted || code == Reason.NOT_AUTHORIZED ? code : Reason.SERVER_UNAVAILABLE, reason);
+            explain(
+                    accepted || code == Reason.NOT_AUTHORIZED || code == Reason.BANNED
+                            ? code
+                            : Reason.SERVER_UNAVAILABLE,
+                    reason);
             close(false);
         }
     }
@@ -284,7 +288,8 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
 
     private void explain(int code, String reason) {
         if (accepted) {
-            control.disconnect(code, reason);
+            // MQTT 5 allows Banned only in a CONNACK.
+            control.disconnect(code == Reason.BANNED ? Reason.ADMINISTRATIVE_ACTION : code, reason);
         } else {
             control.refuse(code, reason);
         }
@@ -296,7 +301,10 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
             stalled = false;
         }
         while (!held && !closing && unread.isReadable() && !output.isClogged()) {
-            stalled = client != null && PacketReader.startsWithPublishing(unread) && client.intake.mustWait(unread);
+            stalled = client != null
+                    && PacketReader.startsWithPublishing(unread)
+                    && ((PacketReader.startsWithPublish(unread) && client.throttle.mustWait())
+                            || client.intake.mustWait(unread));
             int start = unread.readerIndex();
             Packet packet = stalled ? null : nextPacket();
             if (packet == null) {
@@ -306,7 +314,7 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
             if (packet instanceof Packet.Connect connect) {
                 greet(connect, start);
             } else {
-                requireNonNull(client).handle(packet);
+                requireNonNull(client).handle(packet, unread.readerIndex() - start);
             }
         }
         if (!held) {
@@ -337,7 +345,8 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
 
     /** Asks for the memory of a large packet that has begun, and reads on only if nothing is being waited for. */
     private void controlReading() {
-        long needed = held ? 0 : neededBytes();
+        // A client that is slowed must not keep the room for a large packet from others while it waits.
+        long needed = held || (client != null && client.throttle.isPaused()) ? 0 : neededBytes();
         if (needed == 0 && !held && !unread.isReadable()) {
             memory.release();
         }
@@ -380,7 +389,7 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
         int packetBytes = unread.readerIndex() - start;
         unread.readerIndex(start);
         holdFor(
-                sessionRouter.toShard(shard),
+                sessionRouter.toShard(shard, address),
                 elsewhere -> elsewhere.ifPresentOrElse(this::handOver, () -> {
                     unread.skipBytes(Math.min(packetBytes, unread.readableBytes()));
                     new Handshake(this, connect, certificate, peer).begin();

@@ -9,6 +9,7 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.Authenticator;
 import sluice.auth.Login;
+import sluice.engine.state.ConnectedClients;
 import sluice.engine.state.EngineSettings;
 import sluice.engine.state.OutcomeTopic;
 import sluice.memory.Account;
@@ -74,6 +75,11 @@ final class Handshake {
             throw new Violation(
                     Reason.BAD_AUTHENTICATION_METHOD,
                     "No Authentication Method is supported. Send a name and password.");
+        }
+        if (broker.engine()
+                .clients()
+                .refusesAsBanned(clientId, Objects.requireNonNullElse(connect.username(), ""), host)) {
+            throw new Violation(Reason.BANNED, ConnectedClients.BANNED);
         }
         Login login = new Login(
                 clientId,

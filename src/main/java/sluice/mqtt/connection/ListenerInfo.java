@@ -5,5 +5,11 @@ package sluice.mqtt.connection;
  *
  * @param name such as {@code tcp:default}
  * @param plain whether MQTT is directly on TCP
+ * @param messagesRate for each client, as is {@code bytesRate}
  */
-public record ListenerInfo(String name, boolean loopback, boolean plain) {}
+public record ListenerInfo(String name, boolean loopback, boolean plain, Rate messagesRate, Rate bytesRate) {
+    /** For a client whose socket is at another node, which sees to any TLS and WebSocket. */
+    public ListenerInfo relayed() {
+        return new ListenerInfo(name, loopback, true, messagesRate, bytesRate);
+    }
+}

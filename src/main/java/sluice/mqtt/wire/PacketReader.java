@@ -60,6 +60,11 @@ public final class PacketReader {
         return type == PacketType.PUBLISH.firstByte() >> 4 || type == PacketType.PUBREL.firstByte() >> 4;
     }
 
+    /** Whether a buffer that is not empty starts with a PUBLISH. */
+    public static boolean startsWithPublish(ByteBuf bytes) {
+        return bytes.getUnsignedByte(bytes.readerIndex()) >> 4 == PacketType.PUBLISH.firstByte() >> 4;
+    }
+
     /** The size that the next packet announces, in a buffer that is not empty; 0 until its header has come. */
     public static int nextSize(ByteBuf bytes) {
         Input in = new Input(bytes, bytes.readerIndex() + 1, bytes.writerIndex());

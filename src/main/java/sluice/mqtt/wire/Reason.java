@@ -18,6 +18,7 @@ public final class Reason {
     public static final int NOT_AUTHORIZED = 0x87;
     public static final int SERVER_UNAVAILABLE = 0x88;
     public static final int SERVER_BUSY = 0x89;
+    public static final int BANNED = 0x8A;
     public static final int SERVER_SHUTTING_DOWN = 0x8B;
     public static final int BAD_AUTHENTICATION_METHOD = 0x8C;
     public static final int KEEP_ALIVE_TIMEOUT = 0x8D;
@@ -47,7 +48,7 @@ public final class Reason {
             case CLIENT_IDENTIFIER_NOT_VALID -> 2;
             case SERVER_UNAVAILABLE, SERVER_BUSY, QUOTA_EXCEEDED, CONNECTION_RATE_EXCEEDED -> 3;
             case BAD_USER_NAME_OR_PASSWORD -> 4;
-            case NOT_AUTHORIZED -> 5;
+            case NOT_AUTHORIZED, BANNED -> 5;
             default -> -1;
         };
     }

@@ -6,6 +6,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import sluice.engine.client.SessionRequests;
 import sluice.engine.publish.PublishChannel;
+import sluice.engine.state.Disconnect;
 import sluice.engine.state.OnlineClient;
 import sluice.memory.Account;
 import sluice.memory.MemoryUse;
@@ -49,8 +50,9 @@ abstract class SimulatedClient {
 
         private void open() {
             OpenRequest request = new OpenRequest(id, info, SESSION_MS, will(), 8, this, user -> false);
-            CompletableFuture<Sessions.Opened> opened =
-                    session.enter(this, request, 100).thenComposeAsync(entered -> session.open(request), thread);
+            CompletableFuture<Sessions.Opened> opened = CompletableFuture.completedFuture(request)
+                    .thenCompose(sent -> session.enter(this, sent, 100))
+                    .thenComposeAsync(entered -> session.open(request), thread);
             opening = opened;
             then(opened, stored -> {
                 accepted = true;
@@ -91,7 +93,7 @@ abstract class SimulatedClient {
                         .whenCompleteAsync(
                                 (done, failure) -> {
                                     session.close(id, this, SESSION_MS, true);
-                                    session.leave(this);
+                                    session.leave(this, Disconnect.Cause.CONNECTION_LOST);
                                     memory.close();
                                     closed.complete(null);
                                 },
@@ -154,6 +156,11 @@ abstract class SimulatedClient {
         @Override
         public CompletableFuture<?> kick() {
             return close();
+        }
+
+        @Override
+        public void ban() {
+            thread.execute(this::close);
         }
 
         @Override
