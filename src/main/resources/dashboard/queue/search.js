@@ -59,6 +59,7 @@ function SearchForm({ initial }) {
 
 function Fate([group, fate]) {
   const facts = [
+    [t('search.held_by'), fate.key_limited ? t('search.key_limit') : null],
     [t('column.attempts'), fate.attempts || null],
     [t('column.consumer'), fate.consumer],
     [t('search.lease_until'), fate.lease_until && time(fate.lease_until)],

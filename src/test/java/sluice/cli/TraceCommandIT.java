@@ -30,6 +30,17 @@ class TraceCommandIT extends AgainstServer {
     }
 
     @Test
+    void traceSaysThatTheLimitOfItsKeyHoldsAMessage() {
+        shell.ok("queue edit orders --set key_expression=message.topic");
+        shell.ok("group edit orders --key-rate-limit-count 1 --key-rate-limit-per 1h");
+        publish(2);
+        assertThat(shell.ok("trace orders --key o/1")).doesNotContain("held back");
+        rest.post(GROUP + "/pull", "{\"max\": 2}");
+
+        assertThat(shell.ok("trace orders --key o/1")).containsOnlyOnce("ready, held back by the key_rate_limit");
+    }
+
+    @Test
     void traceSaysWhetherAMessageIsGoneOrWasNeverThere() {
         publish(1);
         String id = shell.json("peek orders").at("/data/0/id").asText();

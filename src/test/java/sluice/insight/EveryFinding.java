@@ -280,6 +280,7 @@ public final class EveryFinding {
                         clinic -> clinic.drift = List.of(new Drift(
                                 "q",
                                 "default",
+                                null,
                                 Simulation.json("ack_timeout = 1000"),
                                 Simulation.json("ack_timeout = 2000"))),
                         Code.CONFIG_DRIFT),

@@ -109,6 +109,29 @@ class InsightIT {
     }
 
     @Test
+    void aSharedLimitThatWasChangedOrDeletedLiveIsDrift() {
+        JsonNode limits = Simulation.json("p { rate = 20, algorithm = sliding_window }");
+        engine.declare(new Declarations(Json.object(), Json.object(), limits, Set.of()))
+                .join();
+        assertThat(insight.diagnose(null).join().findings()).isEmpty();
+        engine.limits()
+                .set("p", Simulation.json("rate = 40, algorithm = token_bucket, burst = 5"), "test")
+                .join();
+
+        List<Finding> findings = insight.diagnose(null).join().findings();
+        assertThat(findings).extracting(Finding::code).containsExactly(Code.CONFIG_DRIFT);
+        engine.limits()
+                .set("p", findings.get(0).actions().get(0).request().body(), "test")
+                .join();
+        assertThat(insight.diagnose(null).join().findings()).isEmpty();
+
+        engine.limits().delete("p", "test").join();
+        assertThat(insight.diagnose(null).join().findings())
+                .extracting(Finding::code)
+                .containsExactly(Code.CONFIG_DRIFT);
+    }
+
+    @Test
     void aReloadAddsAndRemovesRules() {
         publish();
         insight.reload(settings("rules.any.lag_above = 0"));

@@ -187,7 +187,10 @@ public final class TraceCommand implements Runnable {
     private static String detail(JsonNode standing) {
         long attempts = standing.path("attempts").asLong();
         return switch (standing.path("status").asText()) {
-            case "ready" -> ", waiting for a consumer";
+            case "ready" ->
+                standing.path("key_limited").asBoolean()
+                        ? ", held back by the key_rate_limit"
+                        : ", waiting for a consumer";
             case "inflight" ->
                 " with " + standing.path("consumer").asText() + ", attempt " + attempts + ", lease ends "
                         + ahead(standing.path("lease_until"));

@@ -9,17 +9,21 @@ import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.Catalog;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.QueueSpec;
+import sluice.queue.spec.RateLimit;
 import sluice.setting.Json;
 
 /**
- * A queue or group whose live settings are not those of the config file.
+ * A queue, group or shared rate limit whose live settings are not those of the config file.
  *
+ * @param queue null for a shared limit
  * @param group null for the queue's own settings
+ * @param limit the name of the shared limit; null for a queue or group
  * @param live the settings in force; null if it has been deleted
  */
 public record Drift(
-        String queue,
+        @Nullable String queue,
         @Nullable String group,
+        @Nullable String limit,
         ObjectNode declared,
         @Nullable ObjectNode live) {
     /** Compares the file as it was last applied with a catalog, away from the shard's thread. */
@@ -34,7 +38,12 @@ public record Drift(
             }
             ObjectNode spec = QueueSpec.parse(Json.merge(declared.getValue(), identity), "")
                     .toJson(catalog.settings());
-            new Drift(name, null, spec, queue == null ? null : queue.spec().toJson(catalog.settings()))
+            new Drift(
+                            name,
+                            null,
+                            null,
+                            spec,
+                            queue == null ? null : queue.spec().toJson(catalog.settings()))
                     .addIfReal(found);
             if (queue != null) {
                 declared.getValue()
@@ -43,6 +52,16 @@ public record Drift(
                         .forEach(group -> compareGroup(queue, group.getKey(), group.getValue(), found));
             }
         }
+        appliedFile.path("rate_limits").forEachEntry((name, declared) -> {
+            RateLimit live = catalog.limits().get(name);
+            new Drift(
+                            null,
+                            null,
+                            name,
+                            RateLimit.parseShared(declared, "").toJson(true),
+                            live == null ? null : live.toJson(true))
+                    .addIfReal(found);
+        });
         return List.copyOf(found);
     }
 
@@ -59,7 +78,7 @@ public record Drift(
                 GroupSpec.parse(queueName, Json.merge(declared, Json.object().put("name", name)), "");
         GroupSpec live = queue.group(name);
         if (!spec.equals(live)) {
-            new Drift(queueName, name, comparable(spec), live == null ? null : comparable(live)).addIfReal(found);
+            new Drift(queueName, name, null, comparable(spec), live == null ? null : comparable(live)).addIfReal(found);
         }
     }
 

@@ -54,15 +54,29 @@ public final class Commands {
 
     /** Any merge patch, to a group or, without one, to the queue. It may tighten a limit, so it counts as destructive. */
     public static Action set(Phrase description, String queue, @Nullable String group, ObjectNode patch) {
-        List<String> words = new ArrayList<>(
-                group == null ? List.of("queue", "edit", queue) : List.of("group", "edit", queue, "--group", group));
-        patch.properties().forEach(field -> words.addAll(List.of("--set", field.getKey() + "=" + field.getValue())));
+        List<String> words =
+                group == null ? List.of("queue", "edit", queue) : List.of("group", "edit", queue, "--group", group);
         return new Action(
                 description,
-                line(words.toArray(String[]::new)),
+                lineSetting(words, patch),
                 new Action.Request("PUT", group == null ? queuePath(queue) : groupPath(queue, group), patch),
                 Stream.of("ttl", "limits", "data_retention_period", "retain_unfinished", "dead_retention", "shed")
                         .anyMatch(patch::has));
+    }
+
+    /** Any merge patch, to a shared rate limit. */
+    public static Action setLimit(Phrase description, String limit, ObjectNode patch) {
+        return new Action(
+                description,
+                lineSetting(List.of("limit", "set", limit), patch),
+                new Action.Request("PUT", API + "/rate_limits/" + limit, patch),
+                false);
+    }
+
+    private static String lineSetting(List<String> command, ObjectNode patch) {
+        List<String> words = new ArrayList<>(command);
+        patch.forEachEntry((field, value) -> words.addAll(List.of("--set", field + "=" + value)));
+        return line(words.toArray(String[]::new));
     }
 
     public static Action resume(Phrase description, String queue, String group) {

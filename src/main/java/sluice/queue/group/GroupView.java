@@ -159,14 +159,20 @@ public final class GroupView {
     public DeliveryState standing(long offset) {
         Failure letter = group.dead.get(offset);
         if (letter != null) {
-            return new DeliveryState(Status.DEAD, letter.attempts(), null, null, null, letter.history());
+            return new DeliveryState(Status.DEAD, false, letter.attempts(), null, null, null, letter.history());
         }
         Failure failure = group.retries.failureOf(offset);
         Lease lease = group.leases.on(offset);
         if (lease != null) {
             long untilMs = wall(lease.worker.deadlineMs(lease, group.spec.ackTimeoutMs()));
             return new DeliveryState(
-                    Status.INFLIGHT, lease.attempt, null, lease.worker.profile.name(), untilMs, failure.history());
+                    Status.INFLIGHT,
+                    false,
+                    lease.attempt,
+                    null,
+                    lease.worker.profile.name(),
+                    untilMs,
+                    failure.history());
         }
         Status status = group.progress.status(offset);
         int attempts = switch (status) {
@@ -176,6 +182,7 @@ public final class GroupView {
         };
         return new DeliveryState(
                 status,
+                group.progress.isHeld(offset),
                 attempts,
                 status == Status.RETRYING ? wall(failure.atMs()) : null,
                 null,

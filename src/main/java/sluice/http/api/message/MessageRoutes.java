@@ -51,7 +51,7 @@ public final class MessageRoutes {
                             .field(
                                     "groups",
                                     Schema.MAP.about(
-                                            "By group: status, attempts, next_attempt_at, consumer, lease_until, last_error, history"))
+                                            "By group: status, key_limited, attempts, next_attempt_at, consumer, lease_until, last_error, history"))
                             .list())
             .required(
                     "meta",
@@ -140,6 +140,7 @@ public final class MessageRoutes {
         List<Failure.Attempt> attempts = standing.history();
         ObjectNode out = Json.object()
                 .put("status", Fields.word(standing.status()))
+                .put("key_limited", standing.keyLimited())
                 .put("attempts", standing.attempts())
                 .put("next_attempt_at", time(standing.nextAttemptMs()))
                 .put("consumer", standing.consumer())

@@ -1,5 +1,7 @@
 package sluice.insight.rule.server;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
@@ -27,22 +29,30 @@ public final class ConfigDrift {
         Action audit = Commands.run(
                 Phrase.of("See who changed it; to keep the change, put it in the file", "查看是谁修改的；如需保留，请写入配置文件"),
                 "audit");
+        String limit = drift.limit();
+        Phrase subject = limit == null ? Phrase.NONE : Phrase.of("Rate limit {0}: ", "共享限速 {0}：", limit);
+        if (limit != null) {
+            draft.with("limit", limit);
+        }
         ObjectNode live = drift.live();
         if (live == null) {
             return draft.with("differences", 1)
                     .action(audit)
-                    .say("The config file declares it, but it has been deleted.", "配置文件中有声明，但它已被删除。");
+                    .say("{0}The config file declares it, but it has been deleted.", "{0}配置文件中有声明，但它已被删除。", subject);
         }
         ObjectNode cure = drift.cure();
         List<String> fields = cure.properties().stream().map(Map.Entry::getKey).toList();
+        Phrase goBack = Phrase.of("Go back to the file's settings", "恢复为配置文件中的设置");
         return draft.with("differences", fields.size())
                 .with("file", cure)
                 .with("live", Json.diff(drift.declared(), live))
-                .action(Commands.set(
-                        Phrase.of("Go back to the file's settings", "恢复为配置文件中的设置"), drift.queue(), drift.group(), cure))
+                .action(
+                        limit != null
+                                ? Commands.setLimit(goBack, limit, cure)
+                                : Commands.set(goBack, requireNonNull(drift.queue()), drift.group(), cure))
                 .action(audit)
                 .say(
-                        "Live changes to {0} differ from the config file, and will outlast a restart.",
-                        "{0} 的在线修改与配置文件不一致，重启后仍然有效。", String.join(", ", fields));
+                        "{0}Live changes to {1} differ from the config file, and will outlast a restart.",
+                        "{0}{1} 的在线修改与配置文件不一致，重启后仍然有效。", subject, String.join(", ", fields));
     }
 }
