@@ -45,3 +45,11 @@ CREATE TABLE mqtt_user (
   salt          VARCHAR(64) NOT NULL,
   is_superuser  BOOLEAN NOT NULL DEFAULT FALSE
 );
+
+CREATE TABLE device_online (
+  device_id  VARCHAR(128) PRIMARY KEY,
+  online     BOOLEAN NOT NULL,
+  address    VARCHAR(64),
+  reason     VARCHAR(64),
+  changed_at DATETIME(3) NOT NULL
+) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;

@@ -288,6 +288,8 @@ class ShardsTest {
     }
 
     private void failCommitsOf(int shard) {
+        // A shard's first commit saves its clock, and must not be the one that fails.
+        engine.clients().stats().join();
         disks.get(shard).beforeCommit(() -> {
             throw new StoreException("No space left on device.");
         });

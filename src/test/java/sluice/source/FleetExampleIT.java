@@ -47,7 +47,7 @@ import sluice.testing.ServerProcess;
 class FleetExampleIT {
     private static final Path EXAMPLE = Path.of("examples/fleet").toAbsolutePath();
     private static final List<String> TABLES =
-            List.of("device_telemetry", "device_events", "device_status", "device_command_replies");
+            List.of("device_telemetry", "device_events", "device_status", "device_command_replies", "device_online");
 
     private static MariaDb database;
 
@@ -188,6 +188,41 @@ class FleetExampleIT {
         assertThat(rest.get("/queue/status/stats").path("messages").asInt()).isEqualTo(1);
         assertThat(database.query("SELECT device_id, data FROM device_status"))
                 .containsExactly("meter-7|{\"mode\":\"running\"}");
+    }
+
+    @Test
+    void theOnlineTableFollowsDevicesHereAndOnEmqx() throws IOException {
+        start();
+        connect("meter-7");
+        connect("meter-7");
+        connect("meter-8").disconnect();
+        try (WebhookClient emqx = new WebhookClient(server.url())) {
+            String event = "{\"event\":\"client.%s\",\"clientid\":\"meter-9\",\"timestamp\":%d}";
+            assertThat(emqx.pipeline(List.of(
+                            WebhookClient.request(event.formatted("connected", nowMs)),
+                            WebhookClient.request(event.formatted("disconnected", nowMs - 1000)))))
+                    .containsOnly(200);
+        }
+        awaitOnline("meter-7|1|null", "meter-8|0|normal", "meter-9|1|null");
+        server.close();
+        start();
+        awaitOnline("meter-7|0|server_unavailable", "meter-8|0|normal", "meter-9|1|null");
+    }
+
+    private Mqtt5BlockingClient connect(String clientId) {
+        Mqtt5BlockingClient device = MqttClient.builder()
+                .useMqttVersion5()
+                .identifier(clientId)
+                .serverHost("127.0.0.1")
+                .serverPort(server.mqttPort("tcp.default"))
+                .buildBlocking();
+        device.connect();
+        return device;
+    }
+
+    private static void awaitOnline(String... rows) {
+        eventually(() -> assertThat(database.query("SELECT device_id, online + 0, reason FROM device_online"))
+                .containsExactlyInAnyOrder(rows));
     }
 
     @Test
@@ -414,7 +449,7 @@ class FleetExampleIT {
             assertThat(checkConfig(1))
                     .containsPattern("FAILED  sources.mqtt.broker .*Connection refused")
                     .containsPattern("FAILED  sinks.events_table .*severity")
-                    .contains("ok      sinks.status_table", "2 of 5 authenticators, sources and sinks cannot be used")
+                    .contains("ok      sinks.status_table", "2 of 6 authenticators, sources and sinks cannot be used")
                     .doesNotContain(MariaDb.PASSWORD);
         }
     }

@@ -103,6 +103,9 @@ public final class Metrics {
         out.gauge("mqtt_offline_messages", "Messages kept for those sessions.").set(broker.offlineMessages());
         out.gauge("mqtt_subscriptions", "Subscriptions.").set(broker.subscriptions());
         out.gauge("mqtt_retained_messages", "Retained messages.").set(broker.retained());
+        out.gauge("mqtt_bans", "Bans in force.").set(broker.floods().bans());
+        out.counter("mqtt_banned_connections", "Connections that a ban refused.")
+                .set(broker.floods().bannedConnects());
         out.counter("mqtt_unmatched", "Messages that no queue or subscriber took.")
                 .set(broker.unmatched());
         out.counter("mqtt_dropped", "Messages that did not reach an ordinary subscriber.")
