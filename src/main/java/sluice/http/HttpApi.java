@@ -138,7 +138,7 @@ public final class HttpApi implements AutoCloseable {
                         new InsightRoutes(engine, insight, reports).routes(),
                         new MetricsRoutes(insight, connectors, reports).routes(),
                         new PullRoutes(engine, keys).routes(),
-                        new DeadLetterRoutes(engine).routes(),
+                        new DeadLetterRoutes(engine, settings.maxMessageBytes()).routes(),
                         new ClientRoutes(engine.clients(), node).routes(),
                         new BanRoutes(engine).routes(),
                         new MessageRoutes(engine).routes(),

@@ -5,10 +5,72 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import sluice.setting.Json;
 
 class GroupCommandIT extends AgainstServer {
+    @Test
+    void deadLettersAreExportedEditedAndImportedOnceToTheirGroupAlone() throws IOException {
+        shell.ok("queue edit orders --dedupe-id message.payload");
+        shell.ok("group create orders other");
+        publish(130);
+        while (progress("/lag") > 0) {
+            reject(rest.post(GROUP + "/pull", "{'max':100,'wait':'30s'}").path("data"));
+        }
+        List<String> lines = shell.ok("dead export orders")
+                .replace("\"payload\":\"m0\"", "\"payload\":\"修好\"")
+                .lines()
+                .toList();
+        assertThat(lines).hasSize(130);
+        String all = "\uFEFF" + String.join("\r\n", lines) + "\r\n\r\n";
+        Path file = directory.resolve("dead.jsonl");
+        for (String mistake : List.of(
+                lines.get(1).replace("\"payload\":", "\"paylod\":"),
+                lines.get(1).replace("\"key\":null", "\"key\":\"k\""),
+                "{",
+                lines.get(0))) {
+            Files.writeString(file, lines.get(0) + "\n" + mistake);
+            assertThat(shell.fails("dead import orders " + file + " --force")).contains("Line 2");
+        }
+        assertThat(progress("/dead_letters")).isEqualTo(130);
+
+        assertThat(shell.reading(lines.get(0)).ok("dead import orders - --force"))
+                .contains("1 dead letter imported");
+        JsonNode repaired = rest.post(GROUP + "/pull", "{'wait':'30s'}").at("/data/0");
+        assertThat(repaired.path("payload").asText()).isEqualTo("修好");
+        reject(List.of(repaired));
+        Files.writeString(file, all);
+        assertThat(shell.ok("dead import orders default " + file + " --force"))
+                .contains("129 dead letters imported. 1 skipped");
+        Files.writeString(file, all, StandardCharsets.UTF_16LE);
+        assertThat(shell.ok("dead import orders " + file + " --force"))
+                .contains("0 dead letters imported. 130 skipped");
+
+        assertThat(Stream.of("/totals/enqueued", "/totals/replayed", "/totals/dead", "/lag")
+                        .map(this::progress))
+                .containsExactly(130L, 130L, 131L, 129L);
+        assertThat(rest.progress("orders", "other").path("lag").asInt()).isEqualTo(130);
+        assertThat(rest.post("/queue/orders/groups/other/pull", "{}")
+                        .at("/data/0/payload")
+                        .asText())
+                .isEqualTo("m0");
+        assertThat(rest.get("/audit?action=import_dead").path("data").findValuesAsText("messages"))
+                .containsExactly("129", "1");
+    }
+
+    private void reject(Iterable<JsonNode> envelopes) {
+        StringJoiner results = new StringJoiner(",", "{'results':[", "]}");
+        envelopes.forEach(envelope -> results.add("{'receipt':" + envelope.path("receipt") + ",'outcome':'reject'}"));
+        rest.post(GROUP + "/settle", results.toString());
+    }
+
     @Test
     void aGroupIsNamedByPositionOrByOptionAndIsOtherwiseDefault() {
         shell.ok("group create orders --group billing");

@@ -7,12 +7,19 @@ import static sluice.http.TestApi.assertHas;
 import static sluice.http.TestApi.column;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import sluice.message.Message;
+import sluice.message.MessageProperties;
+import sluice.message.Sender;
+import sluice.queue.log.StoredMessage;
+import sluice.setting.Times;
 
 class DeadLetterRoutesIT extends ApiScenario {
     private static final String DEAD = GROUP + "/dead";
@@ -57,6 +64,54 @@ class DeadLetterRoutesIT extends ApiScenario {
         api.advance("1ms");
         assertHas(api.pull(GROUP).at("/data/0"), "{'attempt': 1, 'id': " + letter.path("id") + "}");
         assertHas(api.progress(GROUP), "{'lag': 1, 'dead_letters': 0, 'totals': {'replayed': 1}}");
+    }
+
+    @Test
+    void anImportChangesWhatItIsGivenAndKeepsWhatNoEnvelopeShows() {
+        List<MessageProperties.UserProperty> repeated =
+                List.of(new MessageProperties.UserProperty("via", "a"), new MessageProperties.UserProperty("via", "b"));
+        byte[] binary = {-1, 0};
+        api.engine
+                .publisher()
+                .publish(
+                        List.of(new Message(
+                                "jobs/1",
+                                binary,
+                                1,
+                                false,
+                                Sender.named("d"),
+                                new MessageProperties(0, 600, "x/y", "r/1", binary, repeated))),
+                        null)
+                .join();
+        api.settle(GROUP, api.pull(GROUP), "{'outcome': 'reject'}");
+        ObjectNode letter = (ObjectNode) api.get(DEAD).ok().at("/data/0");
+        letter.put("topic", "jobs/2")
+                .put("event_time", "2026-03-01T00:00:00Z")
+                .withObjectProperty("user_properties")
+                .put("fixed", "1");
+        assertHas(
+                api.post(DEAD + "/import", "{'letters': [" + letter + "]}").ok().at("/data/0"),
+                "{'result': 'imported'}");
+        api.restart();
+        api.advance("1ms");
+        StoredMessage stored = api.engine
+                .consumers()
+                .pull("jobs", "default", "w", "", 1, 0, CompletableFuture.completedFuture(true))
+                .join()
+                .get(0)
+                .stored();
+        assertThat(Times.format(stored.eventTimeMs())).isEqualTo("2026-03-01T00:00:00.000Z");
+        assertThat(stored.message().topic()).isEqualTo("jobs/2");
+        assertThat(stored.message().payload()).isEqualTo(binary);
+        assertThat(stored.message().properties())
+                .usingRecursiveComparison()
+                .isEqualTo(new MessageProperties(
+                        0,
+                        600,
+                        "x/y",
+                        "r/1",
+                        binary,
+                        List.of(repeated.get(0), repeated.get(1), new MessageProperties.UserProperty("fixed", "1"))));
     }
 
     @Test

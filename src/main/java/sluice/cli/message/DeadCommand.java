@@ -1,6 +1,9 @@
 package sluice.cli.message;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.PrintStream;
 import java.util.List;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +14,7 @@ import sluice.cli.connect.ListPage;
 import sluice.cli.connect.Rest;
 import sluice.cli.connect.RestOptions;
 import sluice.cli.queue.GroupName;
+import sluice.cli.terminal.CommandFailure;
 import sluice.cli.terminal.Confirmation;
 import sluice.cli.terminal.Format;
 import sluice.cli.terminal.JsonText;
@@ -20,7 +24,8 @@ import sluice.setting.Text;
 
 @Command(
         name = "dead",
-        description = "List, redrive and delete dead letters.",
+        description = "List, redrive, repair and delete dead letters.",
+        subcommands = DeadImportCommand.class,
         footer = {"  sluice dead ls orders", "  sluice dead redrive orders --reason 'HTTP 503'"})
 public final class DeadCommand {
     private static final int SHOWN_CHARS = 60;
@@ -122,6 +127,38 @@ public final class DeadCommand {
                 Rest.with(group.path() + "/dead", "reason", reason),
                 table,
                 "There are no " + (reason == null ? "" : "such ") + "dead letters.");
+    }
+
+    @Command(
+            description =
+                    "Print a group's dead letters as JSON Lines, to be edited and imported. They stay in the group.",
+            footer = "  sluice dead export orders billing --reason 'not a number'")
+    void export(
+            @Mixin GroupName group,
+            @Option(names = "--reason", paramLabel = "TEXT", description = "Only those whose last error has this text.")
+                    @Nullable
+                    String reason,
+            @Option(
+                            names = {"--id", "--ids"},
+                            paramLabel = "ID",
+                            description = "Only those with these ids, separated by commas.")
+                    @Nullable
+                    String ids,
+            @Option(names = "--all", description = "Every dead letter, which is the default.") boolean all,
+            @Mixin RestOptions client) {
+        Rest rest = client.rest();
+        PrintStream out = client.terminal().out();
+        String path = Rest.with(
+                Rest.with(Rest.with(group.path() + "/dead", "reason", reason), "ids", ids), "all", all ? true : null);
+        String cursor = null;
+        do {
+            Rest.Reply page = rest.get(Rest.with(path, "cursor", cursor));
+            page.rows().forEach(letter -> out.writeBytes((JsonText.write(letter) + "\n").getBytes(UTF_8)));
+            if (out.checkError()) {
+                throw new CommandFailure("The output could not be written, so the export is not whole.");
+            }
+            cursor = page.json().at("/meta/cursor").asText(null);
+        } while (cursor != null);
     }
 
     @Command(

@@ -28,6 +28,16 @@ public final class GroupName {
             description = "Another way to name the group.")
     private @Nullable String option;
 
+    public static GroupName of(
+            String queue, @Nullable String positional, @Nullable String option, CommandSpec command) {
+        GroupName name = new GroupName();
+        name.queue = queue;
+        name.positional = positional;
+        name.option = option;
+        name.command = command;
+        return name;
+    }
+
     static String queuePath(String queue) {
         return "/queue/" + checked(queue);
     }

@@ -8,6 +8,7 @@ import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import sluice.message.Message;
 import sluice.queue.log.LastValues;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.mark.Mark;
@@ -93,13 +94,26 @@ public final class DeadLetterOperations {
         return slice;
     }
 
+    /** Null if the offset has no letter. */
+    public @Nullable Failure get(long offset) {
+        return group.dead.get(offset);
+    }
+
+    /** Redrives a letter with other content. Its offset, key and lane stay, since the group's indexes hold them. */
+    public void redriveAs(Failure letter, Message content, long eventTimeMs) {
+        StoredMessage old = requireNonNull(letter.copy());
+        StoredMessage edited = new StoredMessage(
+                old.offset(), old.receivedAtMs(), eventTimeMs, old.key(), old.dedupeId(), old.lane(), content);
+        group.redrive(letter.at(letter.atMs(), edited), group.context.nowMs());
+    }
+
     public Slice delete(Selection selection, long from) {
         Slice slice = list(selection, from, CHANGED_PER_SLICE);
         slice.letters().forEach(letter -> group.dead.delete(offsetOf(letter), letter));
         return slice;
     }
 
-    private boolean isSuperseded(StoredMessage message) {
+    public boolean isSuperseded(StoredMessage message) {
         if (!group.log.isLastValue() || message.key() == null) {
             return false;
         }

@@ -1,13 +1,19 @@
 package sluice.http.api.message;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.Engine;
 import sluice.engine.admin.DeadLetterAdmin;
+import sluice.engine.admin.LetterEdit;
+import sluice.engine.admin.LetterImport;
+import sluice.engine.state.EngineSettings;
 import sluice.http.rest.Call;
 import sluice.http.rest.Paging;
 import sluice.http.rest.Reply;
@@ -22,9 +28,10 @@ import sluice.setting.Refusal;
 import sluice.setting.Text;
 import sluice.setting.Times;
 
-/** Lists, redrives and deletes a group's dead letters. */
+/** Lists, redrives, imports and deletes a group's dead letters. */
 public final class DeadLetterRoutes {
     private static final int MAX_IDS = 10_000;
+    private static final int MAX_IMPORTED = 1000;
     private static final int MAX_REASON_CHARS = 1000;
     private static final List<String> SELECTORS = List.of("ids", "reason", "all");
 
@@ -49,6 +56,27 @@ public final class DeadLetterRoutes {
                             .fields(Schema.TEXT, "consumer", "error")
                             .list());
 
+    /** The fields of a listed letter that an import takes back and does not act on. */
+    private static final List<String> SHOWN_ONLY = List.of(
+            "dedupe_id",
+            "queue",
+            "offset",
+            "priority",
+            "tenant",
+            "clientid",
+            "qos",
+            "payload_encoding",
+            "correlation_data_encoding",
+            "received_at",
+            "attempts",
+            "last_error",
+            "history");
+
+    private static final Schema IMPORTED = Schema.object()
+            .required("id", Schema.TEXT)
+            .required("result", Schema.words(LetterImport.Result.class))
+            .field("reason", Schema.TEXT.orNull());
+
     private interface Change {
         CompletableFuture<Long> apply(
                 String queue, String group, DeadLetterAdmin.Choice choice, boolean dryRun, String actor);
@@ -57,7 +85,10 @@ public final class DeadLetterRoutes {
     private final Engine engine;
     private final DeadLetterAdmin letters;
 
-    public DeadLetterRoutes(Engine engine) {
+    private final int maxMessageBytes;
+
+    public DeadLetterRoutes(Engine engine, int maxMessageBytes) {
+        this.maxMessageBytes = maxMessageBytes;
         this.engine = engine;
         letters = engine.deadLetters();
     }
@@ -78,6 +109,14 @@ public final class DeadLetterRoutes {
                         .withQuery(CHOICE_IN_QUERY)
                         .takes(CHOICE)
                         .gives(Schema.object().required("redriven", Schema.INTEGER)),
+                Route.post(
+                                dead + "/import",
+                                "Deliver up to 1,000 listed dead letters again, as edited",
+                                this::importLetters)
+                        .withQuery(Call.DRY_RUN)
+                        .takes(Schema.object()
+                                .required("letters", LETTER.requiring("id").list()))
+                        .gives(Paging.of(IMPORTED)),
                 Route.delete(dead, "Delete dead letters", call -> change(call, letters::delete, "deleted"))
                         .withQuery(CHOICE_IN_QUERY)
                         .takes(CHOICE)
@@ -114,6 +153,57 @@ public final class DeadLetterRoutes {
         return call.answerWhenDone(
                 change.apply(queue, call.groupName(), choice, call.dryRun(), call.actor()),
                 count -> Json.object().put(counted, count));
+    }
+
+    private Future<Reply> importLetters(Call call) {
+        Fields body = call.fields();
+        JsonNode given = body.raw("letters");
+        body.finish();
+        if (!given.isArray() || given.size() > MAX_IMPORTED) {
+            throw body.bad("letters", "must be a list of at most " + MAX_IMPORTED + " dead letters.");
+        }
+        List<LetterEdit> edits = IntStream.range(0, given.size())
+                .mapToObj(index -> edit(new Fields(given.get(index), "letters[" + index + "]")))
+                .toList();
+        String queue = call.queueName(engine.catalog());
+        return call.answerWhenDone(
+                engine.shards()
+                        .sendToQueue(
+                                queue,
+                                new LetterImport(
+                                        queue, call.groupName(), edits, maxMessageBytes, call.dryRun(), call.actor())),
+                fates -> Paging.whole(fates.stream()
+                        .map(fate -> Json.object()
+                                .put("id", fate.id().toString())
+                                .put("result", Fields.word(fate.result()))
+                                .put("reason", fate.reason()))));
+    }
+
+    private LetterEdit edit(Fields in) {
+        LetterEdit edit = new LetterEdit(
+                in.parsed("id", DeadLetterRoutes::id),
+                time(in, "dead_at"),
+                in.optionalText("key"),
+                time(in, "event_time"),
+                in.has("topic") ? PublishBody.topic(in, "topic") : null,
+                in.has("payload") ? PublishBody.payload(in) : null,
+                in.has("response_topic") ? PublishBody.topic(in, "response_topic") : null,
+                PublishBody.correlationData(in),
+                in.has("user_properties") ? PublishBody.userProperties(in) : null);
+        SHOWN_ONLY.forEach(in::raw);
+        in.finish();
+        return edit;
+    }
+
+    private @Nullable Long time(Fields in, String field) {
+        EngineSettings settings = engine.settings();
+        return in.has(field)
+                ? in.parsed(
+                        field,
+                        text -> Times.read(
+                                        text, settings.zone(), settings.clock().millis())
+                                .toEpochMilli())
+                : null;
     }
 
     private static long selectors(Fields in) {

@@ -133,7 +133,7 @@ final class PublishBody {
         return message;
     }
 
-    private static String topic(Fields in, String field) {
+    static String topic(Fields in, String field) {
         String topic = in.parsed(field, PublishBody::checkUnicode);
         String problem = Topics.problemWithName(topic);
         if (problem != null) {
@@ -142,7 +142,7 @@ final class PublishBody {
         return topic;
     }
 
-    private static byte[] payload(Fields in) {
+    static byte[] payload(Fields in) {
         Encoding encoding = in.choice("payload_encoding", in.choice("encoding", Encoding.PLAIN));
         if (in.has("payload") && !in.raw("payload").isTextual()) {
             throw in.bad("payload", "must be a string. To publish JSON or a number, send its text.");
@@ -176,7 +176,7 @@ final class PublishBody {
         return properties;
     }
 
-    private static byte @Nullable [] correlationData(Fields in) {
+    static byte @Nullable [] correlationData(Fields in) {
         Encoding encoding = in.choice("correlation_data_encoding", Encoding.PLAIN);
         byte[] data = in.has("correlation_data") ? bytes(in, "correlation_data", encoding) : null;
         if (data != null && data.length > MAX_STRING_BYTES) {
@@ -185,7 +185,7 @@ final class PublishBody {
         return data;
     }
 
-    private static List<MessageProperties.UserProperty> userProperties(Fields in) {
+    static List<MessageProperties.UserProperty> userProperties(Fields in) {
         Fields given = in.object("user_properties");
         List<MessageProperties.UserProperty> properties = new ArrayList<>();
         for (Map.Entry<String, JsonNode> property : in.raw("user_properties").properties()) {
