@@ -11,6 +11,18 @@ CREATE TABLE device_telemetry (
   KEY by_device (device_id, reported_at)
 ) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
+CREATE TABLE gateway_readings (
+  id          BIGINT AUTO_INCREMENT PRIMARY KEY,
+  message_key VARCHAR(64) CHARACTER SET ascii NOT NULL,
+  item_index  INT NOT NULL,
+  gateway_id  VARCHAR(128) NOT NULL,
+  sensor      VARCHAR(128) NOT NULL,
+  value       DOUBLE,
+  reported_at DATETIME(3) NOT NULL,
+  UNIQUE KEY once (message_key, item_index),
+  KEY by_sensor (gateway_id, sensor, reported_at)
+) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
 CREATE TABLE device_events (
   id          BIGINT AUTO_INCREMENT PRIMARY KEY,
   message_key VARCHAR(64) CHARACTER SET ascii NOT NULL UNIQUE,

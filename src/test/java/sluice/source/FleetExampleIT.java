@@ -46,8 +46,13 @@ import sluice.testing.ServerProcess;
 /** Runs the files of examples/fleet, and the example of docs/inbox.md, against MariaDB. */
 class FleetExampleIT {
     private static final Path EXAMPLE = Path.of("examples/fleet").toAbsolutePath();
-    private static final List<String> TABLES =
-            List.of("device_telemetry", "device_events", "device_status", "device_command_replies", "device_online");
+    private static final List<String> TABLES = List.of(
+            "device_telemetry",
+            "device_events",
+            "device_status",
+            "device_command_replies",
+            "device_online",
+            "gateway_readings");
 
     private static MariaDb database;
 
@@ -223,6 +228,27 @@ class FleetExampleIT {
     private static void awaitOnline(String... rows) {
         eventually(() -> assertThat(database.query("SELECT device_id, online + 0, reason FROM device_online"))
                 .containsExactlyInAnyOrder(rows));
+    }
+
+    @Test
+    void aReadingAboveTheThresholdIsAlsoAnEventAndAGatewaysArrayIsRows() throws IOException {
+        start();
+        send("telemetry", reading(1, nowMs, 80), reading(2, nowMs, 80.5), reading(2, nowMs, 80.5));
+        String array =
+                "{'seq':1,'readings':[{'sensor':'boiler','ts':1767225600,'value':71.5},{'sensor':'return','value':'40'}]}"
+                        .replace('\'', '"');
+        send("readings", array, array, "{\"seq\":2,\"readings\":[{\"sensor\":\"flue\"},{\"value\":1}]}");
+        drained("telemetry");
+        drained("overheating");
+        assertThat(drained("readings").path("dead").asInt()).isOne();
+        assertThat(database.count("device_telemetry")).isEqualTo(2);
+        assertThat(total(rest, "overheating", "filtered")).isOne();
+        assertThat(database.query("SELECT event_type, JSON_VALUE(data, '$.temperature') FROM device_events"))
+                .containsExactly("overheating|80.5");
+        assertThat(
+                        database.query(
+                                "SELECT gateway_id, sensor, value, reported_at = '2026-01-01' FROM gateway_readings ORDER BY item_index"))
+                .containsExactly("meter-7|boiler|71.5|1", "meter-7|return|40|0");
     }
 
     @Test
@@ -449,7 +475,7 @@ class FleetExampleIT {
             assertThat(checkConfig(1))
                     .containsPattern("FAILED  sources.mqtt.broker .*Connection refused")
                     .containsPattern("FAILED  sinks.events_table .*severity")
-                    .contains("ok      sinks.status_table", "2 of 6 authenticators, sources and sinks cannot be used")
+                    .contains("ok      sinks.status_table", "2 of 8 authenticators, sources and sinks cannot be used")
                     .doesNotContain(MariaDb.PASSWORD);
         }
     }
