@@ -1,6 +1,5 @@
 package sluice.incident;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -9,13 +8,8 @@ import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -77,24 +71,12 @@ class SmsExampleIT {
         return Json.object().put("topic", topic).put("qos", 1).put("payload", sms(phone, text));
     }
 
-    private int publishOnce(String idempotencyKey, ObjectNode body) throws IOException, InterruptedException {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(server.url() + "/api/v5/publish"))
-                .header(
-                        "Authorization",
-                        "Basic "
-                                + Base64.getEncoder()
-                                        .encodeToString(rest.apiKey().getBytes(UTF_8)))
-                .header("Content-Type", "application/json")
-                .header("Idempotency-Key", idempotencyKey)
-                .POST(HttpRequest.BodyPublishers.ofString(body.toString()))
-                .build();
-        return HttpClient.newHttpClient()
-                .send(request, HttpResponse.BodyHandlers.discarding())
-                .statusCode();
+    private int publishOnce(String idempotencyKey, ObjectNode body) {
+        return rest.publishOnce(idempotencyKey, body.toString()).status();
     }
 
     @Test
-    void aCampaignHoldsUpNothingElseAndEachTextIsSentOnce() throws Exception {
+    void aCampaignHoldsUpNothingElseAndEachTextIsSentOnce() {
         rest.publish(
                 "sms/marketing/bigshop",
                 Collections.nCopies(1000, sms("1", "sale")).toArray(String[]::new));

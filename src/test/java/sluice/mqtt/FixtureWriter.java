@@ -21,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 import sluice.cluster.journal.ReplicaPosition;
 import sluice.cluster.journal.Replicas;
 import sluice.record.Kind;
+import sluice.record.Records;
 import sluice.store.BackupWriter;
 import sluice.store.DataDirectory;
 import sluice.store.Snapshot;
@@ -61,20 +62,22 @@ class FixtureWriter {
         try (DataDirectory directory = DataDirectory.open(home.resolve("data"))) {
             Replicas.place(directory, POSITION);
         }
-        try (FixtureServer server =
-                new FixtureServer(home, FixtureServer.START.plusSeconds(60), FixtureWriter::savedInMidFanOut)) {
+        try (FixtureServer server = new FixtureServer(
+                home,
+                FixtureServer.START.plusSeconds(60),
+                store -> savedWhileItHolds(Kind.FAN_OUT_PROGRESS, FILE, store))) {
             server.rest.publish("o/1", order(15));
             fillSessions(server);
             await().until(() -> Files.exists(FILE));
         }
-        compress();
+        compress(FILE);
     }
 
     /** A backup's entries are not compressed, and the firmware would make the file too large to keep. */
-    private static void compress() throws IOException {
-        byte[] backup = Files.readAllBytes(FILE);
+    static void compress(Path file) throws IOException {
+        byte[] backup = Files.readAllBytes(file);
         try (ZipInputStream in = new ZipInputStream(new ByteArrayInputStream(backup));
-                ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(FILE))) {
+                ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(file))) {
             for (ZipEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
                 out.putNextEntry(new ZipEntry(entry.getName()));
                 in.transferTo(out);
@@ -133,16 +136,19 @@ class FixtureWriter {
         }
     }
 
-    /** A message that is being copied to many sessions is on disk for a few batches only. */
-    private static Store savedInMidFanOut(Store store) {
+    /** Saves the store the first time that it has a kind of record which is on disk for a few batches only. */
+    static Store savedWhileItHolds(Kind kind, Path file, Store store) {
         return (Store) Proxy.newProxyInstance(
                 Store.class.getClassLoader(), new Class<?>[] {Store.class}, (proxy, method, arguments) -> {
                     Object result = method.invoke(store, arguments);
                     if (method.getName().equals("commit")
-                            && !Files.exists(FILE)
-                            && store.get(Kind.FAN_OUT_PROGRESS.key().toBytes()) != null) {
+                            && !Files.exists(file)
+                            && store.last(
+                                            kind.key().toBytes(),
+                                            Records.end(kind.key().toBytes()))
+                                    != null) {
                         try (Snapshot snapshot = store.snapshot();
-                                OutputStream out = Files.newOutputStream(FILE)) {
+                                OutputStream out = Files.newOutputStream(file)) {
                             BackupWriter backup = new BackupWriter(out, 1);
                             for (Snapshot.Piece piece = snapshot.next(); piece != null; piece = snapshot.next()) {
                                 backup.add(0, piece);

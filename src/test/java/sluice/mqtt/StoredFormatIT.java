@@ -44,7 +44,11 @@ class StoredFormatIT {
     }
 
     static Stream<File> ofOneShard() {
-        return fixtures().stream().filter(file -> !file.getName().endsWith("-shards.zip"));
+        return fixtures().stream().filter(file -> !file.getName().matches(".*-(shards|scheduling)\\.zip"));
+    }
+
+    static Stream<File> ofScheduling() {
+        return fixtures().stream().filter(file -> file.getName().endsWith("-scheduling.zip"));
     }
 
     static Stream<File> ofSeveralShards() {
@@ -96,6 +100,49 @@ class StoredFormatIT {
             checkGroups(server.rest);
             checkTimers(server);
             checkSessions(server);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("ofScheduling")
+    void prioritiesLimitsSchedulesBansAndPresenceGoOn(File fixture) throws IOException {
+        unpack(fixture, home.resolve("data"));
+        try (FixtureServer server =
+                new FixtureServer(home, FixtureServer.START.plusSeconds(90), UnaryOperator.identity())) {
+            RestClient rest = server.rest;
+            assertThat(rest.get(SchedulingFixtureWriter.SMS + "/tenants").findValuesAsText("tenant"))
+                    .containsExactly("bank", "商店");
+            assertThat(rest.post(SchedulingFixtureWriter.SMS + "/pull", "{'max':10}")
+                            .findValuesAsText("key"))
+                    .containsExactly("a", "d", "b", "c");
+            assertThat(rest.progress("sms", "default").path("key_limited").asInt())
+                    .isOne();
+            assertThat(rest.publishOnce("order-42", SchedulingFixtureWriter.PUBLISHED_ONCE)
+                            .status())
+                    .isEqualTo(200);
+            assertThat(rest.get("/banned").findValuesAsText("who")).containsExactly("flooder");
+            try (RawClient worker = server.connect(Hello.v5("worker")).subscribe("$queue/limited", 1)) {
+                await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
+                    server.advance(Duration.ofSeconds(1));
+                    assertThat(payloads(rest, "/queue/once/messages")).containsExactly("once", "soon");
+                    assertThat(rest.get("/queue/presence/messages")
+                                    .path("data")
+                                    .valueStream()
+                                    .filter(event ->
+                                            event.path("clientid").asText().equals("device"))
+                                    .map(event -> event.path("topic").asText()))
+                            .containsExactly("$events/client/connected", "$events/client/disconnected");
+                    assertThat(rest.get("/rate_limits/provider")
+                                    .at("/groups/0/waiting")
+                                    .asBoolean())
+                            .isTrue();
+                });
+                worker.ping();
+                assertThat(rest.progress("limited", "default").path("ready").asInt())
+                        .as("the shared limit is still used up")
+                        .isOne();
+            }
+            assertThat(payloads(rest, "/scheduled?key=%E9%A2%84%E7%BA%A6")).containsExactly("later");
         }
     }
 

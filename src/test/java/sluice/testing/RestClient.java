@@ -65,6 +65,13 @@ public final class RestClient {
                 .body();
     }
 
+    public Response publishOnce(String idempotencyKey, String body) {
+        return send(
+                HttpRequest.newBuilder(URI.create(url + "/api/v5/publish")).header("Idempotency-Key", idempotencyKey),
+                "POST",
+                body);
+    }
+
     /** Posts to the webhook. */
     public Response ingest(String token, String body) {
         return send(
