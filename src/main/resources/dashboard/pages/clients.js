@@ -9,17 +9,19 @@ import { mayChange } from '../core/session.js';
 import { Badge, Card, Choices, Empty, Filter, Heading, Loaded } from '../parts/basics.js';
 import { ActionButton } from '../parts/notice.js';
 import { NumberedPages, PAGE_SIZE, Table, pageNumber } from '../parts/table.js';
+import { Bans, openBan } from './bans.js';
 
-const STATES = ['', 'connected', 'disconnected', 'disconnects'];
+const STATES = ['', 'connected', 'disconnected', 'disconnects', 'bans'];
 const PROTOCOLS = { 3: '3.1', 4: '3.1.1', 5: '5' };
 
 export function ClientsPage({ query }) {
   const { q, state = '' } = query;
   const options = STATES.map((value) => ({ value, label: t(`clients.${value || 'all'}`), link: linkHere({ state: value, page: null }) }));
+  const Tab = state === 'disconnects' ? Disconnects : state === 'bans' ? Bans : Sessions;
   return html`
     <${Heading} title=${t('nav.clients')}><${Filter} label=${t('clients.filter')} value=${q} /><//>
     <${Choices} look="tabs" label=${t('column.status')} options=${options} current=${state} />
-    ${state === 'disconnects' ? html`<${Disconnects} q=${q} />` : html`<${Sessions} q=${q} state=${state} page=${pageNumber(query)} />`}`;
+    <${Tab} q=${q} state=${state} page=${pageNumber(query)} />`;
 }
 
 function Sessions({ q, state, page }) {
@@ -33,7 +35,7 @@ function Sessions({ q, state, page }) {
     { label: t('chart.waiting'), look: 'number strong', cell: (client) => count(client.mqueue_len) },
     { label: t('column.dropped'), look: 'number', cell: (client) => count(client.mqueue_dropped) },
     { label: t('column.since'), look: 'number', cell: (client) => time(client.connected ? client.connected_at : client.disconnected_at) },
-    ...(mayChange() ? [{ label: '', look: 'controls', cell: EndButton }] : []),
+    ...(mayChange() ? [{ label: '', look: 'controls', cell: Controls }] : []),
   ];
   const empty = q || state ? html`<${Empty} title=${t('search.none')} />` : html`<${Empty} title=${t('clients.empty')}><p>${t('clients.empty_hint')}</p><//>`;
   return html`
@@ -67,4 +69,6 @@ const Status = ({ connected, last_disconnect: last }) => html`
   <${Badge} of=${connected ? 'online' : 'offline'} tone=${connected ? 'good' : ''} />
   ${!connected && last && html`<small>${t(`disconnect.${last.reason}`)}</small>`}`;
 
-const EndButton = (client) => html`<${ActionButton} look="quiet" run=${() => endSession(client)}>${t('clients.end')}<//>`;
+const Controls = (client) => html`
+  <${ActionButton} look="quiet" run=${() => endSession(client)}>${t('clients.end')}<//>
+  <button class="quiet" onClick=${() => openBan(client.clientid)}>${t('bans.ban')}</button>`;

@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import sluice.auth.LoginStatus;
 import sluice.auth.ServerTls;
 import sluice.engine.client.BrokerStats;
+import sluice.engine.client.FloodStats;
 import sluice.engine.reconcile.Drift;
 import sluice.engine.runtime.Committer;
 import sluice.insight.finding.Code;
@@ -515,6 +516,23 @@ public final class EveryFinding {
                 : SimulatedWorker.Result.ack(50);
     }
 
+    private static BrokerStats flooded(Map<String, Long> slowedMs, Map<String, Long> bursts) {
+        return new BrokerStats(
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                Map.of(),
+                Map.of(),
+                List.of(),
+                List.of(),
+                ScheduleTotals.NONE,
+                new FloodStats(slowedMs, bursts, 0, 0));
+    }
+
     private static List<Situation> ofClients() {
         List<BrokerStats.Subscribed> bypass = List.of(new BrokerStats.Subscribed(AWKWARD, "$share/old/t/#", "q"));
         List<BrokerStats.Subscribed> all = List.of(new BrokerStats.Subscribed("debugger", "#", ""));
@@ -525,6 +543,24 @@ public final class EveryFinding {
                         clinic -> clinic.broker = new BrokerStats(
                                 0, 0, 0, 0, 0, 0, 0, Map.of(), Map.of(AWKWARD, 9L, "roamer", 1L), List.of(), List.of()),
                         Code.CLIENT_ID_CONFLICT),
+                of(
+                        "a client over its rate",
+                        "",
+                        clinic -> clinic.broker = flooded(Map.of(AWKWARD, 4000L, "catching-up", 900L), Map.of()),
+                        Code.CLIENT_FLOODING),
+                of(
+                        "a burst that evicts",
+                        "limits.max_shard_message_count = 20",
+                        clinic -> {
+                            clinic.broker = flooded(Map.of(), Map.of("pump-17", 5000L));
+                            clinic.sim.publishMany(50);
+                        },
+                        Code.CLIENT_FLOODING,
+                        Code.MESSAGES_DROPPED),
+                of(
+                        "a burst and a brief wait that harm nobody",
+                        "",
+                        clinic -> clinic.broker = flooded(Map.of("catching-up", 900L), Map.of("backend", 5000L))),
                 of(
                         "abandoned sessions",
                         "",
@@ -567,6 +603,6 @@ public final class EveryFinding {
     }
 
     private static BrokerStats withSchedule(ScheduleTotals totals) {
-        return new BrokerStats(0, 0, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), List.of(), totals);
+        return new BrokerStats(0, 0, 0, 0, 0, 0, 0, Map.of(), Map.of(), List.of(), List.of(), totals, FloodStats.NONE);
     }
 }

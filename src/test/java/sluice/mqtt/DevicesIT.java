@@ -86,6 +86,16 @@ class DevicesIT extends BrokerScenario {
     }
 
     @Test
+    void aBurstIsNotedWhereNoRateIsSet() {
+        RawClient flood = connect("flood");
+        Bytes all = Bytes.of();
+        numbers(0, 5000).forEach(n -> all.then(flood.publishPacket(0, 0, "t", n, Bytes.of())));
+        flood.send(all).ping();
+        connect("calm").publish("t", "x");
+        assertThat(stats().floods().burstMessages()).containsOnlyKeys("flood");
+    }
+
+    @Test
     void aClientOverItsBytesIsReadOnceItHasEarnedThem() {
         layout = Layout.THROUGH_A_STANDBY;
         start("listeners.tcp.default.bytes_rate = \"20KB/h\"");

@@ -70,36 +70,6 @@ public record BrokerStats(
                 FloodStats.NONE);
     }
 
-    /** For a shard with no floods or bans. */
-    public BrokerStats(
-            int connections,
-            int sessions,
-            int offlineSessions,
-            long offlineMessages,
-            long subscriptions,
-            long retained,
-            long unmatched,
-            Map<Drop, Long> drops,
-            Map<String, Long> takeovers,
-            List<Subscribed> bypassingQueue,
-            List<Subscribed> catchAll,
-            ScheduleTotals schedule) {
-        this(
-                connections,
-                sessions,
-                offlineSessions,
-                offlineMessages,
-                subscriptions,
-                retained,
-                unmatched,
-                drops,
-                takeovers,
-                bypassingQueue,
-                catchAll,
-                schedule,
-                FloodStats.NONE);
-    }
-
     /** Only the totals, which never fall while the shard stays open. */
     public BrokerStats counters() {
         return new BrokerStats(

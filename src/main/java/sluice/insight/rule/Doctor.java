@@ -23,6 +23,7 @@ import sluice.insight.rule.backlog.SlowDownstream;
 import sluice.insight.rule.backlog.StuckConsumer;
 import sluice.insight.rule.backlog.UnderCapacity;
 import sluice.insight.rule.client.CatchAllSubscription;
+import sluice.insight.rule.client.ClientFlooding;
 import sluice.insight.rule.client.ClientIdConflict;
 import sluice.insight.rule.client.FilterMismatch;
 import sluice.insight.rule.client.OfflineBacklog;
@@ -83,6 +84,7 @@ public final class Doctor {
             UnmatchedMessages::check,
             ScheduledOverdue::check,
             ClientIdConflict::check,
+            ClientFlooding::check,
             OfflineBacklog::check,
             RetainedFlood::ofServer,
             CatchAllSubscription::check);

@@ -93,6 +93,20 @@ class FormsIT extends DashboardScenario {
     }
 
     @Test
+    void aBanIsAddedAndLifted() {
+        signIn("admin:secret", "clients?state=bans");
+        browser.press("New ban");
+        browser.type("who", "<b>pump/17");
+        browser.type("until", "1h");
+        browser.press("Ban");
+        browser.sees("tbody", "<b>pump/17", "Client id", "admin");
+        assertThat(rest.get("/banned").at("/data/0/until").asText()).isNotEqualTo("infinity");
+        browser.press("Lift");
+        browser.press("Lift");
+        browser.sees("main", "Nobody is banned");
+    }
+
+    @Test
     void settingsSwitchBetweenTheKindsOfAutoCreation() {
         signIn("admin:secret", "settings");
         browser.choose("auto_kind", "lastvalue");
