@@ -24,7 +24,7 @@ final class BatchWrite<T> {
     private static final int MAX_FAILED_HALVINGS = 16;
 
     /** A batch whose arrays make more rows than this is encoded and written a part at a time. */
-    private static final long MAX_EXPANDED_BYTES = 2 << 20;
+    static final long MAX_EXPANDED_BYTES = 2 << 20;
 
     private final SinkInstance instance;
     private final Writer<T> writer;
