@@ -45,7 +45,13 @@ final class AckedHistory {
             MessageFinder.Listing page =
                     finder.find(first.queue(), acked, from, PAGE).join();
             List<T> written = new ArrayList<>();
-            long expanded = 0; for (MessageFinder.Found found : page.messages()) { if (expanded >= BatchWrite.MAX_EXPANDED_BYTES) { writer.wereWritten(written); written = new ArrayList<>(); expanded = 0; }
+            long expanded = 0;
+            for (MessageFinder.Found found : page.messages()) {
+                if (expanded >= BatchWrite.MAX_EXPANDED_BYTES) {
+                    writer.wereWritten(written);
+                    written = new ArrayList<>();
+                    expanded = 0;
+                }
                 try {
                     written.add(writer.encode(
                             new Delivery(
@@ -56,7 +62,8 @@ final class AckedHistory {
                                     first.receipt(),
                                     false,
                                     first.asEnvelope()),
-                            zone)); expanded += writer.expandedBytes(written.get(written.size() - 1));
+                            zone));
+                    expanded += writer.expandedBytes(written.get(written.size() - 1));
                 } catch (BadMessage ignored) {
                     // It was written under other settings, so it says nothing about the rows of these.
                 }

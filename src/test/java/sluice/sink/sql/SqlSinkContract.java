@@ -157,15 +157,17 @@ abstract class SqlSinkContract {
     }
 
     @Test
-void anUpsertOfItemsKeepsTheLastForEachKey() {
-database.execute("CREATE TABLE t (sensor INT PRIMARY KEY, n INT)");
-Scene scene = serve("table = t, upsert = true, for_each = payload, columns { sensor = 'item[0]', n = 'item[1]' }", "batch.size = 2");
-scene.publish("[[1,10],[2,20],[1,11]]", "[[2,21]]");
-scene.awaitDrained();
-assertThat(database.query("SELECT sensor, n FROM t ORDER BY sensor")).containsExactly("1|11", "2|21");
-}
+    void anUpsertOfItemsKeepsTheLastForEachKey() {
+        database.execute("CREATE TABLE t (sensor INT PRIMARY KEY, n INT)");
+        Scene scene = serve(
+                "table = t, upsert = true, for_each = payload, columns { sensor = 'item[0]', n = 'item[1]' }",
+                "batch.size = 2");
+        scene.publish("[[1,10],[2,20],[1,11]]", "[[2,21]]");
+        scene.awaitDrained();
+        assertThat(database.query("SELECT sensor, n FROM t ORDER BY sensor")).containsExactly("1|11", "2|21");
+    }
 
-@Test
+    @Test
     void itemsThatClashOnTheMessagesIdAreNotTakenForDuplicates() {
         createNumbered();
         Scene scene = serve(
