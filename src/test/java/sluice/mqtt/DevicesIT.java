@@ -85,6 +85,20 @@ class DevicesIT extends BrokerScenario {
         assertThat(stats().floods().slowedMs()).containsOnlyKeys("flood");
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"ALONE", "THROUGH_A_STANDBY"})
+    void whatASlowedClientSentBeforeItHungUpIsStillPublished(Layout where) {
+        layout = where;
+        start("listeners.tcp.default.messages_rate = \"10/50ms\"");
+        RawClient reader = connect("reader").subscribe("t", 0);
+        RawClient hasty = connect("hasty");
+        List<String> payloads =
+                numbers(0, 60).stream().map(n -> n + "x".repeat(4000)).toList();
+        payloads.forEach(payload -> hasty.send(hasty.publishPacket(0, 0, "t", payload, Bytes.of())));
+        hasty.close();
+        assertThat(reader.take(60)).isEqualTo(payloads);
+    }
+
     @Test
     void aBurstIsNotedWhereNoRateIsSet() {
         RawClient flood = connect("flood");

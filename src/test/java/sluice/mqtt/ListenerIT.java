@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.WebSocket;
@@ -63,6 +65,23 @@ class ListenerIT extends BrokerScenario {
                         directory,
                         "mosquitto_pub -h 127.0.0.1 -p " + port("ssl.default") + " -q 1 -t t/a -m x" + options)
                 .status();
+    }
+
+    @Test
+    void aProxyHeaderComesAheadOfTls() throws Exception {
+        certificate("server");
+        start("listeners.ssl.default { bind = 0, proxy_protocol = true, ssl_options { " + SERVER_FILES + " } }");
+        try (Socket plain = new Socket(InetAddress.getLoopbackAddress(), port("ssl.default"))) {
+            plain.setSoTimeout(30_000);
+            plain.getOutputStream()
+                    .write(Bytes.of()
+                            .raw("PROXY TCP4 192.0.2.7 127.0.0.1 4711 8883\r\n")
+                            .toArray());
+            Socket secure = trustingServer().getSocketFactory().createSocket(plain, "127.0.0.1", plain.getPort(), true);
+            secure.getOutputStream().write(Hello.v5("d").packet().toArray());
+            assertThat(Received.read(secure.getInputStream(), true).code()).isZero();
+            assertThat(engine.clients().get("d").join().connectionInfo().host()).isEqualTo("192.0.2.7");
+        }
     }
 
     private SSLContext trustingServer() throws Exception {
