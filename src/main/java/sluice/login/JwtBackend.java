@@ -3,6 +3,7 @@ package sluice.login;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import com.nimbusds.jose.JOSEException;
 import com.nimbusds.jose.crypto.factories.DefaultJWSVerifierFactory;
 import com.nimbusds.jwt.SignedJWT;
@@ -98,7 +99,7 @@ final class JwtBackend implements Backend {
                 }
                 in.finish();
             }
-        } else {
+        } else if (!written.equals(TextNode.valueOf(""))) { // how EMQX saves an empty list
             Fields in = owner.object("verify_claims");
             in.names().forEach(name -> claims.put(name, in.parsed(name, Template::new)));
         }
@@ -106,12 +107,12 @@ final class JwtBackend implements Backend {
     }
 
     private static KeySettings secret(Fields in) {
+        String text = Backends.secret(in, "secret");
         byte[] secret;
         try {
             secret = in.bool("secret_base64_encoded", false)
-                    ? Base64.getDecoder()
-                            .decode(in.text("secret").strip().replace('-', '+').replace('_', '/'))
-                    : in.text("secret").getBytes(UTF_8);
+                    ? Base64.getDecoder().decode(text.strip().replace('-', '+').replace('_', '/'))
+                    : text.getBytes(UTF_8);
         } catch (IllegalArgumentException e) {
             throw in.bad("secret", "is not base64, though secret_base64_encoded is true.");
         }

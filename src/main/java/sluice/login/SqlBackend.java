@@ -24,7 +24,6 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.Backend;
 import sluice.auth.BackendSettings;
-import sluice.auth.ClientTls;
 import sluice.auth.HashAlgorithm;
 import sluice.auth.Login;
 import sluice.auth.TlsOptions;
@@ -73,7 +72,7 @@ final class SqlBackend implements Backend {
         Properties options =
                 postgres ? postgresOptions(in, entry, timeoutSeconds) : mysqlOptions(in, entry, timeoutSeconds);
         options.setProperty("user", in.text("username", postgres ? "postgres" : "root"));
-        options.setProperty("password", in.text("password", ""));
+        options.setProperty("password", in.has("password") ? Backends.secret(in, "password") : "");
         String url = "jdbc:" + (postgres ? "postgresql" : "mariadb") + "://" + server + "/" + database;
         int connections = Backends.poolSize(in);
         return new BackendSettings(
@@ -167,7 +166,7 @@ final class SqlBackend implements Backend {
     }
 
     private static TlsOptions tls(Fields in, Backends.Entry entry) {
-        TlsOptions tls = ClientTls.parse(in, "ssl", entry.baseDir()).options();
+        TlsOptions tls = Backends.tls(in, entry.baseDir()).options();
         if (tls.certfile() != null || tls.serverNameIndication() != null) {
             throw in.bad("ssl", "takes no certfile, keyfile or server_name_indication for a database.");
         }

@@ -44,7 +44,7 @@ final class WebService implements AutoCloseable {
                         "must be an http or https URL in ASCII, with no placeholder in its host. Put credentials in headers.");
             }
             boolean secure = url.group(1).equalsIgnoreCase("https");
-            ClientTls tls = ClientTls.parse(in, "ssl", baseDir);
+            ClientTls tls = Backends.tls(in, baseDir);
             if (tls.options().enable() && !secure) {
                 throw in.bad("ssl.enable", "is true, but " + field + " does not start with https.");
             }

@@ -51,6 +51,14 @@ class JwtLoginTest extends LoginScenario {
         assertThat(status().error()).isNull();
     }
 
+    @ParameterizedTest
+    @CsvSource({"******", "file:///run/secrets/jwt"})
+    void whatEmqxWritesInPlaceOfASecretIsNotTakenForOne(String written) {
+        assertThatThrownBy(() -> use(
+                        "authentication = [{mechanism = jwt, algorithm = hmac-based, secret = \"" + written + "\"}]"))
+                .hasMessageContaining("not the secret itself");
+    }
+
     @Test
     void onlyTheConfiguredKeyAndKindOfAlgorithmCount() throws Exception {
         useHmac("");

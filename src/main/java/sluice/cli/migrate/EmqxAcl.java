@@ -3,6 +3,8 @@ package sluice.cli.migrate;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import sluice.cli.migrate.ErlangTerms.Atom;
 import sluice.cli.migrate.ErlangTerms.Tuple;
@@ -12,6 +14,13 @@ import sluice.setting.Json;
 final class EmqxAcl {
     private static final int MAX_ALTERNATIVES = 1000;
 
+    /** The last rule of the file that EMQX 6 ships. */
+    private static final List<Object> ALLOW_IF_LEGACY =
+            List.of(new Atom("allow"), new Tuple(List.of(new Atom("security_profile"), new Atom("legacy"))));
+
+    /** A regular expression that matches one name alone. */
+    private static final Pattern ONE_NAME = Pattern.compile("\\^((?:[\\w@:-]|\\\\[.-])++)\\$");
+
     private EmqxAcl() {}
 
     /** Returns {@code allow} or {@code deny} if a rule for everyone and everything ends the list, else null. */
@@ -19,6 +28,12 @@ final class EmqxAcl {
         for (ErlangTerms.Term term : ErlangTerms.read(file)) {
             String place = file + ":" + term.line();
             List<Object> rule = term.value() instanceof Tuple tuple ? tuple.items() : List.of();
+            if (rule.equals(ALLOW_IF_LEGACY)) {
+                out.note(
+                        place,
+                        "this rule allows everything, as under EMQX's default security profile. If yours is hardened, remove it.");
+                return "allow";
+            }
             String permission = rule.isEmpty() ? "" : atom(rule.get(0));
             try {
                 check(
@@ -98,6 +113,14 @@ final class EmqxAcl {
 
     /** To Sluice, a lone star would mean anyone. */
     private static String name(Object value) {
+        if (value instanceof Tuple pattern
+                && pattern.items().size() == 2
+                && atom(pattern.items().get(0)).equals("re")) {
+            Matcher one = ONE_NAME.matcher(String.valueOf(pattern.items().get(1)));
+            if (one.matches()) {
+                return one.group(1).replace("\\", "");
+            }
+        }
         check(value instanceof String text && !text.equals("*"), "a rule with a pattern as a name");
         return string(value);
     }

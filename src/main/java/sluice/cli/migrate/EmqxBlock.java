@@ -2,6 +2,8 @@ package sluice.cli.migrate;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import com.typesafe.config.ConfigList;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigOrigin;
@@ -11,11 +13,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import sluice.config.ConfigTree;
 
 /** An object in EMQX's HOCON. It remembers which keys were taken, so that the rest can be listed. */
 final class EmqxBlock {
+    private static final Pattern INDENTED = Pattern.compile("(?s)~\\r?\\n(.*?)~?");
+
     final String path;
 
     private final Map<String, ConfigValue> left;
@@ -45,7 +51,16 @@ final class EmqxBlock {
     }
 
     JsonNode json() {
-        return ConfigTree.toJson(whole);
+        return unindent(ConfigTree.toJson(whole));
+    }
+
+    /** EMQX writes text of several lines indented, between a tilde and a line break at its start and a tilde at its end. */
+    private static JsonNode unindent(JsonNode node) {
+        if (node instanceof ObjectNode object) {
+            object.properties().forEach(field -> field.setValue(unindent(field.getValue())));
+        }
+        Matcher indented = INDENTED.matcher(node.asText());
+        return indented.matches() ? TextNode.valueOf(indented.group(1).stripIndent()) : node;
     }
 
     JsonNode take(String key) {
@@ -90,6 +105,14 @@ final class EmqxBlock {
             if (!value.toString().matches("|\"\"|\\[]|\\{}|" + harmless)) {
                 out.refuse(place, pathOf(key));
             }
+        }
+    }
+
+    /** A feature, or a list of them, that restricts access unless it is turned off. */
+    void refuseIfEnabled(Conversion out, String key, boolean byDefault) {
+        String place = place(key);
+        if (blocks(key).stream().anyMatch(each -> each.take("enable").asBoolean(byDefault))) {
+            out.refuse(place, pathOf(key));
         }
     }
 

@@ -1,5 +1,6 @@
 package sluice.cli.migrate;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.typesafe.config.Config;
@@ -28,6 +29,9 @@ final class EmqxImport {
     private static final List<String> WEAKER = List.of("base.hocon", "cluster.hocon");
 
     private static final Pattern ACL = Pattern.compile("(?s)(?:\\s++|%[^\\n]*+)*+\\{\\s*(?:allow|deny)\\s*,.*|\\s*%.*");
+
+    /** Where EMQX's dashboard saves the rules, under the data directory. The file beside emqx.conf then stays as it was. */
+    private static final String EDITED_ACL = "authz/acl.conf";
 
     private final Conversion out = new Conversion();
     private final List<Path> aclFiles = new ArrayList<>();
@@ -70,9 +74,17 @@ final class EmqxImport {
         mqtt(root.block("mqtt"));
         authentication(root);
         authorization(root.block("authorization"));
-        root.refuse(out, "", "zones", "multi_tenancy", "psk_authentication");
-        EmqxBlock exhook = root.block("exhook");
-        exhook.refuse(out, "", "servers");
+        root.refuse(out, "", "zones", "multi_tenancy");
+        root.refuseIfEnabled(out, "psk_authentication", false);
+        root.block("exhook").refuseIfEnabled(out, "servers", true);
+        root.block("plugins").refuseIfEnabled(out, "states", true);
+        String nodePlace = root.place("node");
+        EmqxBlock node = root.block("node");
+        node.refuse(out, "\"0\\.0\\.0\\.0\"", "default_listener_address");
+        if (!node.keys().isEmpty()) {
+            out.note(nodePlace, "node is not carried over.");
+        }
+        securityProfile(directory.resolve("emqx.env"));
         EmqxBlock mq = root.block("mq");
         mq.carry(out, List.of("mq"), mq.keys().toArray(String[]::new));
         root.blocks("data").forEach(this::queue);
@@ -82,9 +94,21 @@ final class EmqxImport {
 
     private String path(String written) {
         return directory
-                .resolve(
-                        written.replace("${EMQX_ETC_DIR}", directory.toString()).replaceFirst("^etc/", ""))
+                .resolve(written.replace("${EMQX_ETC_DIR}", directory.toString())
+                        .replaceFirst("^etc/", "")
+                        .replaceFirst("^data/", "../data/"))
+                .normalize()
                 .toString();
+    }
+
+    /** The profile changes defaults that no other file shows. */
+    private void securityProfile(Path environment) {
+        List<String> lines = Files.exists(environment) ? Conversion.lines(environment) : List.of();
+        for (int i = 0; i < lines.size(); i++) {
+            if (lines.get(i).matches("[^#]*EMQX_SECURITY_PROFILE=\\W?hardened.*")) {
+                out.refuse(environment + ":" + (i + 1), "The hardened security profile");
+            }
+        }
     }
 
     private void mqtt(EmqxBlock mqtt) {
@@ -117,7 +141,7 @@ final class EmqxImport {
         for (EmqxBlock each : chain) {
             if (!each.json().path("backend").asText().equals("built_in_database")
                     || !each.json().path("mechanism").asText().equals("password_based")) {
-                others.add(each.json());
+                others.add(withPaths(each.json()));
             } else if (others.isEmpty()) {
                 users(each);
             } else {
@@ -137,6 +161,18 @@ final class EmqxImport {
         } else if (out.config.path("mqtt").has("peer_cert_as_username")) {
             out.require(place, true, "auth", "certificate_needs_login");
         }
+    }
+
+    /** Makes the paths of an authenticator's keys and certificates absolute. */
+    private JsonNode withPaths(JsonNode authenticator) {
+        for (String pointer : List.of("/public_key", "/ssl/cacertfile", "/ssl/certfile", "/ssl/keyfile")) {
+            JsonPointer at = JsonPointer.compile(pointer);
+            String written = authenticator.at(at).asText();
+            if (!written.isEmpty() && !written.contains("-----BEGIN")) {
+                authenticator.withObject(at.head()).put(at.last().getMatchingProperty(), path(written));
+            }
+        }
+        return authenticator;
     }
 
     private void users(EmqxBlock database) {
@@ -159,7 +195,7 @@ final class EmqxImport {
 
     private void authorization(EmqxBlock authorization) {
         String place = authorization.place("no_match");
-        String noMatch = authorization.take("no_match").asText("allow");
+        JsonNode noMatch = authorization.take("no_match");
         Map<String, String> files = new LinkedHashMap<>();
         if (!authorization.has("sources")) {
             files.put("acl.conf", place);
@@ -180,12 +216,22 @@ final class EmqxImport {
             if (!Files.exists(acl)) {
                 out.errors.add(file.getValue() + ": EMQX reads access rules from " + acl
                         + ", which is not here. Give that file too.");
+            } else if (Path.of(file.getKey()).endsWith(EDITED_ACL)
+                    && !acl.toAbsolutePath().endsWith(EDITED_ACL)) {
+                out.errors.add(file.getValue() + ": " + acl
+                        + " is not the file in use, since the rules were edited in EMQX's dashboard. Give "
+                        + file.getKey() + ", or a copy whose path ends in " + EDITED_ACL + ".");
             } else {
                 last = last != null ? last : EmqxAcl.convert(acl, out);
             }
         }
         aclFiles.forEach(file -> out.errors.add(file + ": no authorization source uses these rules."));
-        out.require(place, Objects.requireNonNullElse(last, noMatch), "auth", "no_match");
+        if (last == null && noMatch.isMissingNode()) {
+            out.note(
+                    place,
+                    "authorization.no_match is not set, so what no rule matches is denied, as in EMQX 6. EMQX 5 allowed it: for that, set it to allow.");
+        }
+        out.require(place, Objects.requireNonNullElse(last, noMatch.asText("deny")), "auth", "no_match");
         authorization.noteTheRest(out);
     }
 

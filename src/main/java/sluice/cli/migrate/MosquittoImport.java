@@ -65,7 +65,10 @@ final class MosquittoImport {
         List<String> lines = Conversion.lines(from);
         for (int i = 0; i < lines.size(); i++) {
             String[] words = lines.get(i).strip().split("\\s+", 2);
-            Option option = new Option(from + ":" + (i + 1), words.length == 2 ? words[1] : "");
+            String value = words.length == 2 ? words[1] : "";
+            // Only a path runs to the end of its line. A comment may follow anything else.
+            Option option = new Option(
+                    from + ":" + (i + 1), words[0].matches(".*(file|dir)") ? value : value.replaceFirst("\\s+#.*", ""));
             if (words[0].equals("include_dir") && depth < MAX_INCLUDE_DEPTH) {
                 try (Stream<Path> files = Files.list(file.resolveSibling(option.value))) {
                     for (Path included : files.filter(each -> each.toString().endsWith(".conf"))
@@ -110,7 +113,7 @@ final class MosquittoImport {
     }
 
     private static boolean isOn(Map<String, Option> options, String name) {
-        return value(options, name, "").equals("true");
+        return value(options, name, "").matches("(true|1)(\\s.*)?");
     }
 
     private void listeners() {
@@ -179,11 +182,9 @@ final class MosquittoImport {
                     requireNonNull(global.get("per_listener_settings")).place,
                     "per_listener_settings with several listeners");
         }
-        boolean anonymous = value(
-                        global,
-                        "allow_anonymous",
-                        String.valueOf(listeners.isEmpty() && !global.containsKey("password_file")))
-                .equals("true");
+        boolean anonymous = global.containsKey("allow_anonymous")
+                ? isOn(global, "allow_anonymous")
+                : listeners.isEmpty() && !global.containsKey("password_file");
         out.require(file.toString(), anonymous, "auth", "allow_anonymous");
         if (global.containsKey("password_file")) {
             out.users.putAll(UserImport.read(

@@ -21,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import sluice.cli.Shell;
 import sluice.config.ConfigSource;
+import sluice.login.Tokens;
 import sluice.server.Server;
 import sluice.servers.ChildServer;
 import sluice.testing.RestClient;
@@ -173,6 +174,146 @@ class ImportIT {
                 .isOne();
     }
 
+    private static final String DASHBOARDS_SSL = """
+            ssl {
+              ciphers = [], depth = 10, enable = false, hibernate_after = "5s", log_level = notice
+              middlebox_comp_mode = true, partial_chain = false, reuse_sessions = true, secure_renegotiate = true
+              server_name_indication = disable, verify = verify_peer, versions = ["tlsv1.3", "tlsv1.2", "tlsv1.1"]
+            }""";
+
+    /** A certificate that is its own authority. */
+    private void issue(String name) throws Exception {
+        Path file = directory.resolve(name);
+        Files.createDirectories(file.resolveSibling(""));
+        assertThat(run(("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=kiln"
+                                + " -addext subjectAltName=IP:127.0.0.1 -keyout " + file + ".key -out " + file + ".pem")
+                        .split(" ", -1)))
+                .doesNotContain("failed");
+    }
+
+    private String publishOverTls(int port, String authority, String options) throws Exception {
+        return run(("mosquitto_pub -V 5 -q 1 -h 127.0.0.1 -t a -m x -p " + port + " --cafile "
+                        + directory.resolve(authority) + options)
+                .split(" ", -1));
+    }
+
+    @Test
+    void aStockEmqxThatWasSetUpInItsDashboardImportsAndStarts() throws Exception {
+        int port = ChildServer.freePort();
+        issue("data/certs/server");
+        Files.createDirectories(directory.resolve("data/configs"));
+        Files.createDirectories(directory.resolve("data/authz"));
+        Files.createDirectories(directory.resolve("etc"));
+        write("etc/emqx.conf", "node { name = \"emqx@127.0.0.1\", cookie = c, data_dir = data }");
+        write("etc/emqx.env", "# EMQX_SECURITY_PROFILE=hardened\n");
+        write("etc/acl.conf", "{allow, all}.");
+        write("data/authz/acl.conf", """
+                {allow, {username, {re, "^dashboard$"}}, subscribe, ["$SYS/#"]}.
+                {deny, {user, {re, "^lo\\\\.st$"}}, publish, ["a"]}.
+                {allow, {ipaddr, "127.0.0.1"}, all, ["$SYS/#", "#"]}.
+                {deny, all, subscribe, ["$SYS/#", {eq, "#"}, {eq, "+/#"}]}.
+                {allow, {security_profile, legacy}}.
+                """);
+        write("data/configs/cluster.hocon", """
+                authentication = [
+                  {mechanism = jwt, use_jwks = false, algorithm = "hmac-based", secret = s3, secret_base64_encoded = false
+                   acl_claim_name = acl, disconnect_after_expire = true, enable = true, from = password, verify_claims = ""}
+                  {mechanism = jwt, use_jwks = false, algorithm = "public-key", public_key = "data/certs/server.pem"}
+                  {mechanism = password_based, backend = mysql, server = "127.0.0.1:%2$d", database = iot, username = iot
+                   password = pw, auto_reconnect = true, pool_size = 8, precondition = "", query_timeout = "5s"
+                   password_hash_algorithm {name = sha256, salt_position = suffix}
+                   query = \"""~
+                     SELECT password_hash, salt FROM "user"
+                       WHERE username = ${username}~\"""
+                   %3$s}
+                  {mechanism = password_based, backend = http, method = post, url = "http://127.0.0.1:%2$d/auth"
+                   body {password = "${password}", username = "${username}"}, headers {"content-type" = "application/json"}
+                   connect_timeout = "15s", enable_pipelining = 100, max_inactive = "10s", request_timeout = "5s"
+                   %3$s}
+                ]
+                authorization {
+                  cache {enable = true, excludes = [], max_size = 32, ttl = "1m"}, deny_action = ignore, no_match = allow
+                  sources = [{enable = true, path = "data/authz/acl.conf", type = file}, {enable = false, type = redis}]
+                }
+                psk_authentication {enable = false, chunk_size = 50, separator = ":"}
+                exhook.servers = [{enable = false, name = old}]
+                plugins {install_dir = plugins, states = []}
+                mqtt {client_attrs_init = [], clientid_override = disabled, idle_timeout = "15s", max_inflight = 32
+                  max_packet_size = "1MB", peer_cert_as_clientid = disabled, peer_cert_as_username = disabled
+                  server_keepalive = disabled, session_expiry_interval = "2h", use_username_as_clientid = false}
+                listeners {
+                  tcp.default = marked_for_deletion
+                  wss.default {bind = "0.0.0.0:8084", enable = false}
+                  ssl.default {
+                    acceptors = 16, access_rules = ["allow all"], bind = "127.0.0.1:%1$d", enable = true, enable_authn = true
+                    max_conn_rate = infinity, max_connections = infinity, messages_rate = "100/s", mountpoint = ""
+                    proxy_protocol = false, proxy_protocol_timeout = "3s", zone = default, tcp_options {backlog = 1024}
+                    ssl_options {
+                      cacertfile = "${EMQX_ETC_DIR}/certs/cacert.pem", certfile = "data/certs/server.pem"
+                      keyfile = "data/certs/server.key", ciphers = [], depth = 10, enable_crl_check = false
+                      fail_if_no_peer_cert = false, ocsp {enable_ocsp_stapling = false}, verify = verify_none
+                      versions = ["tlsv1.3", "tlsv1.2"]
+                    }
+                  }
+                }
+                """.formatted(port, ChildServer.freePort(), DASHBOARDS_SSL));
+
+        assertThat(convert("emqx", "etc/emqx.conf", "data/configs/cluster.hocon", "etc/acl.conf")
+                        .err())
+                .contains("etc/acl.conf is not the file in use");
+        Shell.Result result = convert("emqx", "etc/emqx.conf", "data/configs/cluster.hocon");
+        assertThat(result.status()).as(result.err()).isZero();
+        assertThat(Files.readString(directory.resolve("out/sluice.conf")))
+                .contains("\"SELECT password_hash, salt FROM \\\"user\\\"\\n  WHERE username = ${username}\"");
+        start();
+        String token = " -P " + Tokens.hmac("s3", "{}");
+        assertThat(publishOverTls(port, "data/certs/server.pem", " -u pump" + token))
+                .isEmpty();
+        assertThat(publishOverTls(port, "data/certs/server.pem", " -u lo.st" + token))
+                .contains("Not authorized");
+
+        write("etc/emqx.env", "EMQX_SECURITY_PROFILE=hardened\n");
+        assertThat(convert("emqx", "etc/emqx.conf").err()).contains("emqx.env:1: The hardened security profile");
+    }
+
+    @Test
+    void whatNoRuleMatchesIsDeniedUnlessTheFilesSayOtherwise() throws IOException {
+        write("emqx.conf", "# EMQX 6 denies by default, and EMQX 5 allows.");
+        write("acl.conf", "{allow, all, publish, [\"a\"]}.");
+        assertThat(convert("emqx", "emqx.conf").err()).contains("authorization.no_match is not set");
+        assertThat(directory.resolve("out/sluice.conf")).content().contains("\"no_match\"=deny");
+    }
+
+    @Test
+    void debiansMosquittoStillNeedsCertificatesThoughACommentFollowsTheOption() throws Exception {
+        int port = ChildServer.freePort();
+        issue("kiln");
+        Files.createDirectory(directory.resolve("conf.d"));
+        write(
+                "mosquitto.conf",
+                "pid_file /run/m.pid\nlog_dest file /var/log/m.log\ninclude_dir " + directory.resolve("conf.d"));
+        write("conf.d/README", "Files that end in .conf are read.");
+        write("conf.d/tls.conf", """
+                per_listener_settings false
+                allow_anonymous true
+                listener %d 127.0.0.1 # devices
+                cafile kiln.pem
+                certfile kiln.pem
+                keyfile kiln.key
+                require_certificate true # each has one
+                use_identity_as_username true
+                """.formatted(port));
+        Shell.Result result = convert("mosquitto", "mosquitto.conf");
+        assertThat(result.status()).as(result.err()).isZero();
+        start();
+        assertThat(publishOverTls(port, "kiln.pem", "")).contains("failed");
+        assertThat(publishOverTls(
+                        port,
+                        "kiln.pem",
+                        " --cert " + directory.resolve("kiln.pem") + " --key " + directory.resolve("kiln.key")))
+                .isEmpty();
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             emqx      |                                                    | {deny, {username, {re, "^x"}}, all, ["#"]}.    | acl.conf:1: a rule with a pattern
@@ -184,6 +325,11 @@ class ImportIT {
             emqx      | listeners.tcp.default.mountpoint = "a/"            | {allow, all}.                                  | broker.conf:1: listeners.tcp.default.mountpoint
             emqx      | listeners.tcp.x.access_rules = ["deny 10.0.0.1"]   | {allow, all}.                                  | broker.conf:1: listeners.tcp.x.access_rules
             emqx      | authentication = [{mechanism = scram}]             | {allow, all}.                                  | broker.conf:1: not carried over: authentication
+            emqx      | node.default_listener_address = loopback           | {allow, all}.                                  | broker.conf:1: node.default_listener_address
+            emqx      | plugins.states = [{name_vsn = a, enable = true}]   | {allow, all}.                                  | broker.conf:1: plugins.states
+            emqx      | psk_authentication.enable = true                   | {allow, all}.                                  | broker.conf:1: psk_authentication
+            emqx      |                                                    | {deny, {user, {re, "^a.b$"}}, all, ["#"]}.     | acl.conf:1: a rule with a pattern
+            mosquitto | require_certificate 1                              |                                                | broker.conf:1: require_certificate without
             mosquitto | plugin /usr/lib/dynamic_security.so                |                                                | broker.conf:1: plugin cannot
             mosquitto | crlfile revoked.pem                                |                                                | broker.conf:1: crlfile cannot
             mosquitto | acl_file acl.conf                                  | topic read lobby                               | acl.conf:1: a rule for anonymous clients
