@@ -174,7 +174,7 @@ public final class Authenticator implements AutoCloseable {
             throw Refusal.badRequest(
                     "The listener " + name + " can be reached from the network, but there are no users in "
                             + Text.quote(now.settings().usersFile().toString())
-                            + ". Add one with: sluice user add NAME. Or set authentication, or let anyone in with auth.allow_anonymous = true, or bind it to 127.0.0.1.");
+                            + ". Add one with: sluice user add NAME. Or set authentication, or let anyone in with auth.allow_anonymous = true, or bind it to 127.0.0.1 without proxy_protocol.");
         }
     }
 

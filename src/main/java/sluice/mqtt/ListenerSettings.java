@@ -96,8 +96,9 @@ public record ListenerSettings(
         return Fields.word(type) + "." + name;
     }
 
+    /** Whether its clients are all on this machine. Those that a balancer passes on are not, wherever it binds. */
     public boolean isLoopback() {
-        return bind.getAddress().isLoopbackAddress();
+        return bind.getAddress().isLoopbackAddress() && !proxyProtocol;
     }
 
     public String url(int port) {

@@ -143,7 +143,7 @@ class DevicesIT extends BrokerScenario {
         layout = Layout.ACROSS_NODES;
         start("""
 listeners.tcp.default.proxy_protocol = true
-auth { no_match = deny, acl = [{permission = allow, ipaddr = "192.0.2.0/24", topic = t}] }
+auth { allow_anonymous = true, no_match = deny, acl = [{permission = allow, ipaddr = "192.0.2.0/24", topic = t}] }
 """);
         // With three shards, some of these are relayed to another node.
         for (String id : numbers(0, 6)) {

@@ -70,7 +70,8 @@ class ListenerIT extends BrokerScenario {
     @Test
     void aProxyHeaderComesAheadOfTls() throws Exception {
         certificate("server");
-        start("listeners.ssl.default { bind = 0, proxy_protocol = true, ssl_options { " + SERVER_FILES + " } }");
+        start("auth.allow_anonymous = true, listeners.ssl.default { bind = 0, proxy_protocol = true, ssl_options { "
+                + SERVER_FILES + " } }");
         try (Socket plain = new Socket(InetAddress.getLoopbackAddress(), port("ssl.default"))) {
             plain.setSoTimeout(30_000);
             plain.getOutputStream()

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import sluice.auth.Authenticator;
 import sluice.setting.Fields;
 import sluice.setting.Refusal;
 
@@ -29,6 +31,16 @@ class MqttSettingsTest {
                 .allMatch(ListenerSettings::isLoopback)
                 .map(listener -> listener.url(listener.bind().getPort()))
                 .containsExactly(url);
+    }
+
+    @Test
+    void aListenerBehindABalancerFacesTheNetworkThoughItIsOnLoopback() {
+        try (Authenticator noUsers = Authenticator.open()) {
+            parse("mqtt {}").checkListeners(noUsers);
+            assertThatThrownBy(() ->
+                            parse("listeners.tcp.default.proxy_protocol = true").checkListeners(noUsers))
+                    .hasMessageContaining("can be reached from the network");
+        }
     }
 
     @ParameterizedTest
