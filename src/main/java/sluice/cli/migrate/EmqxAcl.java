@@ -49,6 +49,11 @@ final class EmqxAcl {
                 check(action.matches("publish|subscribe|all"), "a rule that depends on the QoS or the retain flag");
                 for (ObjectNode who : clients(rule.get(1))) {
                     for (String topic : topics(rule.get(3))) {
+                        // Sluice judges a delayed message by the topic that it is for, so such a rule would never
+                        // match.
+                        check(
+                                permission.equals("allow") || !topic.matches("(eq )?\\$delayed/.*"),
+                                "a rule that denies delaying a message");
                         out.rules.add(new Conversion.Rule(
                                 place,
                                 who.deepCopy()

@@ -329,6 +329,7 @@ class ImportIT {
             emqx      | plugins.states = [{name_vsn = a, enable = true}]   | {allow, all}.                                  | broker.conf:1: plugins.states
             emqx      | psk_authentication.enable = true                   | {allow, all}.                                  | broker.conf:1: psk_authentication
             emqx      |                                                    | {deny, {user, {re, "^a.b$"}}, all, ["#"]}.     | acl.conf:1: a rule with a pattern
+            emqx      |                                                    | {deny, all, publish, ["$delayed/#"]}.          | acl.conf:1: a rule that denies delaying
             mosquitto | require_certificate 1                              |                                                | broker.conf:1: require_certificate without
             mosquitto | plugin /usr/lib/dynamic_security.so                |                                                | broker.conf:1: plugin cannot
             mosquitto | crlfile revoked.pem                                |                                                | broker.conf:1: crlfile cannot
