@@ -28,7 +28,7 @@ public record Chain(
                 .put("slow_link", slow == null ? null : Fields.word(slow))
                 .put("cause", cause == null ? null : Fields.word(cause.code()));
         Stretch now = group.current();
-        out.putObject("producers").put("rate", Say.round(now.inRate()));
+        out.putObject("producers").put("rate", Say.round(group.inRate()));
         out.putObject("disk")
                 .put("commit_ms", Say.round(server.commitMs()))
                 .put("busy_share", Say.round(server.diskBusyShare()))
@@ -37,7 +37,7 @@ public record Chain(
                 .put("count", group.consumers())
                 .put("needed", Capacity.consumersNeeded(group))
                 .put("inflight", group.group().inflight())
-                .put("rate", Say.round(now.outRate()));
+                .put("rate", Say.round(group.outRate()));
         out.putObject("downstream")
                 .put("service_ms", Say.round(group.serviceMs()))
                 .put("failure_share", Say.round(now.failureShare()))

@@ -32,8 +32,7 @@ public final class Diagnosis {
         this.server = server;
         findings.addAll(Doctor.examineServer(server));
         server.queues().forEach(each -> Doctor.examineQueue(each, server).forEach(finding -> add(finding, each)));
-        findings.removeIf(finding ->
-                queue != null && finding.queue() != null && !finding.queue().equals(queue));
+        findings.removeIf(finding -> queue != null && !finding.concerns(queue));
         findings.sort(Finding.ORDER);
         for (int place = 0; place < findings.size(); place++) {
             placesByQueue

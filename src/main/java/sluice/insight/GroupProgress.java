@@ -3,7 +3,6 @@ package sluice.insight;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import sluice.insight.rule.backlog.Capacity;
 import sluice.insight.trend.GroupCase;
-import sluice.insight.trend.Stretch;
 import sluice.queue.group.GroupSnapshot;
 import sluice.queue.log.Lane;
 import sluice.queue.pacing.Breaker;
@@ -17,7 +16,8 @@ public final class GroupProgress {
 
     public static ObjectNode toJson(GroupCase group) {
         GroupSnapshot now = group.group();
-        Stretch window = group.whole();
+        double inRate = group.inRate();
+        double outRate = group.outRate();
         ObjectNode out = Json.object()
                 .put("queue", group.queueName())
                 .put("group", group.name())
@@ -27,9 +27,9 @@ public final class GroupProgress {
                 .put("retrying", now.retrying())
                 .put("key_limited", now.ordering().keyLimited())
                 .put("oldest_age_ms", group.oldestAgeMs())
-                .put("in_rate", thousandths(window.inRate()))
-                .put("out_rate", thousandths(window.outRate()))
-                .put("gap", thousandths(window.gap()))
+                .put("in_rate", thousandths(inRate))
+                .put("out_rate", thousandths(outRate))
+                .put("gap", thousandths(inRate - outRate))
                 .put("drain_eta_ms", group.drainEtaMs())
                 .put("expires_in_ms", group.expiresInMs())
                 .put("consumers", group.consumers())

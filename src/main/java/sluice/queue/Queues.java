@@ -247,6 +247,11 @@ public final class Queues {
      * safely send it again.
      */
     public EnqueueResult publish(Message message, List<Integer> queueIds) {
+        return publish(message, queueIds, false);
+    }
+
+    /** @param kept whether the server keeps a refused message and offers it again, so that a refusal is not counted */
+    public EnqueueResult publish(Message message, List<Integer> queueIds, boolean kept) {
         MessageScope scope = new MessageScope(message, context.wallMs(), zone());
         List<Queue> queues = resolve(queueIds, message.topic());
         List<Admission> admissions = new ArrayList<>(queueIds.size());
@@ -260,6 +265,9 @@ public final class Queues {
                 refusal = admission.problem();
                 tooLarge = queue.isTooLarge(admission.stored());
             }
+        }
+        if (refusal != null && kept) {
+            return new EnqueueResult(null, true, false, refusal, tooLarge);
         }
         MessageId first = null;
         boolean duplicate = false;

@@ -11,6 +11,7 @@ import sluice.config.Settings;
 import sluice.engine.Engine;
 import sluice.http.connector.Connectors;
 import sluice.insight.trend.Edges;
+import sluice.message.TopicFilter;
 import sluice.setting.Fields;
 import sluice.setting.Refusal;
 import sluice.sink.SinkStatus;
@@ -41,7 +42,8 @@ final class SourcesAndSinks implements Connectors, AutoCloseable {
                 all.stream()
                         .filter(source -> source.state() == SourceStatus.State.DOWN
                                 || source.state() == SourceStatus.State.SUBSCRIPTION_REFUSED)
-                        .map(source -> down(source.name(), source.lastError(), source.sinceMs()))
+                        .map(source -> down(
+                                source.name(), source.lastError(), source.sinceMs(), sources.topicsOf(source.name())))
                         .toList(),
                 sinksIn(SinkStatus.State.DOWN),
                 sinksIn(SinkStatus.State.THROTTLED),
@@ -60,12 +62,12 @@ final class SourcesAndSinks implements Connectors, AutoCloseable {
     private List<Edges.Down> sinksIn(SinkStatus.State state) {
         return sinks.status().stream()
                 .filter(sink -> sink.state() == state)
-                .map(sink -> down(sink.name(), sink.lastError(), sink.sinceMs()))
+                .map(sink -> down(sink.name(), sink.lastError(), sink.sinceMs(), List.of()))
                 .toList();
     }
 
-    private static Edges.Down down(String name, @Nullable String error, long sinceMs) {
-        return new Edges.Down(name, Objects.requireNonNullElse(error, ""), sinceMs);
+    private static Edges.Down down(String name, @Nullable String error, long sinceMs, List<TopicFilter> topics) {
+        return new Edges.Down(name, Objects.requireNonNullElse(error, ""), sinceMs, topics);
     }
 
     @Override

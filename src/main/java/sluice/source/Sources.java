@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import sluice.engine.Engine;
+import sluice.message.TopicFilter;
 
 /** The running sources. One that cannot connect keeps trying, and holds up neither the start nor a reload. */
 public final class Sources implements AutoCloseable {
@@ -67,6 +68,15 @@ public final class Sources implements AutoCloseable {
     public List<SourceStatus> status() {
         return Stream.concat(
                         Stream.ofNullable(webhook.status()), upstreams.stream().map(Upstream::status))
+                .toList();
+    }
+
+    /** The topics that an MQTT source subscribes to; empty for any other name. */
+    public List<TopicFilter> topicsOf(String name) {
+        return upstreams.stream()
+                .filter(upstream -> upstream.settings().name().equals(name))
+                .flatMap(upstream -> upstream.settings().filters().stream())
+                .map(UpstreamSettings::topicsOf)
                 .toList();
     }
 

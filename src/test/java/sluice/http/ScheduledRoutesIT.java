@@ -133,6 +133,7 @@ class ScheduledRoutesIT extends ApiScenario {
         JsonNode row = api.get("/scheduled").ok().at("/data/0");
         assertHas(row, "{'partly_published': true}");
         assertThat(row.path("refused").asText()).contains("jobs");
+        assertHas(api.get("/queue/jobs/stats").ok(), "{'totals': {'refused': 0}}");
         api.delete("/scheduled/" + id).refused(404, "NOT_FOUND", "may have it already");
         assertThat(api.delete("/scheduled?key=k").ok()).isEqualTo(json("{'cancelled': 0, 'too_late': 1}"));
 

@@ -94,7 +94,7 @@ public final class ScheduledPublisher {
                 earlier.put(number, read(messages.get(number).progress()));
             }
         }
-        Resend resend = new Resend(new OriginToken("scheduled " + shard, page.sequence()), numbers, earlier);
+        Resend resend = new Resend(OriginToken.ofSchedule(shard, page.sequence()), numbers, earlier);
         return publisher
                 .channelAt(home)
                 .publish(messages.stream().map(ScheduledMessage::message).toList(), resend)

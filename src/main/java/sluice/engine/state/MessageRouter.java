@@ -37,12 +37,13 @@ public final class MessageRouter {
     /** Does all that is asked for each message, or nothing if it is refused. What an earlier sending did is passed over. */
     public List<PublishResult> publish(List<RoutedMessage> messages, @Nullable OriginToken token) {
         OriginNotes notes = token == null ? null : new OriginNotes(state, token);
+        boolean kept = token != null && token.isOfSchedule();
         List<PublishResult> results = new ArrayList<>(messages.size());
         for (RoutedMessage routed : messages) {
             Message.Origin origin = routed.message().origin();
             if (origin != null) {
                 AwaitingPubrel awaiting = state.sessions().awaitingPubrel();
-                results.add(resume(routed, awaiting.progressOf(origin), null, (done, result) -> {
+                results.add(resume(routed, kept, awaiting.progressOf(origin), null, (done, result) -> {
                     if (!hasEndedHere(origin.session())) {
                         awaiting.note(origin, done);
                     }
@@ -51,9 +52,13 @@ public final class MessageRouter {
                 int number = routed.number();
                 PublishProgress before = notes.progress().getOrDefault(number, PublishProgress.NONE);
                 results.add(resume(
-                        routed, before, notes.resultOf(number), (done, result) -> notes.note(number, done, result)));
+                        routed,
+                        kept,
+                        before,
+                        notes.resultOf(number),
+                        (done, result) -> notes.note(number, done, result)));
             } else {
-                results.add(route(routed));
+                results.add(route(routed, kept));
             }
         }
         if (notes != null) {
@@ -65,11 +70,12 @@ public final class MessageRouter {
     /** @param earlier the result of the earlier sending, if it is remembered */
     private PublishResult resume(
             RoutedMessage routed,
+            boolean kept,
             PublishProgress before,
             @Nullable PublishResult earlier,
             BiConsumer<PublishProgress, PublishResult> note) {
         RoutedMessage rest = routed.without(before);
-        PublishResult result = route(rest);
+        PublishResult result = route(rest, kept);
         PublishProgress after = routed.after(before, result.shares());
         if (result.problem() == null && !after.equals(before)) {
             note.accept(after, result);
@@ -87,7 +93,8 @@ public final class MessageRouter {
                 && state.sessions().find(clientId) == null;
     }
 
-    private PublishResult route(RoutedMessage routed) {
+    /** @param kept whether the server keeps the message if it is refused */
+    private PublishResult route(RoutedMessage routed, boolean kept) {
         Message message = routed.message();
         if (OutcomeTopic.covers(message.topic())) {
             return settle(message);
@@ -104,8 +111,9 @@ public final class MessageRouter {
         if (diskIsLow && LocalSubscribers.reachesDisk(message, subscribers.match(routed))) {
             return DISK_IS_LOW;
         }
-        PublishResult result =
-                routed.queueIds().isEmpty() ? PublishResult.UNMATCHED : toQueues(message, routed.queueIds());
+        PublishResult result = routed.queueIds().isEmpty()
+                ? PublishResult.UNMATCHED
+                : resultOf(state.queues().publish(message, routed.queueIds(), kept));
         if (result.problem() != null) {
             return result;
         }
@@ -143,7 +151,10 @@ public final class MessageRouter {
 
     /** Puts a message into these queues of the shard, whatever its topic. */
     public PublishResult toQueues(Message message, List<Integer> queueIds) {
-        EnqueueResult queued = state.queues().publish(message, queueIds);
+        return resultOf(state.queues().publish(message, queueIds));
+    }
+
+    private static PublishResult resultOf(EnqueueResult queued) {
         if (queued.refusal() != null) {
             return PublishResult.failed(queued.tooLarge() ? Cause.TOO_LARGE : Cause.FULL, queued.refusal());
         }

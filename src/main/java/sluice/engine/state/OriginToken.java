@@ -9,8 +9,19 @@ package sluice.engine.state;
  *     forgets the sender after a day
  */
 public record OriginToken(String sender, long sequence, boolean idempotencyKey) {
+    private static final String SCHEDULE = "scheduled ";
+
     /** For a sender within the server. */
     public OriginToken(String sender, long sequence) {
         this(sender, sequence, false);
+    }
+
+    public static OriginToken ofSchedule(int shard, long sequence) {
+        return new OriginToken(SCHEDULE + shard, sequence);
+    }
+
+    /** Whether the batch is of scheduled messages, which stay stored when they are refused. */
+    boolean isOfSchedule() {
+        return !idempotencyKey && sender.startsWith(SCHEDULE);
     }
 }

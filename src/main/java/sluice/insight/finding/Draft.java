@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.QueueCase;
@@ -24,6 +25,7 @@ public final class Draft {
     private final ObjectNode evidence = Json.object();
     private final List<Action> actions = new ArrayList<>();
     private double weight = 1;
+    private @Nullable Set<String> onlyQueues;
 
     public Draft(Code code, Severity severity, @Nullable String queue, @Nullable String group) {
         this.code = code;
@@ -100,6 +102,11 @@ public final class Draft {
         return this;
     }
 
+    public Draft affecting(Set<String> queues) {
+        onlyQueues = queues;
+        return this;
+    }
+
     public Draft action(Action action) {
         actions.add(action);
         return this;
@@ -113,6 +120,14 @@ public final class Draft {
     /** Ends it with its one sentence, as {@link Phrase#of} takes it. */
     public Finding say(String en, String zh, Object... values) {
         return new Finding(
-                code, severity, queue, group, Phrase.of(en, zh, values), evidence, List.copyOf(actions), weight);
+                code,
+                severity,
+                queue,
+                group,
+                Phrase.of(en, zh, values),
+                evidence,
+                List.copyOf(actions),
+                weight,
+                onlyQueues);
     }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Fields;
 import sluice.setting.Json;
@@ -14,6 +15,7 @@ import sluice.setting.Json;
  * @param queue null if it is about the whole server
  * @param group null if it is about a whole queue, or the server
  * @param weight how much it explains, against findings whose codes have the same rank
+ * @param onlyQueues those that a finding about the server affects; null if it may affect any
  */
 public record Finding(
         Code code,
@@ -23,7 +25,8 @@ public record Finding(
         Phrase summary,
         ObjectNode evidence,
         List<Action> actions,
-        double weight) {
+        double weight,
+        @Nullable Set<String> onlyQueues) {
 
     private static final ObjectNode NO_EVIDENCE = Json.object();
 
@@ -39,12 +42,16 @@ public record Finding(
 
     /** Whether it is about this group, its queue or the whole server. */
     public boolean concerns(String ofQueue, String ofGroup) {
-        return (queue == null || queue.equals(ofQueue)) && (group == null || group.equals(ofGroup));
+        return concerns(ofQueue) && (group == null || group.equals(ofGroup));
+    }
+
+    public boolean concerns(String ofQueue) {
+        return queue == null ? onlyQueues == null || onlyQueues.contains(ofQueue) : queue.equals(ofQueue);
     }
 
     /** Only what orders and counts it, in a fraction of the memory. */
     public Finding withoutText() {
-        return new Finding(code, severity, queue, group, Phrase.NONE, NO_EVIDENCE, List.of(), weight);
+        return new Finding(code, severity, queue, group, Phrase.NONE, NO_EVIDENCE, List.of(), weight, onlyQueues);
     }
 
     /** Reads what {@link #toJson} wrote, which has no weight. */
@@ -57,7 +64,8 @@ public record Finding(
                 Phrase.fromJson(in, "summary"),
                 (ObjectNode) in.path("evidence"),
                 in.path("actions").valueStream().map(Action::fromJson).toList(),
-                1);
+                1,
+                null);
     }
 
     public ObjectNode toJson() {

@@ -77,7 +77,6 @@ public final class Doctor {
             MemoryFull::check,
             DataDamaged::check,
             ClockJumped::check,
-            SourceDown::check,
             LoginBackendDown::check,
             CertificateExpiring::check,
             WebhookRejected::check,
@@ -122,6 +121,7 @@ public final class Doctor {
     /** The findings of the rules that look at the server as a whole. {@link Finding#ORDER} puts the root cause first. */
     public static List<Finding> examineServer(ServerCase server) {
         List<Finding> findings = new ArrayList<>(ask(SERVER_RULES, server));
+        findings.addAll(SourceDown.check(server));
         findings.addAll(FilterMismatch.check(server));
         findings.addAll(SubscriptionBypassesQueue.check(server));
         findings.addAll(ConfigDrift.check(server));

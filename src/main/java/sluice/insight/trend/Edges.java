@@ -4,6 +4,8 @@ import java.util.List;
 import java.util.Map;
 import sluice.auth.LoginStatus;
 import sluice.auth.ServerTls;
+import sluice.message.TopicFilter;
+import sluice.queue.spec.QueueSpec;
 
 /**
  * The state of the sources, the sinks, the listeners' certificates and the logins. Counts are since the server started.
@@ -58,6 +60,17 @@ public record Edges(
                 loginsByNode);
     }
 
-    /** @param error shown to users, so it must hold no secret */
-    public record Down(String name, String error, long sinceMs) {}
+    /**
+     * @param error shown to users, so it must hold no secret
+     * @param topics what a source brings; empty for a sink, and for the webhook, which may bring any
+     */
+    public record Down(String name, String error, long sinceMs, List<TopicFilter> topics) {
+        public Down(String name, String error, long sinceMs) {
+            this(name, error, sinceMs, List.of());
+        }
+
+        public boolean feeds(QueueSpec queue) {
+            return topics.isEmpty() || queue.keepsUnmatched() || topics.stream().anyMatch(queue.filter()::overlaps);
+        }
+    }
 }

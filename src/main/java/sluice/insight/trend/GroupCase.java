@@ -19,8 +19,10 @@ import sluice.setting.Units;
  * @param whole the last {@code doctor.window}
  * @param current as much of it as is like the present
  * @param recent its last quarter
+ * @param unchanged the part of the window since its settings changed, or its first consumer came or its last went
  * @param growing whether the backlog keeps growing, or would but for expiry and limits
  * @param drainRate by how many messages a second the lag is falling; 0 if it is not
+ * @param threadsFull whether the last rise in prefetch mostly filled the consumers' buffers
  * @param capacity the messages a second that one consumer can do; 0 if it has never been measured
  * @param serviceMs how long a message takes once a consumer has started it; 0 if unknown
  * @param usualServiceMs what that was before any recent rise; 0 if it could not be seen
@@ -37,9 +39,11 @@ public record GroupCase(
         Stretch whole,
         Stretch current,
         Stretch recent,
+        Stretch unchanged,
         boolean growing,
         long failuresInARow,
         double drainRate,
+        boolean threadsFull,
         double capacity,
         double serviceMs,
         @Nullable Baseline baseline,
@@ -79,6 +83,22 @@ public record GroupCase(
     public long oldestAgeMs() {
         Long arrivalMs = group.oldestArrivalMs();
         return arrivalMs == null ? 0 : Math.max(0, nowMs - arrivalMs);
+    }
+
+    /** False until the latest change has lasted long enough to show a trend. */
+    public boolean measured() {
+        return unchanged.ms() >= recent.ms();
+    }
+
+    /** The arrivals a second, as users are shown them: since their rate last shifted. */
+    public double inRate() {
+        return Shift.rateSince(whole, Stretch::inRate, window);
+    }
+
+    /** Likewise for the messages dealt with, which the group's conditions decide too. */
+    public double outRate() {
+        return Shift.rateSince(
+                unchanged.ms() > 0 ? unchanged : whole.ending(window.stepMs()), Stretch::outRate, window);
     }
 
     /** Null when the lag is not falling. */

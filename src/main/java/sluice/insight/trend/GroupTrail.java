@@ -17,6 +17,9 @@ final class GroupTrail {
     private static final int MIN_BACKLOG = 20;
     private static final int PATIENCE_IN_SERVICE_TIMES = 8;
 
+    /** The share of a rise in prefetch that must become throughput, if consumers had threads to spare. */
+    private static final double PAID_OFF = 0.7;
+
     private final Series<Reading> readings = new Series<>(Reading::atMs);
     /** One reading for each window, for trends too slow to show in one. */
     private final Series<Reading> marks = new Series<>(Reading::atMs);
@@ -25,6 +28,7 @@ final class GroupTrail {
     private final LoadTrials trials = new LoadTrials(curve);
     private final ConsumerRates consumerRates = new ConsumerRates();
     private @Nullable Reading last;
+    private @Nullable Conditions conditions;
     private @Nullable Baseline baseline;
     /** The baseline is from a time when a backlog was still draining. */
     private boolean provisional;
@@ -61,6 +65,7 @@ final class GroupTrail {
             return;
         }
         GroupSnapshot group = sample.snapshot();
+        conditions = conditionsOf(group, nowMs);
         curve.add(sample.bands(), nowMs, window);
         consumerRates.add(group, nowMs, window);
         Reading now = read(group, nowMs, window);
@@ -100,10 +105,14 @@ final class GroupTrail {
                 && recent.gap() <= whole.gap() / 2;
         if (level && (caughtUp || gaining)) {
             provisional = !caughtUp;
+            conditions = caughtUp ? conditions.withoutTrial() : conditions;
             keepUp(Baseline.of(whole, curve.deepest(whole.first().atMs())), window);
         }
         Baseline usual = quicker != null ? quicker : baseline;
-        if (usual != null && onset == Onset.UNKNOWN) {
+        // Consumers that are given nothing have not stalled.
+        boolean served = conditions.canDeliver()
+                && conditions.sinceMs() <= recent.first().atMs();
+        if (usual != null && onset == Onset.UNKNOWN && served) {
             onset = Onset.of(usual, whole, recent, serviceMs);
         }
         int consumers = group.consumers().size();
@@ -116,6 +125,10 @@ final class GroupTrail {
             mostConsumers = steady;
             mostConsumersAtMs = nowMs;
         }
+    }
+
+    private Conditions conditionsOf(GroupSnapshot group, long nowMs) {
+        return conditions == null ? Conditions.of(group) : conditions.next(group, nowMs, capacity);
     }
 
     private void keepUp(@Nullable Baseline fresh, Window window) {
@@ -144,7 +157,9 @@ final class GroupTrail {
         boolean pressed = isPressed(group);
         Reading bare =
                 new Reading(nowMs, group.totals(), group.activity(), GroupCase.deliverable(group), working, pressed);
-        Stretch recent = new Stretch(readings.until(bare)).ending(window.recentMs());
+        Stretch recent = new Stretch(readings.until(bare))
+                .since(conditionsOf(group, nowMs).sinceMs())
+                .ending(window.recentMs());
         if (recent.answers() == 0 || working == 0) {
             return last != null
                             && last.totals().equals(bare.totals())
@@ -230,10 +245,18 @@ final class GroupTrail {
         Reading now = last != null && last.atMs() == nowMs ? last : read(group, nowMs, window);
         Stretch whole = new Stretch(readings.until(now));
         Stretch recent = whole.ending(window.recentMs());
-        boolean growing = isBehind(group, whole) && isGrowing(whole, recent, window);
-        Stretch steady = whole.steadyFrom(recent);
-        Stretch current = growing || steady.ms() > recent.ms() ? steady : whole;
-        Stretch falling = Slope.turned(whole) ? Slope.sincePeak(whole) : whole;
+        Conditions present = conditionsOf(group, nowMs);
+        Stretch unchanged = whole.since(present.sinceMs());
+        boolean changed = unchanged.ms() < whole.ms();
+        boolean measured = unchanged.ms() >= recent.ms();
+        boolean growing = isBehind(group, whole)
+                && isGrowing(whole, recent, window)
+                && (!changed || (measured && Slope.climbs(recent)) || Slope.rises(unchanged));
+        Stretch basis = measured ? unchanged : whole;
+        Stretch steady = basis.steadyFrom(recent);
+        Stretch current = growing || steady.ms() > recent.ms() ? steady : basis;
+        Stretch falling = Slope.turned(unchanged) ? Slope.sincePeak(unchanged) : unchanged;
+        boolean stalled = !present.canDeliver() || (recent.handled() == 0 && recent.ms() > 2 * serviceMs);
         return new GroupCase(
                 nowMs,
                 window,
@@ -244,11 +267,11 @@ final class GroupTrail {
                 whole,
                 current,
                 recent,
+                unchanged,
                 growing,
                 failuresInARow,
-                growing || falling.gap() >= 0 || (recent.handled() == 0 && recent.ms() > 2 * serviceMs)
-                        ? 0
-                        : -falling.gap(),
+                growing || stalled ? 0 : Math.max(0, -falling.gap()),
+                recent.capacity() < PAID_OFF * present.promised(),
                 Math.max(
                         current.answers() > 0 ? current.capacity() : capacity,
                         serviceMs == 0 || current.pressed() ? 0 : 1000 / serviceMs),

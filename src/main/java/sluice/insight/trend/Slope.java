@@ -1,6 +1,7 @@
 package sluice.insight.trend;
 
 import java.util.stream.IntStream;
+import sluice.queue.group.Activity;
 
 /** Tells a backlog that keeps growing from a burst, from noise and from one that drains. */
 final class Slope {
@@ -77,6 +78,13 @@ final class Slope {
                     : peak;
         }
         return stretch.from(peak);
+    }
+
+    /** More came than went, beyond the messages that were handed out and have yet to be answered. */
+    static boolean rises(Stretch stretch) {
+        long started = stretch.count(Activity.Counts::deliveries) - stretch.answers();
+        boolean refilling = stretch.last().ready() < stretch.first().ready();
+        return stretch.arrivals() - stretch.handled() > (refilling ? Math.max(0, started) : 0);
     }
 
     /** It ends no higher than it began, but for chance and the messages that are being worked on. */

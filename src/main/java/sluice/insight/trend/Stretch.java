@@ -65,14 +65,19 @@ public record Stretch(List<Reading> readings) {
         return share(count(Activity.Counts::latencySumMs), answers());
     }
 
-    /** The share of answers that asked for a retry or timed out. */
+    /** The share of calls that asked for a retry or timed out. */
     public double failureShare() {
-        return share(count(Activity.Counts::firstFailures) + count(Activity.Counts::repeatFailures), answers());
+        return share(count(Activity.Counts::firstFailures) + count(Activity.Counts::repeatFailures), calls());
     }
 
     /** The same among first attempts, which tells of the downstream and not of a few bad messages. */
     public double firstFailureShare() {
-        return share(count(Activity.Counts::firstFailures), answers() - count(Activity.Counts::retryAnswers));
+        return share(count(Activity.Counts::firstFailures), calls() - count(Activity.Counts::retryAnswers));
+    }
+
+    /** Failures often come back sooner than successes, so while more and more is in flight, that counts too. */
+    private long calls() {
+        return Math.max(answers(), count(Activity.Counts::deliveries) - count(Activity.Counts::busies));
     }
 
     public double repeatFailureShare() {
@@ -133,6 +138,11 @@ public record Stretch(List<Reading> readings) {
             from--;
         }
         return from(from);
+    }
+
+    /** The readings from this time on, and at least the last. */
+    Stretch since(long timeMs) {
+        return endingWhile(reading -> reading.atMs() >= timeMs);
     }
 
     /** The longest ending in which every reading but perhaps the last is like this. */

@@ -229,14 +229,12 @@ final class Overview {
                                 .sum())
                 .put(
                         "in_rate",
-                        ProgressJson.rounded(server.groups()
-                                .mapToDouble(each -> each.whole().inRate())
-                                .sum()))
+                        ProgressJson.rounded(
+                                server.groups().mapToDouble(GroupCase::inRate).sum()))
                 .put(
                         "out_rate",
-                        ProgressJson.rounded(server.groups()
-                                .mapToDouble(each -> each.whole().outRate())
-                                .sum()));
+                        ProgressJson.rounded(
+                                server.groups().mapToDouble(GroupCase::outRate).sum()));
     }
 
     private static ObjectNode disk(ServerCase server) {

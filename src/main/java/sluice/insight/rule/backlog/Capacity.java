@@ -62,9 +62,9 @@ public final class Capacity {
                 .with("consumers_needed", consumersNeeded(group));
     }
 
-    /** The ways to more throughput that can work for this group; none if it is held back by something else. */
+    /** The ways to more throughput that can work for this group; none if something else holds it back, or a change has yet to show. */
     static List<Action> raise(GroupCase group) {
-        if (isHeldElsewhere(group)) {
+        if (isHeldElsewhere(group) || !group.measured()) {
             return List.of();
         }
         List<Action> actions = new ArrayList<>();
@@ -75,6 +75,7 @@ public final class Capacity {
         double factor = Math.max(2, Math.min(50, shortfall));
         int prefetch = group.spec().prefetch();
         if (prefetch != GroupSpec.AUTO
+                && !group.threadsFull()
                 && group.deliverable() > 0
                 && group.members().stream()
                         .anyMatch(member -> member.view().profile().type().isMqtt())) {

@@ -21,6 +21,7 @@ public final class UnderCapacity {
 
     public static @Nullable Finding check(GroupCase group, List<Finding> others) {
         boolean standing = group.deliverable() > 0
+                && group.measured()
                 && group.drainRate() == 0
                 && group.oldestAgeMs() >= group.window().recentMs();
         boolean explained = others.stream()

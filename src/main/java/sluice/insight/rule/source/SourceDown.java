@@ -1,9 +1,7 @@
 package sluice.insight.rule.source;
 
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Collectors;
 import sluice.insight.finding.Code;
 import sluice.insight.finding.Commands;
 import sluice.insight.finding.Draft;
@@ -12,6 +10,7 @@ import sluice.insight.finding.Phrase;
 import sluice.insight.finding.Say;
 import sluice.insight.finding.Severity;
 import sluice.insight.trend.Edges;
+import sluice.insight.trend.QueueOutline;
 import sluice.insight.trend.ServerCase;
 import sluice.setting.Text;
 
@@ -19,17 +18,24 @@ import sluice.setting.Text;
 public final class SourceDown {
     private SourceDown() {}
 
-    public static @Nullable Finding check(ServerCase server) {
-        List<Edges.Down> down = server.now().edges().sourcesDown();
-        if (down.isEmpty()) {
-            return null;
-        }
-        Edges.Down longest = Collections.min(down, Comparator.comparingLong(Edges.Down::sinceMs));
-        long downMs = Math.max(0, server.nowMs() - longest.sinceMs());
+    /** One finding for each source, since each feeds queues of its own. */
+    public static List<Finding> check(ServerCase server) {
+        return server.now().edges().sourcesDown().stream()
+                .map(source -> describe(source, server))
+                .toList();
+    }
+
+    private static Finding describe(Edges.Down source, ServerCase server) {
+        long downMs = Math.max(0, server.nowMs() - source.sinceMs());
         return Draft.of(Code.SOURCE_DOWN, downMs >= server.window().ms() ? Severity.CRITICAL : Severity.WARNING)
-                .with("sources", down.stream().map(Edges.Down::name).toList())
+                .with("sources", List.of(source.name()))
+                .affecting(server.outlines().stream()
+                        .filter(queue -> source.feeds(queue.spec()))
+                        .map(QueueOutline::name)
+                        .collect(Collectors.toSet()))
+                .weighing((double) downMs)
                 .with("down_for_ms", downMs)
-                .with("error", longest.error())
+                .with("error", source.error())
                 .action(Commands.run(
                         Phrase.of(
                                 "It reconnects by itself; if its address or password changed, edit the config file and apply it",
@@ -38,8 +44,8 @@ public final class SourceDown {
                 .say(
                         "The source {0} has been down for {1}: {2}.",
                         "数据源 {0} 已中断 {1}：{2}。",
-                        Text.quote(longest.name()),
+                        Text.quote(source.name()),
                         Say.time((double) downMs),
-                        Text.quote(longest.error()));
+                        Text.quote(source.error()));
     }
 }
