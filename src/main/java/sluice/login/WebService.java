@@ -1,7 +1,5 @@
 package sluice.login;
 
-import static org.awaitility.Awaitility.await;
-
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.TrustOptions;
