@@ -169,8 +169,12 @@ public final class Reconciler {
         Map<Integer, List<DeclaredChanges.Declared>> byShard =
                 changes.queues().stream().collect(Collectors.groupingBy(queue -> placement.shardFor(queue.spec())));
         // A shard that is new, or missed a change, gets the settings even if the file is as it was.
-        Supplier<CompletableFuture<List<Void>>> applyToOthers = () -> Shards.all(IntStream.range(1, shards.count())
-                .filter(shard -> byShard.containsKey(shard)
+        // In a cluster every shard is asked, since an interrupted attempt may have made a queue that not every node
+        // knows yet.
+        int from = shards.isClustered() && file.equals(last) ? Shards.FIRST : Shards.FIRST + 1;
+        Supplier<CompletableFuture<List<Void>>> applyToOthers = () -> Shards.all(IntStream.range(from, shards.count())
+                .filter(shard -> shards.isClustered()
+                        || byShard.containsKey(shard)
                         || !catalog.parts().get(shard).settings().written().equals(settings.written()))
                 .<CompletableFuture<Void>>mapToObj(shard ->
                         shards.send(shard, new Apply(settings, byShard.getOrDefault(shard, List.of()), null, Map.of())))

@@ -14,6 +14,12 @@ class ClusterSimulationTest {
         assertThat(played.counts).containsKeys("fault", "ack", "read", "owner", "trim", "reload", "cancel", "late");
     }
 
+    /** A reload is interrupted after it has made a queue, and is repeated before every node knows that queue. */
+    @Test
+    void aRepeatedReloadEndsOnlyOnceEveryNodeRoutesByIt() {
+        assertThat(Seeds.play(1297, 1).failures).isEmpty();
+    }
+
     @Test
     void aSeedRepeatsExactly() {
         for (long seed = 1; seed <= 10; seed++) {

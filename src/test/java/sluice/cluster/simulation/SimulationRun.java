@@ -129,13 +129,20 @@ final class SimulationRun {
         BooleanSupplier serving = () -> lead.isDone()
                 && devices.stream().allMatch(Device::isDone)
                 && clients.stream().allMatch(SimulatedClient::isConnected);
-        timeline.runUntil(RECOVERY_MS, () -> {
+        BooleanSupplier recovered = () -> {
             ledgers.clear();
             scheduleTotals = null;
             readLedgers();
             timeline.runFor(500);
             return serving.getAsBoolean() && history.missing().findAny().isEmpty() && isDrained();
-        });
+        };
+        timeline.runUntil(RECOVERY_MS, recovered);
+        // Copies of a resent message that were stored in one millisecond share a key, and so go out one in each span.
+        QueueSnapshot ordered = ledgers.get(LeadServices.ORDERED);
+        long held = ordered == null ? 0 : ordered.groups().get(0).ordering().keyLimited();
+        if (held > 0) {
+            timeline.runUntil((held + 1) * LeadServices.KEY_LIMIT_MS, recovered);
+        }
         Invariant.SERVICE_RESUMES.check(
                 serving.getAsBoolean(),
                 () -> "source and reload done: " + lead.isDone() + "; waiting: "
