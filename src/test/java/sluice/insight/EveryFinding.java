@@ -96,6 +96,27 @@ public final class EveryFinding {
         return List.of(
                 of("a surge", "", clinic -> clinic.rate = 200, Code.PRODUCER_SURGE),
                 of(
+                        "the flow ends",
+                        "",
+                        clinic -> {
+                            clinic.run(60_000);
+                            clinic.rate = 0;
+                            clinic.run(2000);
+                        },
+                        Code.PRODUCERS_STOPPED),
+                of(
+                        "one topic is slow",
+                        "",
+                        clinic -> {
+                            clinic.messages = number -> Simulation.message(
+                                    "app", number % 5 == 0 ? "t/" + AWKWARD : "t/1", Long.toString(number), null);
+                            clinic.run(500);
+                            clinic.work =
+                                    delivery -> SimulatedWorker.Result.ack(Clinic.number(delivery) % 5 == 0 ? 600 : 50);
+                            clinic.run(10_000);
+                        },
+                        Code.SLOW_MESSAGES),
+                of(
                         "one key",
                         "",
                         clinic -> {
@@ -375,6 +396,17 @@ public final class EveryFinding {
 
     private static List<Situation> ofConsumers() {
         return List.of(
+                of(
+                        "workers crash in a loop",
+                        "",
+                        clinic -> {
+                            for (int i = 0; i < 3; i++) {
+                                clinic.run(2000);
+                                clinic.kill(2);
+                                clinic.hire(2, 1);
+                            }
+                        },
+                        Code.CONSUMERS_FLAPPING),
                 of("all workers die", "", clinic -> clinic.kill(2), Code.NO_CONSUMERS, Code.CONSUMERS_LOST),
                 of(
                         "a worker that is needed dies",

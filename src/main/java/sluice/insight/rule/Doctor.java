@@ -6,6 +6,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Finding;
+import sluice.insight.rule.backlog.ConsumersFlapping;
 import sluice.insight.rule.backlog.ConsumersLost;
 import sluice.insight.rule.backlog.DeliberateWaits;
 import sluice.insight.rule.backlog.DownstreamFailing;
@@ -20,6 +21,7 @@ import sluice.insight.rule.backlog.RetryStorm;
 import sluice.insight.rule.backlog.SharedLimitExhausted;
 import sluice.insight.rule.backlog.SinkTrouble;
 import sluice.insight.rule.backlog.SlowDownstream;
+import sluice.insight.rule.backlog.SlowMessages;
 import sluice.insight.rule.backlog.StuckConsumer;
 import sluice.insight.rule.backlog.UnderCapacity;
 import sluice.insight.rule.client.CatchAllSubscription;
@@ -53,6 +55,7 @@ import sluice.insight.rule.server.DiskFilling;
 import sluice.insight.rule.server.LoginBackendDown;
 import sluice.insight.rule.server.MemoryFull;
 import sluice.insight.rule.server.SlowDisk;
+import sluice.insight.rule.source.ProducersStopped;
 import sluice.insight.rule.source.SourceDown;
 import sluice.insight.rule.source.UnmatchedMessages;
 import sluice.insight.rule.source.WebhookRejected;
@@ -88,6 +91,7 @@ public final class Doctor {
             RetainedFlood::ofServer,
             CatchAllSubscription::check);
     private static final List<Rule<QueueCase>> QUEUE_RULES = List.of(
+            ProducersStopped::check,
             IdConflicts::check,
             MissingMessageId::check,
             OutOfOrder::check,
@@ -100,9 +104,11 @@ public final class Doctor {
     private static final List<Rule<GroupCase>> GROUP_RULES = List.of(
             Paused::check,
             RateLimited::check,
+            ConsumersFlapping::check,
             ConsumersLost::check,
             StuckConsumer::check,
             Qos0Consumer::check,
+            SlowMessages::check,
             SlowDownstream::check,
             DownstreamSaturated::check,
             DownstreamFailing::check,

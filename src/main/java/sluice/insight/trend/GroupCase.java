@@ -6,6 +6,7 @@ import sluice.queue.QueueSnapshot;
 import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.group.Activity;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.group.SlowOrigins;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Totals;
 import sluice.queue.spec.GroupSpec;
@@ -15,6 +16,7 @@ import sluice.setting.Units;
 /**
  * The evidence on one group.
  *
+ * @param remembered the last ten windows, in coarse steps
  * @param trouble since the group last kept up, if it is growing; at least the window
  * @param whole the last {@code doctor.window}
  * @param current as much of it as is like the present
@@ -35,6 +37,8 @@ public record GroupCase(
         QueueSnapshot queue,
         GroupSnapshot group,
         List<ErrorCounts.Reason> errors,
+        SlowOrigins.@Nullable Slowest slowest,
+        Stretch remembered,
         Stretch trouble,
         Stretch whole,
         Stretch current,

@@ -8,6 +8,7 @@ import sluice.queue.QueueSnapshot;
 import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.group.Activity;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.group.SlowOrigins;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.Totals;
 
@@ -41,6 +42,10 @@ final class GroupTrail {
     private double capacity;
     private double serviceMs;
     private Onset onset = Onset.UNKNOWN;
+
+    /** What stood out even at the usual service time, and so explains no slowdown. */
+    private SlowOrigins.@Nullable Slowest usuallySlowest;
+
     private long failuresInARow;
     private int mostConsumers;
     private long mostConsumersAtMs;
@@ -106,7 +111,9 @@ final class GroupTrail {
         if (level && (caughtUp || gaining)) {
             provisional = !caughtUp;
             conditions = caughtUp ? conditions.withoutTrial() : conditions;
-            keepUp(Baseline.of(whole, curve.deepest(whole.first().atMs())), window);
+            Baseline fresh = Baseline.of(whole, curve.deepest(whole.first().atMs()));
+            keepUp(fresh, window);
+            usuallySlowest = fresh != null && fresh.equals(quicker) ? sample.slowest() : usuallySlowest;
         }
         Baseline usual = quicker != null ? quicker : baseline;
         // Consumers that are given nothing have not stalled.
@@ -247,10 +254,11 @@ final class GroupTrail {
         Stretch recent = whole.ending(window.recentMs());
         Conditions present = conditionsOf(group, nowMs);
         Stretch unchanged = whole.since(present.sinceMs());
+        Stretch remembered = new Stretch(marks.until(now));
         boolean changed = unchanged.ms() < whole.ms();
         boolean measured = unchanged.ms() >= recent.ms();
         boolean growing = isBehind(group, whole)
-                && isGrowing(whole, recent, window)
+                && isGrowing(remembered, whole, recent, window)
                 && (!changed || (measured && Slope.climbs(recent)) || Slope.rises(unchanged));
         Stretch basis = measured ? unchanged : whole;
         Stretch steady = basis.steadyFrom(recent);
@@ -263,6 +271,8 @@ final class GroupTrail {
                 queue,
                 group,
                 sample.errors(),
+                unusual(sample.slowest()),
+                remembered,
                 growing ? sinceBaseline(whole) : whole,
                 whole,
                 current,
@@ -289,6 +299,14 @@ final class GroupTrail {
                                 isSilent(each, nowMs, window),
                                 isGone(each, nowMs, window)))
                         .toList());
+    }
+
+    private SlowOrigins.@Nullable Slowest unusual(SlowOrigins.@Nullable Slowest slowest) {
+        boolean usual = slowest != null
+                && usuallySlowest != null
+                && slowest.name().equals(usuallySlowest.name())
+                && slowest.share() < 2 * usuallySlowest.share();
+        return usual ? null : slowest;
     }
 
     /** The trouble so far, as far as it is remembered, and at least the window. */
@@ -319,11 +337,11 @@ final class GroupTrail {
                         && nowMs - oldestMs > 1000 + Math.min(4 * serviceMs, 10 * usualMs));
     }
 
-    private boolean isGrowing(Stretch whole, Stretch recent, Window window) {
+    private static boolean isGrowing(Stretch slow, Stretch whole, Stretch recent, Window window) {
         if (recent.ms() < window.recentMs()) {
             return false;
         }
-        Stretch slow = new Stretch(marks.until(whole.last()));
+
         return Slope.climbs(recent)
                 || (Slope.creeps(whole, 1) && recent.arrivals() > 0)
                 || (slow.ms() >= 3 * window.ms()

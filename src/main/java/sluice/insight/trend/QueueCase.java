@@ -2,6 +2,7 @@ package sluice.insight.trend;
 
 import java.util.List;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 import sluice.queue.Arrivals;
 import sluice.queue.QueueTotals;
 import sluice.queue.TopNames;
@@ -11,8 +12,10 @@ import sluice.queue.spec.QueueSpec;
  * The evidence on one queue.
  *
  * @param before its counters at the start of the window
+ * @param stop null unless a steady flow of arrivals has ended
  */
-public record QueueCase(long nowMs, Counters before, Sample.OfQueue sample, List<GroupCase> groups) {
+public record QueueCase(
+        long nowMs, Counters before, Sample.OfQueue sample, List<GroupCase> groups, Flow.@Nullable Stop stop) {
     public record Counters(long atMs, QueueTotals totals, Arrivals.Counts arrivals) {
         static Counters of(Sample.OfQueue queue, long nowMs) {
             return new Counters(

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import sluice.queue.Arrivals;
 import sluice.queue.Queue;
 import sluice.queue.QueueSnapshot;
@@ -12,6 +13,7 @@ import sluice.queue.Subscriptions;
 import sluice.queue.group.Activity;
 import sluice.queue.group.GroupSnapshot;
 import sluice.queue.group.GroupView;
+import sluice.queue.group.SlowOrigins;
 import sluice.queue.progress.ErrorCounts;
 import sluice.record.ShardClock;
 
@@ -23,7 +25,11 @@ import sluice.record.ShardClock;
 public record Sample(long atMs, List<OfQueue> queues, List<Subscriptions.Waiting> strays, ShardClock.State clock) {
     public record OfQueue(QueueSnapshot snapshot, Arrivals.Evidence arrivals, List<OfGroup> groups) {}
 
-    public record OfGroup(GroupSnapshot snapshot, List<Activity.Band> bands, List<ErrorCounts.Reason> errors) {}
+    public record OfGroup(
+            GroupSnapshot snapshot,
+            List<Activity.Band> bands,
+            List<ErrorCounts.Reason> errors,
+            SlowOrigins.@Nullable Slowest slowest) {}
 
     /** Runs on the shard's thread, and reads only counters. */
     public static Sample of(Queues all, Collection<Queue> wanted, ShardClock clock, long windowMs) {
@@ -60,6 +66,7 @@ public record Sample(long atMs, List<OfQueue> queues, List<Subscriptions.Waiting
                 view.bands(),
                 group.activity().failures() == 0 && group.retrying() == 0 && group.deadLetters() == 0
                         ? List.of()
-                        : view.errors());
+                        : view.errors(),
+                view.slowest());
     }
 }

@@ -132,7 +132,7 @@ public record Stretch(List<Reading> readings) {
     }
 
     /** The shortest ending that lasts this long, or all of it. */
-    Stretch ending(long lengthMs) {
+    public Stretch ending(long lengthMs) {
         int from = readings.size() - 1;
         while (from > 0 && last().atMs() - readings.get(from).atMs() < lengthMs) {
             from--;

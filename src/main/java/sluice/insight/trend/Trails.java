@@ -10,6 +10,7 @@ public final class Trails {
     private record Moment(long atMs, Surroundings surroundings) {}
 
     private final Map<Integer, Series<QueueCase.Counters>> queues = new HashMap<>();
+    private final Map<Integer, Flow> flows = new HashMap<>();
     private final Map<Integer, GroupTrail> groups = new HashMap<>();
     private final Series<Moment> moments = new Series<>(Moment::atMs);
     private Window window;
@@ -35,6 +36,7 @@ public final class Trails {
     /** @param id of a queue or a group that has been deleted */
     public void forget(int id) {
         queues.remove(id);
+        flows.remove(id);
         groups.remove(id);
     }
 
@@ -46,6 +48,11 @@ public final class Trails {
             add(
                     QueueCase.Counters.of(queue, nowMs),
                     queues.computeIfAbsent(queue.snapshot().id(), id -> new Series<>(QueueCase.Counters::atMs)));
+            long offered = queue.snapshot().totals().matched();
+            if (offered > 0) {
+                flows.computeIfAbsent(queue.snapshot().id(), id -> new Flow(offered, nowMs))
+                        .add(offered, nowMs, window);
+            }
             for (Sample.OfGroup group : queue.groups()) {
                 GroupTrail trail = trailOf(group.snapshot());
                 groups.put(group.snapshot().id(), trail);
@@ -60,6 +67,7 @@ public final class Trails {
             clockOffsetMs = sample.clock().offsetMs();
             moments.clear();
             queues.clear();
+            flows.clear();
             groups.replaceAll((id, trail) -> new GroupTrail(trail.baseline()));
         }
     }
@@ -104,12 +112,14 @@ public final class Trails {
     private QueueCase study(Sample.OfQueue queue, long nowMs) {
         QueueCase.Counters now = QueueCase.Counters.of(queue, nowMs);
         Series<QueueCase.Counters> series = queues.get(queue.snapshot().id());
+        Flow flow = flows.get(queue.snapshot().id());
         return new QueueCase(
                 nowMs,
                 series == null ? now : series.firstOr(now),
                 queue,
                 queue.groups().stream()
                         .map(group -> trailOf(group.snapshot()).study(queue.snapshot(), group, nowMs, window))
-                        .toList());
+                        .toList(),
+                flow == null ? null : flow.stop(now.totals().matched(), nowMs, window));
     }
 }

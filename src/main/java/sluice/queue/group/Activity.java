@@ -3,6 +3,8 @@ package sluice.queue.group;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import sluice.queue.order.Work;
 
 /** What a group has done since the server started. Rates and latencies come from the difference of two copies. */
 public final class Activity {
@@ -10,9 +12,13 @@ public final class Activity {
     private static final int BANDS = 16;
 
     /** Shared by all groups that have not delivered yet, of which there may be thousands. */
-    private static final Counts NOTHING_YET = new Counts(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    private static final Counts NOTHING_YET = new Counts(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+
+    /** Groups that have delivered fewer have too little to compare, and are spared the memory. */
+    private static final int TIMED_FROM = 32;
 
     long deliveries;
+
     long redeliveries;
     long failures;
     long timeouts;
@@ -24,6 +30,9 @@ public final class Activity {
     private long retryAnswers;
     private long firstFailures;
     private long repeatFailures;
+    private long crashes;
+    private long crashedAtMs = Long.MIN_VALUE;
+    private @Nullable SlowOrigins origins;
     /** For each band: answers, the sum of their depths and the sum of their latencies. */
     private long[] bands = {};
 
@@ -34,6 +43,8 @@ public final class Activity {
      * @param retryAnswers answers for messages that had failed before
      * @param firstFailures retries and timeouts of messages that had not
      * @param repeatFailures retries and timeouts of messages that had
+     * @param crashes losses of a consumer that had joined since the last one counted. Losing all of them once counts as one
+     *
      */
     public record Counts(
             long deliveries,
@@ -46,12 +57,40 @@ public final class Activity {
             long throttledRounds,
             long retryAnswers,
             long firstFailures,
-            long repeatFailures) {}
+            long repeatFailures,
+            long crashes) {}
 
     /** The answers to deliveries that were made while their consumer held about the same number. */
     public record Band(long answers, long depthSum, long latencySumMs) {}
 
     Activity() {}
+
+    void delivered(Lease lease, Work work) {
+        deliveries++;
+        redeliveries += work.retry() ? 1 : 0;
+        if (deliveries > TIMED_FROM) {
+            origins = origins == null ? new SlowOrigins() : origins;
+            lease.origin = origins.sample(work.message(), lease.secret, lease.deliveredAtMs);
+        }
+    }
+
+    /** Call it while the lease is still among its consumer's. */
+    void time(Lease lease, long nowMs) {
+        if (lease.origin != null && origins != null) {
+            origins.answered(lease.origin, nowMs - lease.deliveredAtMs, nowMs - lease.worker.runsFromMs(lease));
+        }
+    }
+
+    SlowOrigins.@Nullable Slowest slowest() {
+        return origins == null ? null : origins.slowest();
+    }
+
+    void lost(Worker worker, long nowMs) {
+        if (worker.sinceMs >= crashedAtMs) {
+            crashes++;
+            crashedAtMs = nowMs;
+        }
+    }
 
     void answered(Lease lease, boolean success, long nowMs) {
         long tookMs = nowMs - lease.deliveredAtMs;
@@ -70,7 +109,7 @@ public final class Activity {
     }
 
     Counts counts() {
-        return deliveries == 0 && throttledRounds == 0 && failures == 0
+        return deliveries == 0 && throttledRounds == 0 && failures == 0 && crashes == 0
                 ? NOTHING_YET
                 : new Counts(
                         deliveries,
@@ -83,7 +122,8 @@ public final class Activity {
                         throttledRounds,
                         retryAnswers,
                         firstFailures,
-                        repeatFailures);
+                        repeatFailures,
+                        crashes);
     }
 
     List<Band> bands() {

@@ -207,8 +207,7 @@ final class Dispatcher {
         if (group.keyLimiter != null && message.key() != null && work.isFirstAttempt()) {
             group.keyLimiter.sent(message.key(), nowMs);
         }
-        group.activity.deliveries++;
-        group.activity.redeliveries += work.retry() ? 1 : 0;
+        group.activity.delivered(lease, work);
         bytesLeft -= message.message().weight();
         worker.stage(delivery, group.context.effects());
         group.workers.served(worker, group.spec, nowMs);

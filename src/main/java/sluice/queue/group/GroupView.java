@@ -146,6 +146,11 @@ public final class GroupView {
         return group.activity.bands();
     }
 
+    /** Null unless one topic, sender or tenant has far slower messages than the rest. */
+    public SlowOrigins.@Nullable Slowest slowest() {
+        return group.activity.slowest();
+    }
+
     public List<ErrorCounts.Reason> errors() {
         return group.errors.reasons().stream()
                 .map(each -> each.withTimes(this::wall))

@@ -32,6 +32,9 @@ final class Lease {
     long numberInWorker;
     long numberInGroup;
 
+    /** Null unless the delivery is timed for {@link SlowOrigins}. */
+    SlowOrigins.@Nullable Origin origin;
+
     @Nullable
     Lease earlier;
 

@@ -38,6 +38,9 @@ final class Outcomes {
             lease.extendedUntilMs = nowMs + Math.max(settlement.delayMs(), group.spec.ackTimeoutMs());
             return live;
         }
+        if (settlement.outcome() != Outcome.BUSY) {
+            group.activity.time(lease, nowMs);
+        }
         lease.restartedAtMs = nowMs;
         group.leases.remove(lease);
         if (live) {
@@ -152,6 +155,9 @@ final class Outcomes {
     void release(Worker worker, boolean lost, long nowMs) {
         boolean suspect = lost && worker.profile.type() == ConsumerProfile.Type.MQTT;
         boolean alone = worker.unsettled == 1;
+        if (lost && worker.profile.type().isMqtt()) {
+            group.activity.lost(worker, nowMs);
+        }
         for (Lease lease : worker.leases()) {
             boolean live = lease.live;
             group.leases.remove(lease);

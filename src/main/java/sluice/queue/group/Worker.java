@@ -214,11 +214,16 @@ final class Worker {
 
     /** When one of its leases runs out. */
     long deadlineMs(Lease of, long timeoutMs) {
+        return Math.max(runsFromMs(of) + timeoutMs, of.extendedUntilMs);
+    }
+
+    /** When a lease was delivered or, if that is later, an earlier one was last answered. */
+    long runsFromMs(Lease of) {
         long fromMs = 0;
         for (Lease lease = of; lease != null; lease = lease.earlier) {
             fromMs = Math.max(fromMs, lease.restartedAtMs);
         }
-        return Math.max(fromMs + timeoutMs, of.extendedUntilMs);
+        return fromMs;
     }
 
     void link(Lease lease) {

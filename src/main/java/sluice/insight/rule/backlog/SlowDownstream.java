@@ -99,7 +99,10 @@ public final class SlowDownstream {
         double factor = factor(group);
         boolean unknownPast =
                 group.baseline() == null && group.growing() && group.serviceMs() >= 500 && timesOut(group);
-        if ((factor == 1 && !unknownPast) || DownstreamSaturated.applies(group) || DownstreamFailing.applies(group)) {
+        if ((factor == 1 && !unknownPast)
+                || DownstreamSaturated.applies(group)
+                || DownstreamFailing.applies(group)
+                || SlowMessages.applies(group)) {
             return null;
         }
         Stretch now = group.current();
