@@ -1,5 +1,6 @@
 package sluice.cluster;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -15,6 +16,7 @@ import sluice.cluster.journal.ReplicaStore;
 import sluice.cluster.membership.ClusterAssignment;
 import sluice.cluster.membership.Member;
 import sluice.cluster.membership.ReplicaStatus;
+import sluice.engine.rpc.Shards;
 import sluice.engine.runtime.Scheduler;
 import sluice.setting.ThrottledLog;
 import sluice.setting.Units;
@@ -76,7 +78,7 @@ final class ShardReplica {
     private final ThrottledLog log;
     private final AtomicReference<Role> role;
     private final Scheduler.Loop loop;
-    private volatile Optional<Member> previousOwner = Optional.empty();
+    private volatile List<Member> otherMembers = List.of();
     private volatile Stage stage;
     private volatile boolean stopping;
 
@@ -94,7 +96,9 @@ final class ShardReplica {
 
     void assign(ClusterAssignment assignment) {
         ClusterAssignment.Replicas replicas = assignment.shards().get(shard);
-        previousOwner = Optional.ofNullable(assignment.member(replicas.previous()));
+        otherMembers = assignment.members().stream()
+                .filter(member -> !member.run().equals(context.run()))
+                .toList();
         role.set(
                 replicas.owner().equals(context.run())
                         ? Role.OWNER
@@ -278,16 +282,18 @@ final class ShardReplica {
 
     private final class AwaitingHandover extends Following {
         private final long untilNs = scheduler.nanoTime() + HANDOVER_NS;
-        private CompletableFuture<Boolean> stillOpen = askPreviousOwner();
+        private CompletableFuture<Boolean> stillOpen = askOthers();
 
         AwaitingHandover(ReplicaStore store, Follower follower) {
             super(State.AWAITING_HANDOVER, store, follower);
         }
 
-        private CompletableFuture<Boolean> askPreviousOwner() {
-            return previousOwner
-                    .map(member -> context.transport().isOpenAt(member, shard))
-                    .orElse(CompletableFuture.completedFuture(false));
+        /** It asks all, since a node that was the owner two assignments ago may still be closing the shard. */
+        private CompletableFuture<Boolean> askOthers() {
+            return Shards.all(otherMembers.stream()
+                            .map(member -> context.transport().isOpenAt(member, shard))
+                            .toList())
+                    .thenApply(answers -> answers.contains(true));
         }
 
         @Override
@@ -296,7 +302,7 @@ final class ShardReplica {
                 return reconnect();
             }
             if (stillOpen.getNow(true) && scheduler.nanoTime() - untilNs < 0) {
-                stillOpen = stillOpen.isDone() ? askPreviousOwner() : stillOpen;
+                stillOpen = stillOpen.isDone() ? askOthers() : stillOpen;
                 follower.follow();
                 return 0;
             }

@@ -17,13 +17,12 @@ public record ClusterAssignment(
     /**
      * Who has a shard, each by its {@link Member#run}.
      *
-     * @param previous the owner so far, if it is to hand the shard over
      * @param followers the others that keep a copy
      * @param moving whether one of those is to take over once it has caught up
      */
     public record Replicas(
             @JsonProperty("owner") String owner,
-            @JsonProperty("previous") @Nullable String previous,
+
             @JsonProperty("followers") List<String> followers,
             @JsonProperty("moving") boolean moving) {
         public boolean includes(String run) {

@@ -120,12 +120,8 @@ public final class ShardAssignor {
                         || (sparesAreNeeded && stateOf(member, shard) != ReplicaStatus.State.NONE))
                 .map(member -> members.get(member).run())
                 .toList();
-        boolean handsOver = owner != acting[shard] && stateOf(acting[shard], shard) == ReplicaStatus.State.OWNER;
-        return new ClusterAssignment.Replicas(
-                members.get(owner).run(),
-                handsOver ? members.get(acting[shard]).run() : null,
-                followers,
-                owner != target);
+
+        return new ClusterAssignment.Replicas(members.get(owner).run(), followers, owner != target);
     }
 
     private boolean isWarm(int member, int shard) {

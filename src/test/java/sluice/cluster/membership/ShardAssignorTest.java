@@ -141,6 +141,6 @@ class ShardAssignorTest {
         Member woken = new Member("a", "a", "", 0, List.of(new ReplicaStatus(ReplicaStatus.State.OWNER, 10)));
         Member serving = new Member("b", "b", "", 0, List.of(new ReplicaStatus(ReplicaStatus.State.OWNER, 11)));
         assertThat(ShardAssignor.of(List.of(woken, serving)).shards())
-                .containsExactly(new ClusterAssignment.Replicas("b", null, List.of("a"), false));
+                .containsExactly(new ClusterAssignment.Replicas("b", List.of("a"), false));
     }
 }

@@ -20,6 +20,12 @@ class ClusterSimulationTest {
         assertThat(Seeds.play(1297, 1).failures).isEmpty();
     }
 
+    /** A second rebalance names a new owner while the first one's old owner is still closing, and still trusts its lease. */
+    @Test
+    void aShardIsNotClaimedWhileAnyNodeHasItOpen() {
+        assertThat(Seeds.play(4151, 1).failures).isEmpty();
+    }
+
     @Test
     void aSeedRepeatsExactly() {
         for (long seed = 1; seed <= 10; seed++) {
