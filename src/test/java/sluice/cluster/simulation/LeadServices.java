@@ -78,6 +78,7 @@ final class LeadServices {
 
         private void takeBatch() {
             if (!equals(latest)) {
+                later(this::takeBatch);
                 return;
             }
             for (int more = timeline.random.nextInt(3); producing && unacked.size() < 3 && more > 0; more--) {
@@ -127,6 +128,13 @@ final class LeadServices {
         @Override
         public void close() {
             closed = true;
+            running.remove(this);
+            // A node that was frozen can start as the lead after its successor. When it stops, the successor connects
+            // again.
+            if (equals(latest) && !running.isEmpty()) {
+                latest = running.get(running.size() - 1);
+                unacked.forEach(message -> message.once = null);
+            }
         }
     }
 
@@ -138,6 +146,7 @@ final class LeadServices {
     private final Timeline timeline;
     private final History history;
     private final List<History.Sent> unacked = new ArrayList<>();
+    private final List<Running> running = new ArrayList<>();
     private Running latest;
 
     LeadServices(Timeline timeline, History history) {
@@ -147,6 +156,8 @@ final class LeadServices {
 
     NodeServices.Lead start(SimulatedNode node) {
         latest = new Running(node);
+        running.removeIf(each -> !each.node.process.isAlive());
+        running.add(latest);
         return latest;
     }
 
