@@ -36,8 +36,9 @@ def shared_limit(bench, rates=(20, 1000)):
             by_queue = list(threads.map(lambda name: consume(nodes[owners[name]], name, began + seconds), owners))
         times = sorted(sum(by_queue, []))
         steady = [sum(at >= began + WARM_UP_SECONDS for at in each) for each in by_queue]
-        highest = max(bisect.bisect_left(times, at + 1) - number for number, at in enumerate(times))
-        report(f"{rate}/s: highest count in any second, at the consumers", highest)
+        counts = [(at, bisect.bisect_left(times, at + 1) - number) for number, at in enumerate(times)]
+        report(f"{rate}/s: highest count in any second, at the consumers", max(count for _, count in counts))
+        report(f"{rate}/s: the same after the warm-up", max(count for at, count in counts if at >= began + WARM_UP_SECONDS))
         report(f"{rate}/s: share of the rate used", 100 * sum(steady) / (rate * bench.seconds), f"%  by queue {steady}")
 
 
