@@ -2,16 +2,20 @@ package sluice.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.MessageScope;
 import sluice.queue.delivery.MessageId;
 import sluice.queue.group.Group;
+import sluice.queue.log.Lane;
 import sluice.queue.log.LastValues;
 import sluice.queue.log.MessageLog;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.mark.Mark;
 import sluice.queue.order.LaneMode;
+import sluice.queue.spec.Cure;
 import sluice.queue.spec.QueueSpec;
 import sluice.record.Records;
 import sluice.setting.Units;
@@ -134,7 +138,9 @@ public final class Queue {
     }
 
     void configure(QueueSpec changed) {
+        QueueSpec before = spec;
         spec = changed;
+        groups.all().forEach(group -> group.withdrawCures(cure -> cure.differsIn(before.toJson(), changed.toJson())));
         groups.setLanes(laneMode());
         QueueRecord.write(shared.context.records(), id, changed);
         if (!changed.ignoredFields().isEmpty()) {
@@ -171,9 +177,34 @@ public final class Queue {
             }
             shedCredit--;
         }
+        if (isShedByAutopilot(admission.stored())) {
+            return admission.instead(Admission.Verdict.SHED, "the autopilot sheds the least urgent arrivals");
+        }
         String refusal =
                 shared.diskIsFull() ? "the disk has less than storage.min_free left" : lackOfRoom(admission.stored());
         return refusal == null ? admission : admission.instead(Admission.Verdict.REFUSE, refusal);
+    }
+
+    /** Never while the queue has a second group, which would lose the message too. */
+    private boolean isShedByAutopilot(StoredMessage message) {
+        Group only = groups.all().size() == 1 ? groups.all().iterator().next() : null;
+        JsonNode change = only == null ? null : only.changeBy(Cure.SHED);
+        if (only == null || change == null) {
+            return false;
+        }
+        // Less urgent messages do not delay this one.
+        long ahead = IntStream.rangeClosed(Lane.MOST_URGENT, message.lane().priority())
+                .mapToLong(only.progress()::lag)
+                .sum();
+        return ahead >= change.at("/shed/above_lag").asLong();
+    }
+
+    private boolean retainsUnfinished() {
+        boolean byAutopilot = false;
+        for (Group group : groups.all()) {
+            byAutopilot |= group.changeBy(Cure.RETENTION) != null;
+        }
+        return spec.retainUnfinished() || (byAutopilot && !shared.diskIsNearlyFull());
     }
 
     private long largestLag() {
@@ -384,8 +415,7 @@ public final class Queue {
 
     /** Applies retention and limits, lets the groups hand out messages, and returns when to be called again. */
     long work(long nowMs) {
-        boolean retained =
-                eviction.dropOlderThan(shared.context.clock().cutoffMs(retentionMs()), spec.retainUnfinished());
+        boolean retained = eviction.dropOlderThan(shared.context.clock().cutoffMs(retentionMs()), retainsUnfinished());
         long wakeAtMs = applyLimits() && retained ? Units.INFINITE : nowMs;
         boolean watched = laneMode().isOn();
         for (Group group : groups.all()) {

@@ -109,6 +109,8 @@ public enum Kind {
     /** Queue id, group id, tier, slot: one point of its history, or its baseline. */
     HISTORY(0x50, Family.STATE),
 
+    /** Queue id, group id: the cures that the autopilot has in force, as JSON. */
+    OVERRIDES(0x5A, Family.STATE),
     /** Whether it is overdue, timeline, due time, number: a scheduled message. */
     SCHEDULED(0x51, Family.LOG),
     /** Its key, and then the parts of a scheduled message: nothing. */

@@ -59,14 +59,17 @@ public final class Fields {
         return new Fields(raw(name), pathOf(name));
     }
 
-    /** For a feature that is {@code false} or an object of settings; null when it is off. */
+    /** For a feature that is {@code true}, {@code false} or an object of settings; null when it is off. */
     public @Nullable Fields feature(String name, boolean onByDefault) {
         JsonNode value = raw(name);
         if (value.isMissingNode() ? !onByDefault : value.asText().equalsIgnoreCase("false")) {
             return null;
         }
+        if (value.asText().equalsIgnoreCase("true")) {
+            return new Fields(Json.object(), pathOf(name));
+        }
         if (value.isValueNode()) {
-            throw bad(name, "must be false or an object of settings; {} turns it on with the defaults.");
+            throw bad(name, "must be true, false or an object of settings.");
         }
         return object(name);
     }

@@ -37,7 +37,9 @@ record FieldFlag(String names, String field, SettingField definition) {
     OptionSpec option() {
         String choices = definition.type() == Setting.Type.CHOICE
                 ? " One of " + String.join(", ", definition.choices()) + "."
-                : "";
+                : definition.type() == Setting.Type.CHOICES
+                        ? " Any of " + String.join(", ", definition.choices()) + "."
+                        : "";
         OptionSpec.Builder option = OptionSpec.builder(names.split(" ", -1))
                 .description(definition.help().replace("%", "%%") + choices)
                 .type(String.class);
@@ -46,7 +48,7 @@ record FieldFlag(String names, String field, SettingField definition) {
                 option.type(Boolean.class).arity("0..1").paramLabel("BOOLEAN").build();
             case FEATURE -> option.paramLabel("on|off").build();
             case INTEGER, NUMBER -> option.paramLabel("N").build();
-            case BACKOFF -> option.paramLabel("LIST").build();
+            case BACKOFF, CHOICES -> option.paramLabel("LIST").build();
             case INTEGERS_BY_NAME -> option.paramLabel("NAME=N,...").build();
             case EXPRESSION, DURATION, SIZE ->
                 option.paramLabel(definition.type().name()).build();
@@ -61,7 +63,7 @@ record FieldFlag(String names, String field, SettingField definition) {
             case EXPRESSION -> none ? nodes.nullNode() : nodes.textNode(written);
             case INTEGER, NUMBER, BOOLEAN -> jsonOrText(written);
             case INTEGERS_BY_NAME -> none ? nodes.nullNode() : pairs(written);
-            case BACKOFF ->
+            case BACKOFF, CHOICES ->
                 nodes.arrayNode()
                         .addAll(Arrays.stream(written.split(",", -1))
                                 .map(nodes::textNode)
@@ -96,7 +98,8 @@ record FieldFlag(String names, String field, SettingField definition) {
 
     String show(JsonNode value) {
         return switch (definition.type()) {
-            case DURATION -> Format.duration(value);
+            case DURATION -> value.isNull() ? "none" : Format.duration(value);
+            case CHOICES -> value.valueStream().map(JsonNode::asText).collect(Collectors.joining(", "));
             case SIZE -> Format.bytes(value);
             case INTEGER, NUMBER -> value.isIntegralNumber() ? Format.count(value) : value.asText();
             case BACKOFF -> value.valueStream().map(Format::duration).collect(Collectors.joining(", "));

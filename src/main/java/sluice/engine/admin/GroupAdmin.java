@@ -46,6 +46,8 @@ public final class GroupAdmin {
             GroupSpec before = state.queues().group(queue, name).spec();
             GroupSpec spec = patched(queue, before, patch, sinks);
             state.queues().updateGroup(queue, spec);
+            // Setting a field to the value that it has already overrules the autopilot too.
+            state.queues().group(queue, name).withdrawCures(cure -> cure.isTouchedBy(patch));
             String action = spec.paused() == before.paused() ? "edit_group" : spec.paused() ? "pause" : "resume";
             state.audit().add(actor, action, queue, name, patch);
             return spec;

@@ -23,6 +23,11 @@ public final class QueueAdmin {
         public QueueSpec run(ShardState state) {
             QueueSpec spec = state.queues().get(name).spec().patched(patch, "");
             state.queues().update(spec);
+            state.queues()
+                    .get(name)
+                    .groups()
+                    .all()
+                    .forEach(group -> group.withdrawCures(cure -> cure.isTouchedBy(patch)));
             state.audit().add(actor, "edit_queue", name, "", patch);
             return spec;
         }

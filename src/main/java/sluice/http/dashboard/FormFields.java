@@ -42,7 +42,7 @@ final class FormFields {
 
     private static String kind(Setting.Type type) {
         return switch (type) {
-            case NAME, SHARE_NAME, FILTER, POSITION, OBJECT -> "text";
+            case NAME, SHARE_NAME, FILTER, POSITION, OBJECT, CHOICES -> "text";
             case EXPRESSION -> "expression";
             case BOOLEAN -> "switch";
             case CHOICE -> "choice";

@@ -12,7 +12,7 @@ public final class Activity {
     private static final int BANDS = 16;
 
     /** Shared by all groups that have not delivered yet, of which there may be thousands. */
-    private static final Counts NOTHING_YET = new Counts(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    private static final Counts NOTHING_YET = new Counts(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
     /** Groups that have delivered fewer have too little to compare, and are spared the memory. */
     private static final int TIMED_FROM = 32;
@@ -24,6 +24,8 @@ public final class Activity {
     long timeouts;
     long busies;
     long throttledRounds;
+    long due;
+    long late;
 
     private long answers;
     private long latencySumMs;
@@ -44,7 +46,8 @@ public final class Activity {
      * @param firstFailures retries and timeouts of messages that had not
      * @param repeatFailures retries and timeouts of messages that had
      * @param crashes losses of a consumer that had joined since the last one counted. Losing all of them once counts as one
-     *
+     * @param due messages that have reached the group's deadline
+     * @param late those of them that were neither acked nor ignored by then
      */
     public record Counts(
             long deliveries,
@@ -58,7 +61,9 @@ public final class Activity {
             long retryAnswers,
             long firstFailures,
             long repeatFailures,
-            long crashes) {}
+            long crashes,
+            long due,
+            long late) {}
 
     /** The answers to deliveries that were made while their consumer held about the same number. */
     public record Band(long answers, long depthSum, long latencySumMs) {}
@@ -109,7 +114,7 @@ public final class Activity {
     }
 
     Counts counts() {
-        return deliveries == 0 && throttledRounds == 0 && failures == 0 && crashes == 0
+        return deliveries == 0 && throttledRounds == 0 && failures == 0 && crashes == 0 && due == 0
                 ? NOTHING_YET
                 : new Counts(
                         deliveries,
@@ -123,7 +128,9 @@ public final class Activity {
                         retryAnswers,
                         firstFailures,
                         repeatFailures,
-                        crashes);
+                        crashes,
+                        due,
+                        late);
     }
 
     List<Band> bands() {

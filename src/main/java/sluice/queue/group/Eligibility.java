@@ -16,7 +16,9 @@ import sluice.queue.spec.GroupSpec;
 
 /** Decides whether an unfinished message may go out now, and counts the steps of a round. */
 final class Eligibility implements Candidates {
+    /** For a group without a deadline. */
     private static final long FRESH_MS = 1000;
+
     private static final int STEPS_PER_ROUND = 4000;
 
     /** Were out together when a connection was lost, so one of them may be what killed it. */
@@ -67,15 +69,20 @@ final class Eligibility implements Candidates {
 
     @Override
     public long freshFrom() {
-        boolean any =
-                group.spec.order() == GroupSpec.Order.FRESH_FIRST && group.log.lastArrivalMs() >= nowMs - FRESH_MS;
+        boolean any = group.spec.order() == GroupSpec.Order.FRESH_FIRST && group.log.lastArrivalMs() >= freshSinceMs();
         return any ? freshFrom : Long.MAX_VALUE;
+    }
+
+    /** With a deadline, a message is fresh while it has half of that left, so that few are passed over that could still meet it. */
+    private long freshSinceMs() {
+        Long deadlineMs = group.spec.deadlineMs();
+        return nowMs - (deadlineMs == null ? FRESH_MS : deadlineMs / 2);
     }
 
     @Override
     public boolean isFresh(long offset) {
-        boolean fresh = group.log.arrivalMs(offset) >= nowMs - FRESH_MS;
-        freshFrom = fresh ? freshFrom : group.log.offsetAt(nowMs - FRESH_MS, offset + 1);
+        boolean fresh = group.log.arrivalMs(offset) >= freshSinceMs();
+        freshFrom = fresh ? freshFrom : group.log.offsetAt(freshSinceMs(), offset + 1);
         return fresh;
     }
 

@@ -1,8 +1,11 @@
 package sluice.queue.group;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.LongFunction;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import sluice.memory.Account;
 import sluice.memory.MemoryPool;
@@ -25,6 +28,7 @@ import sluice.queue.pacing.SharedLimiter;
 import sluice.queue.progress.GroupKeys;
 import sluice.queue.progress.Progress;
 import sluice.queue.progress.Resets;
+import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.QueueSpec;
 import sluice.record.Kind;
@@ -63,14 +67,19 @@ public final class Group {
         state.progress.load();
         state.errors.load();
         state.dead.redrivenKeys().load();
+        if (state.ownSpec.autopilot() != null) {
+            state.overrides.load();
+            putInForce();
+        }
     }
 
     public int id() {
         return state.keys.groupId();
     }
 
+    /** The user's own settings, whatever the autopilot has overridden. */
     public GroupSpec spec() {
-        return state.spec;
+        return state.ownSpec;
     }
 
     public Progress progress() {
@@ -90,6 +99,30 @@ public final class Group {
     }
 
     public void configure(GroupSpec spec) {
+        state.overrides.yieldTo(state.ownSpec, spec);
+        state.ownSpec = spec;
+        state.context.records().put(state.keys.prefix(Kind.GROUP), Json.write(spec.toStoredJson()));
+        putInForce();
+    }
+
+    public void applyCure(AppliedCure cure) {
+        state.overrides.put(cure);
+        putInForce();
+    }
+
+    public void withdrawCures(Predicate<Cure> unwanted) {
+        if (state.overrides.removeIf(unwanted)) {
+            putInForce();
+        }
+    }
+
+    /** Null unless the autopilot has that cure in force. */
+    public @Nullable JsonNode changeBy(Cure cure) {
+        return state.overrides.changeOf(cure);
+    }
+
+    private void putInForce() {
+        GroupSpec spec = state.overrides.over(state.ownSpec);
         if (spec.ttlMs() != state.spec.ttlMs()) {
             state.expiry.reconsider();
             // Messages may have been passed over because a clock in doubt made them look expired.
@@ -102,8 +135,11 @@ public final class Group {
         } else if (spec.order() != before.order()) {
             state.picker.rewind();
         }
+        if (!Objects.equals(spec.deadlineMs(), before.deadlineMs())) {
+            state.deadline.restart();
+            state.picker.rewind();
+        }
         state.pacing.configure(spec, state.context.nowMs());
-        state.context.records().put(state.keys.prefix(Kind.GROUP), Json.write(spec.toStoredJson()));
     }
 
     /** What has gone out still counts against a changed limit, and each held message is judged again. */
@@ -184,6 +220,14 @@ public final class Group {
         return outcomes.settle(settlement, state.context.nowMs());
     }
 
+    /** Takes back what these consumers hold, with no attempt spent, and gives them no more until they answer. Returns how many. */
+    public int takeBack(Set<String> consumers) {
+        return state.workers.all().stream()
+                .filter(worker -> consumers.contains(worker.profile.name()))
+                .mapToInt(outcomes::takeBack)
+                .sum();
+    }
+
     /** A delivery never reached its consumer. */
     public void giveBack(Receipt receipt) {
         Lease lease = state.leases.withSecret(receipt.secret());
@@ -201,6 +245,7 @@ public final class Group {
 
     /** The log has dropped a range from its head. */
     public void evicted(long from, long to) {
+        state.deadline.countUpTo(to);
         long lag = state.progress.lag();
         state.progress.evict(from, to);
         if (state.progress.lag() < lag) {
@@ -282,6 +327,7 @@ public final class Group {
                 state.workers.remove(worker);
             }
         }
+        state.deadline.tick(nowMs);
         sweep();
         // While the head is being cleared, the pass would only find the same messages.
         int read = sweeping ? 0 : state.expiry.continuePass(nowMs, allowance);
@@ -308,7 +354,8 @@ public final class Group {
                 : state.context.clock().deadlineMs(state.dead.oldestMs(), state.spec.deadRetentionMs());
         LaneSelector lanes = state.picker.lanes();
         long lanesMs = lanes == null ? Units.INFINITE : lanes.nextTimerMs();
-        return Math.min(Math.min(deadUntilMs, lanesMs), state.expiry.dueAtMs(nowMs));
+        return Math.min(
+                Math.min(deadUntilMs, lanesMs), Math.min(state.expiry.dueAtMs(nowMs), state.deadline.nextDueMs()));
     }
 
     private void sweep() {

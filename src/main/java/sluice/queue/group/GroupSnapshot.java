@@ -13,6 +13,7 @@ import sluice.setting.Units;
 /**
  * A group at one moment.
  *
+ * @param spec the settings in force, which the autopilot's {@code cures} may have changed from the user's {@code ownSpec}
  * @param oldestArrivalMs of the oldest unfinished message in the log; null if there is none
  * @param oldestStaleAtMs when the ttl takes that same message; {@link Units#INFINITE} if it never will
  * @param oldestExpiresAtMs likewise for its MQTT Message Expiry
@@ -38,7 +39,9 @@ public record GroupSnapshot(
         Breaker.@Nullable State breaker,
         boolean undoable,
         List<ConsumerView> consumers,
-        Activity.Counts activity) {
+        Activity.Counts activity,
+        GroupSpec ownSpec,
+        List<AppliedCure> cures) {
 
     /**
      * @param concurrency how many messages it seems to work on at once

@@ -34,10 +34,17 @@ final class GroupState {
     final Leases leases = new Leases();
     final Activity activity = new Activity();
     final Expiry expiry = new Expiry(this);
+    final DeadlineCounter deadline = new DeadlineCounter(this);
+    final Overrides overrides;
     final Workers workers;
     final KeyOrder keyOrder;
     final Picker picker;
     final Pacing pacing;
+
+    /** As the user set it. */
+    GroupSpec ownSpec;
+
+    /** What the rules go by: the user's settings under the autopilot's overrides. */
     GroupSpec spec;
 
     @Nullable
@@ -53,7 +60,9 @@ final class GroupState {
         this.keys = keys;
         this.log = log;
         this.spec = spec;
+        ownSpec = spec;
         Records records = context.records();
+        overrides = new Overrides(records, keys);
         progress = new Progress(records, log, keys);
         retries = new Retries(records, keys, progress);
         dead = new DeadLetters(records, keys, progress, retries);

@@ -58,7 +58,9 @@ public final class GroupView {
                         .filter(this::isPresent)
                         .map(this::view)
                         .toList(),
-                group.activity.counts());
+                group.activity.counts(),
+                group.ownSpec,
+                group.overrides.all());
     }
 
     private GroupSnapshot.Ordering ordering() {

@@ -1,5 +1,6 @@
 package sluice.queue.group;
 
+import java.util.List;
 import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.delivery.Outcome;
 import sluice.queue.delivery.Settlement;
@@ -129,12 +130,7 @@ final class Outcomes {
                 return; // each may become a dead letter, with its own copy of the message
             }
             boolean live = lease.live;
-            // A subscriber still owes its PUBACK, and the packet holds a place in its window until then.
-            if (worker.profile.type().isMqtt() && group.spec.ack() == GroupSpec.Ack.PUBACK) {
-                group.leases.timeOut(lease);
-            } else {
-                group.leases.remove(lease);
-            }
+            endUnanswered(lease);
             if (live) {
                 fail(
                         lease,
@@ -149,6 +145,27 @@ final class Outcomes {
             worker.stuck |= worker.lastHeardMs <= lease.deliveredAtMs;
             group.picker.keyReleased(lease.key);
         }
+    }
+
+    private void endUnanswered(Lease lease) {
+        // A subscriber still owes its PUBACK, and the packet holds a place in its window until then.
+        if (lease.worker.profile.type().isMqtt() && group.spec.ack() == GroupSpec.Ack.PUBACK) {
+            group.leases.timeOut(lease);
+        } else {
+            group.leases.remove(lease);
+        }
+    }
+
+    /** Ends the leases of a consumer that stays connected, and returns how many. */
+    int takeBack(Worker worker) {
+        List<Lease> held = worker.leases().stream().filter(lease -> lease.live).toList();
+        for (Lease lease : held) {
+            endUnanswered(lease);
+            group.picker.giveBack(lease.offset, false);
+            group.picker.keyReleased(lease.key);
+        }
+        worker.stuck |= !held.isEmpty();
+        return held.size();
     }
 
     /** Takes back all that a consumer holds. If it was lost, what it held is suspected of killing it. */

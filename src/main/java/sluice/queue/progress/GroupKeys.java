@@ -25,7 +25,8 @@ public record GroupKeys(int queueId, int groupId) {
             Kind.LANE_PROGRESS,
             Kind.KEY_RATE,
             Kind.KEY_RATE_DUE,
-            Kind.HISTORY);
+            Kind.HISTORY,
+            Kind.OVERRIDES);
 
     public ByteWriter key(Kind kind) {
         return kind.key().putInt(queueId).putInt(groupId);

@@ -125,6 +125,26 @@ public record GroupSpec(
         long ttlMs,
 
         @Setting(
+                name = "deadline",
+                type = DURATION,
+                fallback = "none",
+                min = 1000,
+                section = "delivery",
+                en = {"Deadline", "How soon after its arrival a message should be finished, such as 30s."},
+                zh = {"处理时限", "消息到达后应在多久内处理完，如 30s。"})
+        @Nullable
+        Long deadlineMs,
+
+        @Setting(
+                name = "autopilot",
+                type = FEATURE,
+                section = "delivery",
+                en = {"Autopilot", "Applies the doctor's cures by itself, and takes them back afterwards."},
+                zh = {"自动驾驶", "自动执行诊断给出的措施，事后自动撤回。"})
+        @Nullable
+        AutopilotPolicy autopilot,
+
+        @Setting(
                 name = "rate_limit",
                 type = FEATURE,
                 fallback = "false",

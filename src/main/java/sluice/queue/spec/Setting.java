@@ -25,6 +25,8 @@ public @interface Setting {
         BOOLEAN,
         /** An enum. */
         CHOICE,
+        /** A {@code Set} of an enum. Its fallback has commas between the words. */
+        CHOICES,
         /** An int or a long. */
         INTEGER,
         /** A double. */

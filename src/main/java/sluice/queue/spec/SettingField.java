@@ -1,6 +1,7 @@
 package sluice.queue.spec;
 
 import java.lang.reflect.Method;
+import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,11 +61,19 @@ public record SettingField(Setting setting, Class<?> javaType, Method accessor, 
 
     /** The words of a choice; empty for any other type. */
     public List<String> choices() {
-        return javaType.isEnum()
-                ? Stream.of(javaType.getEnumConstants())
+        Class<?> choice = choiceType();
+        return choice.isEnum()
+                ? Stream.of(choice.getEnumConstants())
                         .map(constant -> Fields.word((Enum<?>) constant))
                         .toList()
                 : List.of();
+    }
+
+    /** Of a set, the type of its members. */
+    Class<?> choiceType() {
+        return type == Setting.Type.CHOICES
+                ? (Class<?>) ((ParameterizedType) accessor.getGenericReturnType()).getActualTypeArguments()[0]
+                : javaType;
     }
 
     /** Whether the default is a word that stands in place of a value. */

@@ -11,8 +11,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.Expression;
 import sluice.setting.Fields;
@@ -89,6 +92,7 @@ final class SettingsCodec {
             case BACKOFF -> RetryPolicy.readBackoff(written, name);
             case INTEGERS_BY_NAME -> integersByName(written, name, min, max);
             case POSITION -> in.raw(name);
+            case CHOICES -> choices(field, in);
             default -> in.has(name) ? scalar(field, in, min, max) : null;
         };
     }
@@ -121,6 +125,18 @@ final class SettingsCodec {
     @SuppressWarnings({"unchecked", "rawtypes"})
     private static Object constant(Class<?> type, String text) {
         return Fields.constant((Class) type, text);
+    }
+
+    /** A list, or its words with commas between them. */
+    private static Set<Object> choices(SettingField field, Fields in) {
+        Set<Object> chosen = new TreeSet<>();
+        in.list(
+                        field.name(),
+                        text -> Stream.of(text.split(",", -1))
+                                .map(word -> constant(field.choiceType(), word.strip()))
+                                .toList())
+                .forEach(chosen::addAll);
+        return Collections.unmodifiableSet(chosen);
     }
 
     private static Object whole(SettingField field, long value) {
@@ -210,6 +226,9 @@ final class SettingsCodec {
             case POSITION -> (JsonNode) value;
             case BOOLEAN -> nodes.booleanNode((Boolean) value);
             case CHOICE -> nodes.textNode(Fields.word((Enum<?>) value));
+            case CHOICES ->
+                Json.MAPPER.valueToTree(((Set<?>) value)
+                        .stream().map(each -> Fields.word((Enum<?>) each)).toList());
             case NUMBER -> nodes.numberNode((Double) value);
             case INTEGER, DURATION, SIZE ->
                 requireNonNull(

@@ -69,7 +69,7 @@ public final class GroupRoutes {
     private Future<Reply> read(Call call) {
         return call.answer(
                 engine.groups().snapshot(queue(call), call.groupName()),
-                group -> group.spec().toJson());
+                group -> group.ownSpec().toJson());
     }
 
     private Future<Reply> update(Call call, JsonNode patch) {

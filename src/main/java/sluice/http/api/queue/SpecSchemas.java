@@ -65,14 +65,18 @@ final class SpecSchemas {
             case POSITION -> POSITION;
             case BOOLEAN -> BOOLEAN;
             case CHOICE -> words(field.choices().toArray(String[]::new));
+            case CHOICES -> words(field.choices().toArray(String[]::new)).list();
             case INTEGER -> field.hasWord() ? anyOf(integer, words(setting.fallback())) : integer;
             case NUMBER -> NUMBER;
-            case DURATION -> anyOf(INTEGER.about("Milliseconds"), TEXT.about("Such as 30s or 1h30m"));
+            case DURATION -> {
+                Schema span = anyOf(INTEGER.about("Milliseconds"), TEXT.about("Such as 30s or 1h30m"));
+                yield setting.fallback().equals("none") ? span.orNull() : span;
+            }
             case SIZE -> anyOf(INTEGER.about("Bytes"), TEXT.about("Such as 200MB"));
             case INTEGERS_BY_NAME -> integer.orNull().byName();
             case BACKOFF -> anyOf(of(field.children()), DURATION.list());
             case OBJECT -> of(field.children());
-            case FEATURE -> of(field.children()).orFalse();
+            case FEATURE -> anyOf(of(field.children()), BOOLEAN);
         };
         return field.type() == Setting.Type.OBJECT ? value : value.about(field.help());
     }
