@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import sluice.setting.Problem;
 
 /** A compiled expression. */
 public final class Expression {
@@ -56,7 +57,7 @@ public final class Expression {
         for (Variable variable : variables) {
             String problem = VariableNames.problemWith(variable.path(), known);
             if (problem != null) {
-                throw Parser.error(source, variable.position(), problem);
+                throw Parser.error(source, variable.position(), Problem.UNKNOWN_VARIABLE.with(problem));
             }
         }
         return this;

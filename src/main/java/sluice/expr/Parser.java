@@ -17,7 +17,9 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import sluice.setting.Problem;
 import sluice.setting.Text;
+import sluice.setting.Wording;
 
 /** Turns source into {@link Term}s, and refuses whatever can be seen to be wrong before any message arrives. */
 final class Parser {
@@ -263,8 +265,9 @@ final class Parser {
         if (function == null) {
             throw error(
                     start,
-                    "unknown function " + Text.quote(name) + "."
-                            + Text.didYouMean(name, new TreeSet<>(FUNCTIONS.keySet())));
+                    Problem.UNKNOWN_FUNCTION
+                            .with(Text.quote(name))
+                            .suggesting(name, new TreeSet<>(FUNCTIONS.keySet())));
         }
         take(SPACE);
         List<Placed> given = take(')') ? List.of() : list(')', depth);
@@ -332,7 +335,7 @@ final class Parser {
 
     private IllegalArgumentException unexpected(String wanted) {
         if (position == source.length()) {
-            return error(position, "expected " + wanted + ", but the expression ends.");
+            return error(position, Problem.EXPRESSION_ENDS.with(wanted));
         }
         int found = source.codePointAt(position);
         String hint = "";
@@ -348,16 +351,18 @@ final class Parser {
         } else if (Character.isLetter(found) && found > 0x7F) {
             hint = " Put a key that is not ASCII in quotes, as in payload.'key'.";
         }
-        return error(
-                position, "expected " + wanted + ", but found " + Text.quote(Character.toString(found)) + "." + hint);
+        return error(position, Problem.UNEXPECTED_CHARACTER.with(wanted, Text.quote(Character.toString(found)), hint));
     }
 
     private IllegalArgumentException error(int at, String problem) {
+        return error(at, Problem.EXPRESSION_SYNTAX.with(problem));
+    }
+
+    private IllegalArgumentException error(int at, Wording problem) {
         return error(source, at, problem);
     }
 
-    static IllegalArgumentException error(String source, int at, String problem) {
-        return new IllegalArgumentException(
-                "at position " + (source.codePointCount(0, at) + 1) + " of " + Text.quote(source) + ": " + problem);
+    static IllegalArgumentException error(String source, int at, Wording problem) {
+        return Problem.BAD_EXPRESSION.exception(source.codePointCount(0, at) + 1, Text.quote(source), problem);
     }
 }

@@ -40,7 +40,8 @@ public final class GroupProgress {
                 .put("breaker", breaker(group))
                 .put("paused", group.spec().paused())
                 .put("dead_letters", now.deadLetters())
-                .put("undoable", now.undoable());
+                .put("undoable", now.undoable())
+                .put("reset_id", now.undoable() ? Long.valueOf(now.resetId()) : null);
         ObjectNode byPriority = out.putObject("lag_by_priority");
         for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) {
             byPriority.put(Integer.toString(priority), now.lag(priority));

@@ -24,6 +24,7 @@ import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.QueueCase;
 import sluice.insight.trend.ServerCase;
 import sluice.insight.trend.Surroundings;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 
@@ -113,9 +114,9 @@ public final class Insight implements AutoCloseable {
             return groups.stream()
                     .filter(each -> each.name().equals(group))
                     .findFirst()
-                    .orElseThrow(() -> Refusal.notFound("Queue " + Text.quote(queue) + " has no group "
-                            + Text.quote(group) + "."
-                            + Text.didYouMean(
+                    .orElseThrow(() -> Refusal.notFound(Problem.NO_GROUP
+                            .with(Text.quote(queue), Text.quote(group))
+                            .suggesting(
                                     group, groups.stream().map(GroupCase::name).toList())));
         });
     }

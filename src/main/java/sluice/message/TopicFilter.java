@@ -2,6 +2,7 @@ package sluice.message;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 
 /** A valid MQTT topic filter. One that starts with a wildcard does not match topics that start with {@code $}. */
@@ -30,7 +31,7 @@ public final class TopicFilter {
             }
         }
         if (problem != null) {
-            throw new IllegalArgumentException(Text.quote(text) + " is not a topic filter: " + problem + ".");
+            throw Problem.NOT_A_FILTER.exception(Text.quote(text), problem);
         }
         return new TopicFilter(text, levels);
     }

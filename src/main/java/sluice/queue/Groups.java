@@ -17,6 +17,7 @@ import sluice.queue.spec.ResetRequest;
 import sluice.record.Kind;
 import sluice.record.Records;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 
@@ -75,8 +76,9 @@ public final class Groups {
     public Group get(String name) {
         Group group = find(name);
         if (group == null) {
-            throw Refusal.notFound("Queue " + Text.quote(queueName) + " has no group " + Text.quote(name) + "."
-                    + Text.didYouMean(name, byName.keySet()));
+            throw Refusal.notFound(Problem.NO_GROUP
+                    .with(Text.quote(queueName), Text.quote(name))
+                    .suggesting(name, byName.keySet()));
         }
         return group;
     }
@@ -85,11 +87,10 @@ public final class Groups {
         if (byName.containsKey(spec.name())) {
             throw new Refusal(
                     Refusal.Code.ALREADY_EXISTS,
-                    "Queue " + Text.quote(queueName) + " already has a group " + Text.quote(spec.name()) + ".");
+                    Problem.GROUP_EXISTS.with(Text.quote(queueName), Text.quote(spec.name())));
         }
         if (byName.size() >= MAX_GROUPS) {
-            throw Refusal.badRequest(
-                    "Queue " + Text.quote(queueName) + " has " + MAX_GROUPS + " groups, the limit. Delete one first.");
+            throw Refusal.badRequest(Problem.TOO_MANY_GROUPS.with(Text.quote(queueName), MAX_GROUPS));
         }
         Progress other =
                 start instanceof Position.OtherGroup named ? get(named.name()).progress() : null;
@@ -107,22 +108,24 @@ public final class Groups {
 
     public Resets.Reset reset(String name, ResetRequest request) {
         Group group = get(name);
+        long before = Math.min(request.before(), log.next());
         if (request.to() instanceof Position.OtherGroup other) {
             return group.reset(
-                    new Resets.Plan(log.next(), get(other.name()).progress(), Long.MAX_VALUE, Set.of()),
+                    new Resets.Plan(before, get(other.name()).progress(), Long.MAX_VALUE, before, Set.of()),
                     request.dryRun());
         }
         long offset = offsetOf(request.to());
         return group.reset(
                 new Resets.Plan(
-                        request.mode() == ResetRequest.Mode.REPLAY ? 0 : offset,
+                        request.mode() == ResetRequest.Mode.REPLAY ? 0 : Math.min(offset, before),
                         null,
                         request.mode() == ResetRequest.Mode.SKIP ? Long.MAX_VALUE : offset,
+                        before,
                         request.statuses()),
                 request.dryRun());
     }
 
-    private long offsetOf(Position position) {
+    public long offsetOf(Position position) {
         if (position instanceof Position.Time time) {
             return log.offsetAtWallTime(time.epochMs());
         }

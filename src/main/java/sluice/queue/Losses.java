@@ -18,11 +18,12 @@ import sluice.queue.spec.QueueSpec;
 public record Losses(long messages, long waiting, long deadLetters) {
     public static final Losses NONE = new Losses(0, 0, 0);
 
-    public static Losses ofPurge(Queue queue, boolean finishedOnly) {
+    public static Losses ofPurge(Queue queue, long beforeOffset, boolean finishedOnly) {
         MessageLog log = queue.log();
+        long before = Math.max(log.first(), Math.min(beforeOffset, log.next()));
         return finishedOnly
-                ? new Losses(sum(log.first(), log.next(), page -> finishedByAll(queue, page)), 0, 0)
-                : new Losses(log.messages(), waitingBefore(queue, log.next()), 0);
+                ? new Losses(sum(log.first(), before, page -> finishedByAll(queue, page)), 0, 0)
+                : new Losses(log.messages() - sum(before, log.next(), log::held), waitingBefore(queue, before), 0);
     }
 
     /** Redriven messages go too, although they have their own copies. */

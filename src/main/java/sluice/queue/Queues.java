@@ -33,6 +33,7 @@ import sluice.record.Records;
 import sluice.record.ShardClock;
 import sluice.record.ShardContext;
 import sluice.setting.Fields;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 
@@ -141,7 +142,7 @@ public final class Queues {
     }
 
     public static Refusal noSuchQueue(String name, Collection<String> existing) {
-        return Refusal.notFound("There is no queue " + Text.quote(name) + "." + Text.didYouMean(name, existing));
+        return Refusal.notFound(Problem.NO_QUEUE.with(Text.quote(name)).suggesting(name, existing));
     }
 
     public Group group(String queue, String group) {
@@ -161,7 +162,7 @@ public final class Queues {
     /** The caller has checked the limits on the queues of all shards. */
     public Queue create(QueueSpec spec) {
         if (byName.containsKey(spec.name())) {
-            throw new Refusal(Refusal.Code.ALREADY_EXISTS, "There is already a queue " + Text.quote(spec.name()) + ".");
+            throw new Refusal(Refusal.Code.ALREADY_EXISTS, Problem.QUEUE_EXISTS.with(Text.quote(spec.name())));
         }
         shared.checkIdsAreLeft();
         GroupSpec first = GroupSpec.defaultFor(spec.name());
@@ -440,8 +441,8 @@ public final class Queues {
         if (taken != null) {
             throw Refusal.badField(
                     "share_name",
-                    Text.quote(group.shareName()) + " is taken by group " + Text.quote(taken.group()) + " of queue "
-                            + Text.quote(taken.queue()) + ", which has the same filter.");
+                    Problem.SHARE_NAME_TAKEN.with(
+                            Text.quote(group.shareName()), Text.quote(taken.group()), Text.quote(taken.queue())));
         }
     }
 

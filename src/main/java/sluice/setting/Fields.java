@@ -90,7 +90,12 @@ public final class Fields {
     public String text(String name) {
         String text = optionalText(name);
         if (text == null) {
-            throw bad(name, "is required." + misspelling(name));
+            String hint = misspelling(name);
+            throw bad(
+                    name,
+                    hint.isEmpty()
+                            ? Problem.REQUIRED.with()
+                            : Problem.REQUIRED.with().then(Wording.plain(hint)));
         }
         return text;
     }
@@ -105,7 +110,7 @@ public final class Fields {
         try {
             return parser.apply(text);
         } catch (IllegalArgumentException e) {
-            throw bad(name, String.valueOf(e.getMessage()));
+            throw bad(name, Wording.of(e));
         }
     }
 
@@ -120,7 +125,7 @@ public final class Fields {
                     .map(item -> parser.apply(item.isValueNode() ? item.asText() : item.toString()))
                     .toList();
         } catch (IllegalArgumentException e) {
-            throw bad(name, String.valueOf(e.getMessage()));
+            throw bad(name, Wording.of(e));
         }
     }
 
@@ -140,8 +145,11 @@ public final class Fields {
         if (INTEGER.matcher(text).matches() && Long.parseLong(text) >= min && Long.parseLong(text) <= max) {
             return Long.parseLong(text);
         }
-        String range = max == Units.INFINITE ? "of at least " + min : "from " + min + " to " + max;
-        throw bad(name, "must be a whole number " + range + ", but is " + Text.quote(text) + ".");
+        throw bad(
+                name,
+                max == Units.INFINITE
+                        ? Problem.NOT_A_WHOLE_NUMBER_FROM.with(min, Text.quote(text))
+                        : Problem.NOT_A_WHOLE_NUMBER.with(min, max, Text.quote(text)));
     }
 
     public double number(String name, double fallback, double min, double max) {
@@ -155,15 +163,13 @@ public final class Fields {
                 return value;
             }
         }
-        throw bad(
-                name,
-                "must be a number from " + plain(min) + " to " + plain(max) + ", but is " + Text.quote(text) + ".");
+        throw bad(name, Problem.NOT_A_NUMBER.with(plain(min), plain(max), Text.quote(text)));
     }
 
     public long durationMs(String name, long fallbackMs, long minMs) {
         long ms = has(name) ? parsed(name, Units::durationMs) : fallbackMs;
         if (ms < minMs) {
-            throw bad(name, "must be at least " + Units.duration(minMs) + ".");
+            throw bad(name, Problem.TOO_LOW.with(Units.duration(minMs)));
         }
         return ms;
     }
@@ -171,7 +177,7 @@ public final class Fields {
     public long bytes(String name, long fallback, long min) {
         long bytes = has(name) ? parsed(name, Units::bytes) : fallback;
         if (bytes < min) {
-            throw bad(name, "must be at least " + min + "B.");
+            throw bad(name, Problem.TOO_LOW.with(min + "B"));
         }
         return bytes;
     }
@@ -193,7 +199,7 @@ public final class Fields {
             }
         }
         String words = Arrays.stream(type.getEnumConstants()).map(Fields::word).collect(Collectors.joining(", "));
-        throw new IllegalArgumentException(Text.quote(text) + " is not one of " + words + ".");
+        throw Problem.NOT_A_CHOICE.exception(Text.quote(text), words);
     }
 
     /** How users spell a constant. */
@@ -216,6 +222,10 @@ public final class Fields {
         return Refusal.badField(pathOf(name), problem);
     }
 
+    public Refusal bad(String name, Wording problem) {
+        return Refusal.badField(pathOf(name), problem);
+    }
+
     public String pathOf(String name) {
         return path.isEmpty() ? name : path + "." + name;
     }
@@ -225,7 +235,7 @@ public final class Fields {
                 .filter(name -> !known.contains(name)
                         && !Text.didYouMean(name, List.of(wanted)).isEmpty())
                 .findFirst()
-                .map(name -> " Is " + Text.quote(name) + " a misspelling of it?")
+                .map(name -> "Is " + Text.quote(name) + " a misspelling of it?")
                 .orElse("");
     }
 

@@ -17,14 +17,20 @@ public final class Refusal extends RuntimeException {
 
     private final Code code;
     private final String field;
+    private final transient Wording wording;
 
     public Refusal(Code code, String message) {
-        this(code, "", message);
+        this(code, Wording.plain(message));
     }
 
-    /** @param message with the field in it already */
-    public Refusal(Code code, String field, String message) {
-        super(message, null, false, false);
+    public Refusal(Code code, Wording wording) {
+        this(code, "", wording);
+    }
+
+    /** @param wording with the field in it already */
+    public Refusal(Code code, String field, Wording wording) {
+        super(wording.english(), null, false, false);
+        this.wording = wording;
         this.code = code;
         this.field = field;
     }
@@ -33,12 +39,28 @@ public final class Refusal extends RuntimeException {
         return new Refusal(Code.BAD_REQUEST, message);
     }
 
+    public static Refusal badRequest(Wording wording) {
+        return new Refusal(Code.BAD_REQUEST, wording);
+    }
+
     public static Refusal badField(String field, String problem) {
-        return new Refusal(Code.BAD_REQUEST, field, field + ": " + problem);
+        return badField(field, Wording.plain(problem));
+    }
+
+    public static Refusal badField(String field, Wording problem) {
+        return new Refusal(Code.BAD_REQUEST, field, problem.about(field));
+    }
+
+    public static Refusal notFound(Wording wording) {
+        return new Refusal(Code.NOT_FOUND, wording);
     }
 
     public static Refusal notFound(String message) {
         return new Refusal(Code.NOT_FOUND, message);
+    }
+
+    public Wording wording() {
+        return wording;
     }
 
     public Code code() {
@@ -56,6 +78,6 @@ public final class Refusal extends RuntimeException {
     }
 
     public static Refusal stopping() {
-        return new Refusal(Code.SERVICE_UNAVAILABLE, "The server is stopping, or handing a shard over.");
+        return new Refusal(Code.SERVICE_UNAVAILABLE, Problem.STOPPING.with());
     }
 }

@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Puts users' text into messages and log lines. */
@@ -41,12 +42,16 @@ public final class Text {
 
     /** A sentence, with a leading space, that offers the nearest candidate; empty if none is near. */
     public static String didYouMean(String typed, Collection<String> candidates) {
+        return nearest(typed, candidates)
+                .map(nearest -> " " + Problem.DID_YOU_MEAN.with(quote(nearest)).english())
+                .orElse("");
+    }
+
+    static Optional<String> nearest(String typed, Collection<String> candidates) {
         String wanted = cut(typed, MAX_QUOTED_CHARS).toLowerCase(Locale.ROOT);
         return candidates.stream()
                 .min(Comparator.comparingInt(candidate -> distance(wanted, candidate)))
-                .filter(nearest -> distance(wanted, nearest) <= Math.max(2, wanted.length() / 2))
-                .map(nearest -> " Did you mean " + quote(nearest) + "?")
-                .orElse("");
+                .filter(nearest -> distance(wanted, nearest) <= Math.max(2, wanted.length() / 2));
     }
 
     private static int distance(String from, String to) {

@@ -61,7 +61,7 @@ public final class Times {
                     ? ofNumber(new BigDecimal(text), zone, nearMs)
                     : WrittenTime.read(text, zone, Instant.ofEpochMilli(nearMs));
         } catch (DateTimeException e) {
-            throw new IllegalArgumentException(Text.quote(written) + " " + e.getMessage() + ".", e);
+            throw Problem.NOT_A_TIME.exception(Text.quote(written), String.valueOf(e.getMessage()));
         }
     }
 
@@ -74,7 +74,7 @@ public final class Times {
         try {
             return text.equals("0") ? 0 : read(text, zone, nowMs).toEpochMilli();
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(e.getMessage() + " A span back is written -10m.", e);
+            throw new BadValue(Wording.of(e).then(Problem.SPAN_BACK.with()));
         }
     }
 

@@ -47,8 +47,7 @@ public final class Units {
         }
         String text = normal(written);
         if (written.contains("M") && text.matches("[\\d.]+ ?m")) {
-            throw new IllegalArgumentException(
-                    Text.quote(written) + " could be minutes or months. Write m for minutes, or days such as 30d.");
+            throw Problem.MINUTES_OR_MONTHS.exception(Text.quote(written));
         }
         Matcher part = DURATION_PART.matcher(DIGITS.matcher(text).matches() ? text + "ms" : text);
         BigDecimal totalMs = BigDecimal.ZERO;
@@ -59,11 +58,10 @@ public final class Units {
             end = part.end();
         }
         if (end == 0 || end < text.length()) {
-            throw new IllegalArgumentException(Text.quote(written)
-                    + " is not a duration. Write a number and ms, s, m, h, d or w, such as 500ms, 30s or 1h30m.");
+            throw Problem.NOT_A_DURATION.exception(Text.quote(written));
         }
         if (totalMs.compareTo(BigDecimal.valueOf(MAX_DURATION_MS)) > 0) {
-            throw new IllegalArgumentException(Text.quote(written) + " is longer than the limit of 365000d.");
+            throw Problem.DURATION_TOO_LONG.exception(Text.quote(written));
         }
         return totalMs.longValue();
     }
@@ -71,8 +69,7 @@ public final class Units {
     public static long bytes(String written) {
         Matcher size = SIZE.matcher(normal(written));
         if (!size.matches()) {
-            throw new IllegalArgumentException(
-                    Text.quote(written) + " is not a size. Write a number and B, KB, MB, GB or TB, such as 200MB.");
+            throw Problem.NOT_A_SIZE.exception(Text.quote(written));
         }
         try {
             if (size.group(1) != null) {
@@ -81,8 +78,13 @@ public final class Units {
             BigDecimal unit = BigDecimal.valueOf(1024).pow(1 + "kmgt".indexOf(size.group(3)));
             return new BigDecimal(size.group(2)).multiply(unit).toBigInteger().longValueExact();
         } catch (ArithmeticException | NumberFormatException e) {
-            throw new IllegalArgumentException(Text.quote(written) + " is too large.", e);
+            throw Problem.SIZE_TOO_LARGE.exception(Text.quote(written));
         }
+    }
+
+    /** Whether it is a number by itself. Zero is the same in every unit. */
+    public static boolean lacksUnit(String written) {
+        return written.strip().matches("-?0*[1-9]\\d*");
     }
 
     /** The shortest exact spelling, which {@link #durationMs} reads back. */

@@ -65,6 +65,34 @@ class GroupCommandIT extends AgainstServer {
                 .containsExactly("129", "1");
     }
 
+    @Test
+    void aCommandTakesWhatItShowedOrAsksAgain() {
+        publish(2);
+        shell.agreeingAfter(() -> publish(3));
+        String skipped = shell.ok("group skip orders");
+        assertThat(skipped).contains("skipped 2 messages");
+        assertThat(shell.ok("queue purge orders")).contains("Purged 5 messages");
+        assertThat(progress("/lag")).isEqualTo(3);
+
+        shell.ok("group skip orders --force");
+        assertThat(shell.fails(skipped.strip().replaceAll(".*: sluice ", ""))).contains("has been reset again");
+        assertThat(shell.run("queue rm orders").err())
+                .containsSubsequence("holds 3 messages", "has risen", "holds 6 messages");
+    }
+
+    @Test
+    void aFlagAsksForAUnit() {
+        for (String line : List.of(
+                "queue edit orders --retention 30",
+                "group edit orders --ack-timeout 30",
+                "group edit orders --backoff 1s,30",
+                "group skip orders --to -30")) {
+            assertThat(shell.fails(line + " --force")).contains("30 needs a unit");
+        }
+        assertThat(shell.fails("queue edit orders --max-bytes 30")).contains("30MB");
+        assertThat(shell.misused("pub o/1 x --delay 30")).contains("30 needs a unit");
+    }
+
     private void reject(Iterable<JsonNode> envelopes) {
         StringJoiner results = new StringJoiner(",", "{'results':[", "]}");
         envelopes.forEach(envelope -> results.add("{'receipt':" + envelope.path("receipt") + ",'outcome':'reject'}"));

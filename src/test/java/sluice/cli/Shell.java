@@ -56,6 +56,15 @@ public final class Shell {
         return this;
     }
 
+    /** Says yes to every question, after doing what happens while it is on the screen. */
+    Shell agreeingAfter(Runnable meanwhile) {
+        keyboard = (prompt, secret) -> {
+            meanwhile.run();
+            return "y";
+        };
+        return this;
+    }
+
     /** Words are separated by spaces, and grouped by single quotes. */
     public Result run(String line) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();

@@ -85,7 +85,8 @@ class DiskSpaceTest {
             publishMegabyte(i % 8 == 0 ? "small" : "big");
         }
         assertThat(megabytesOnDisk()).isGreaterThan(45);
-        assertThat(engine.queues().purge("big", false, "test").join()).isEqualTo(42 * 256);
+        assertThat(engine.queues().purge("big", false, Long.MAX_VALUE, "test").join())
+                .isEqualTo(42 * 256);
         assertThat(megabytesOnDisk()).isBetween(6L, 8L);
         assertThat(engine.consumers()
                         .pull("small", "default", "w", "", 500, 0, CompletableFuture.completedFuture(true))

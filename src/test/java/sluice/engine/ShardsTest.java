@@ -169,7 +169,7 @@ class ShardsTest {
                 .publish(List.of(message("t/1"), message("t/1")), new Resend(token, List.of(0, 1)))
                 .join();
         assertThat(results).map(each -> each.is(PublishResult.Cause.FULL)).containsExactly(false, true);
-        engine.queues().purge("b", false, "test").join();
+        engine.queues().purge("b", false, Long.MAX_VALUE, "test").join();
         engine.close();
         engine = open();
 

@@ -196,7 +196,7 @@ class PreviewTest {
     void ofAPurge() {
         forRandomStates(where -> {
             boolean finishedOnly = random.nextBoolean();
-            Losses said = Losses.ofPurge(sim.queue(), finishedOnly);
+            Losses said = Losses.ofPurge(sim.queue(), Long.MAX_VALUE, finishedOnly);
             long held = sim.queue().log().messages();
             long lost = lostBy(() -> purge(sim.queue().log().next(), finishedOnly));
             assertThat(new Losses(held - sim.queue().log().messages(), lost, 0))

@@ -259,7 +259,7 @@ public final class Simulation {
     }
 
     public Resets.Undo undo() {
-        Resets.Undo undo = group().undo();
+        Resets.Undo undo = group().undo(0);
         settle();
         return undo;
     }

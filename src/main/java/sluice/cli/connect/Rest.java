@@ -3,6 +3,7 @@ package sluice.cli.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -30,6 +31,11 @@ public final class Rest {
     public record Reply(String body, JsonNode json) {
         public long number(String field) {
             return json.path(field).asLong();
+        }
+
+        /** Confines a request to the messages that this dry run of it counted. An older server gives no pin. */
+        public void pin(ObjectNode request) {
+            json.path("pin").forEachEntry(request::set);
         }
 
         public List<JsonNode> rows() {

@@ -91,7 +91,10 @@ public final class DeadCommand {
                 client.show(preview, "No dead letter of " + group + " matches.");
                 return;
             }
-            confirmation.require(() -> "This will " + effect);
+            confirmation.require(() -> {
+                preview.pin(selection);
+                return "This will " + effect;
+            });
             LongSupplier held = () -> rest.get(group.path() + "/progress").number("dead_letters");
             long before = held.getAsLong();
             Rest.Reply reply = ProgressBar.during(

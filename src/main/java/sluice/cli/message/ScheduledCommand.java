@@ -87,11 +87,13 @@ public final class ScheduledCommand {
             throw client.wrongUsage("Name what to cancel with one of an ID and --key.");
         }
         if (key != null) {
-            confirmation.require(() -> {
+            confirmation.requireCounted(() -> {
                 Rest.Reply first = client.rest().get(path(key, null));
-                return "This will cancel " + (first.json().at("/meta/hasnext").asBoolean() ? "more than " : "")
-                        + Format.count(first.rows().size(), "scheduled message") + " with the key " + Text.quote(key)
-                        + ".";
+                return new Confirmation.Cost(
+                        first.rows().size(),
+                        "This will cancel " + (first.json().at("/meta/hasnext").asBoolean() ? "more than " : "")
+                                + Format.count(first.rows().size(), "scheduled message") + " with the key "
+                                + Text.quote(key) + ".");
             });
         }
         Rest.Reply reply =

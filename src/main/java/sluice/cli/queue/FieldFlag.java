@@ -8,10 +8,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Model.OptionSpec;
+import sluice.cli.terminal.CommandFailure;
 import sluice.cli.terminal.Format;
 import sluice.cli.terminal.JsonText;
 import sluice.queue.spec.Setting;
 import sluice.queue.spec.SettingField;
+import sluice.setting.Problem;
+import sluice.setting.Units;
 
 /**
  * The option for one field of a queue or group.
@@ -54,6 +57,34 @@ record FieldFlag(String names, String field, SettingField definition) {
                 option.paramLabel(definition.type().name()).build();
             default -> option.paramLabel("TEXT").build();
         };
+    }
+
+    /** The API reads a bare number as milliseconds or bytes, which a person who types 30 seldom means. */
+    String withUnit(String written) {
+        Setting.Type type = definition.type();
+        if (type == Setting.Type.DURATION || type == Setting.Type.BACKOFF || type == Setting.Type.SIZE) {
+            for (String amount : written.split(",", -1)) {
+                requireUnit(
+                        names.split(" ", -1)[0] + ": ",
+                        amount,
+                        type == Setting.Type.SIZE ? Problem.SIZE_UNIT_MISSING : Problem.UNIT_MISSING);
+            }
+        }
+        return written;
+    }
+
+    /** A point in a queue, which may be a span back. */
+    static JsonNode moment(String written) {
+        if (written.strip().startsWith("-")) {
+            requireUnit("", written.strip(), Problem.UNIT_MISSING);
+        }
+        return jsonOrText(written);
+    }
+
+    private static void requireUnit(String prefix, String amount, Problem problem) {
+        if (Units.lacksUnit(amount)) {
+            throw new CommandFailure(prefix + problem.with(amount.strip()).english());
+        }
     }
 
     JsonNode value(String written) {

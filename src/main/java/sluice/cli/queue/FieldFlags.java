@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -66,7 +67,7 @@ abstract class FieldFlags {
         for (FieldFlag flag : flags) {
             Object given = command.findOption(flag.names().split(" ", -1)[0]).getValue();
             if (given != null) {
-                put(patch, flag.field(), flag.value(given.toString()));
+                put(patch, flag.field(), flag.value(flag.withUnit(given.toString())));
             }
         }
         if (byPath != null) {
@@ -108,13 +109,11 @@ abstract class FieldFlags {
         Rest rest = client.rest();
         JsonNode current = rest.get(path).json();
         Map<String, String> before = describe(flags, current);
-        Rest.Reply preview = rest.call("PUT", Rest.dryRun(path), patch);
-        long lost = preview.number("waiting_lost");
-        long letters = preview.json().path("dead_letters_lost").asLong();
-        String loss = "This edit drops " + Format.count(lost, "waiting message")
-                + (letters > 0 ? " and " + Format.count(letters, "dead letter") : "") + " from " + subject + ".";
-        if (lost + letters > 0 && !dryRun) {
-            confirmation.require(() -> loss);
+        Supplier<Rest.Reply> tryOut = () -> rest.call("PUT", Rest.dryRun(path), patch);
+        Rest.Reply preview = tryOut.get();
+        Confirmation.Cost loss = cost(preview, subject);
+        if (loss.messages() > 0 && !dryRun) {
+            confirmation.requireCounted(() -> cost(tryOut.get(), subject));
         }
         Rest.Reply reply = dryRun ? preview : rest.call("PUT", path, patch);
         client.show(reply, () -> {
@@ -132,9 +131,19 @@ abstract class FieldFlags {
                     : dryRun ? "Would change " : "Changed ";
             changes.print(client.terminal(), verb + subject + ".");
             if (dryRun) {
-                client.terminal().say(loss);
+                client.terminal().say(loss.sentence());
             }
         });
+    }
+
+    private static Confirmation.Cost cost(Rest.Reply preview, String subject) {
+        long lost = preview.number("waiting_lost");
+        long letters = preview.json().path("dead_letters_lost").asLong();
+        return new Confirmation.Cost(
+                lost + letters,
+                "This edit drops " + Format.count(lost, "waiting message")
+                        + (letters > 0 ? " and " + Format.count(letters, "dead letter") : "") + " from " + subject
+                        + ".");
     }
 
     /** Only the settings of a preview. */

@@ -50,7 +50,7 @@ public final class GroupCommand {
         if (start != null && startGroup != null) {
             throw client.wrongUsage("Give --start or --start-group, not both.");
         } else if (start != null) {
-            fields.set("start", FieldFlag.jsonOrText(start));
+            fields.set("start", FieldFlag.moment(start));
         } else if (startGroup != null) {
             fields.putObject("start").put("group", startGroup);
         }
@@ -138,10 +138,13 @@ public final class GroupCommand {
             footer = "  sluice group rm orders catchup")
     void rm(@Mixin GroupName group, @Mixin Confirmation confirmation, @Mixin RestOptions client) {
         Rest rest = client.rest();
-        confirmation.require(() -> {
+        confirmation.requireCounted(() -> {
             Rest.Reply progress = rest.get(group.path() + "/progress");
-            return "This deletes " + group + ", which has " + Format.count(progress.number("lag"), "unfinished message")
-                    + " and " + Format.count(progress.number("dead_letters"), "dead letter") + ".";
+            return new Confirmation.Cost(
+                    progress.number("lag") + progress.number("dead_letters"),
+                    "This deletes " + group + ", which has "
+                            + Format.count(progress.number("lag"), "unfinished message") + " and "
+                            + Format.count(progress.number("dead_letters"), "dead letter") + ".");
         });
         client.show(rest.call("DELETE", group.path(), null), "Deleted " + group + ".");
     }
@@ -206,8 +209,10 @@ public final class GroupCommand {
                             names = {"-f", "--force"},
                             description = "Has no effect: undo does not ask.")
                     boolean unusedForce,
+            @Option(names = "--reset", paramLabel = "ID", description = "Refuse unless this is still the last reset.")
+                    long resetId,
             @Mixin RestOptions client) {
-        Rest.Reply reply = client.rest().call("POST", group.path() + "/undo", JsonText.object());
+        Rest.Reply reply = client.rest().call("POST", group.path() + "/undo?reset_id=" + resetId, JsonText.object());
         long gone = reply.number("gone");
         client.show(
                 reply,

@@ -167,6 +167,7 @@ public final class QueueCommand {
         ObjectNode request = JsonText.object().put("finished_only", finishedOnly);
         confirmation.require(() -> {
             Rest.Reply preview = rest.call("POST", Rest.dryRun(queue.path() + "/purge"), request);
+            preview.pin(request);
             return finishedOnly
                     ? "This removes from " + queue + " the " + Format.count(preview.number("purged"), "message")
                             + " that every group has finished, which can then no longer be replayed."
@@ -186,11 +187,13 @@ public final class QueueCommand {
             footer = "  sluice queue rm orders")
     void rm(@Mixin Name queue, @Mixin Confirmation confirmation, @Mixin RestOptions client) {
         Rest rest = client.rest();
-        confirmation.require(() -> {
+        confirmation.requireCounted(() -> {
             Rest.Reply preview = rest.call("DELETE", Rest.dryRun(queue.path()), null);
-            return "This deletes, with its groups and "
-                    + Format.count(preview.number("dead_letters_lost"), "dead letter") + ", " + queue + ", "
-                    + holding(preview, "messages") + ".";
+            return new Confirmation.Cost(
+                    preview.number("messages") + preview.number("dead_letters_lost"),
+                    "This deletes, with its groups and "
+                            + Format.count(preview.number("dead_letters_lost"), "dead letter") + ", " + queue + ", "
+                            + holding(preview, "messages") + ".");
         });
         client.show(rest.call("DELETE", queue.path(), null), "Deleted " + queue + ".");
     }

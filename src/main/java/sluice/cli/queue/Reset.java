@@ -51,12 +51,17 @@ final class Reset {
             client.show(reply, "This would " + effect(reply, mode, "skip", "replay") + " in " + group + ".");
             return;
         }
-        confirmation.require(() -> "This will " + effect(preview.get(), mode, "skip", "replay") + " in " + group + ".");
+        confirmation.requireCounted(() -> {
+            Rest.Reply counted = preview.get();
+            counted.pin(request);
+            return new Confirmation.Cost(
+                    counted.number("skipped"),
+                    "This will " + effect(counted, mode, "skip", "replay") + " in " + group + ".");
+        });
         Rest.Reply reply = rest.call("POST", group.path() + "/reset", request);
-        // After a reset that changed nothing, undo would take back the one before it.
-        String undo = reply.number("skipped") + reply.number("replayed") == 0
-                ? ""
-                : " Take it back with: sluice group undo " + group.arguments();
+        String undo = reply.json().has("reset_id")
+                ? " Take it back with: sluice group undo " + group.arguments() + " --reset " + reply.number("reset_id")
+                : "";
         client.show(reply, "Done: " + effect(reply, mode, "skipped", "replayed") + "." + undo);
     }
 
@@ -73,7 +78,7 @@ final class Reset {
         } else if (otherGroup != null) {
             request.putObject("to").put("group", otherGroup);
         } else {
-            request.set("to", FieldFlag.jsonOrText(Objects.requireNonNullElse(time, "now")));
+            request.set("to", FieldFlag.moment(Objects.requireNonNullElse(time, "now")));
         }
         if (statuses != null) {
             statuses.forEach(request.putArray("statuses")::add);

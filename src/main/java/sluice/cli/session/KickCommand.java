@@ -27,8 +27,13 @@ public final class KickCommand implements Runnable {
     public void run() {
         Rest rest = client.rest();
         String path = "/clients/" + Rest.encode(clientId);
-        confirmation.require(() -> "This ends the session of " + Text.quote(clientId) + " and discards the "
-                + Format.count(rest.get(path).number("undelivered_cnt"), "message") + " waiting in it.");
+        confirmation.requireCounted(() -> {
+            long waiting = rest.get(path).number("undelivered_cnt");
+            return new Confirmation.Cost(
+                    waiting,
+                    "This ends the session of " + Text.quote(clientId) + " and discards the "
+                            + Format.count(waiting, "message") + " waiting in it.");
+        });
         client.show(rest.call("DELETE", path, null), "Kicked " + Text.quote(clientId) + ".");
     }
 }

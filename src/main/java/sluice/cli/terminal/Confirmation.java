@@ -5,6 +5,9 @@ import picocli.CommandLine.Option;
 
 /** The question that a destructive command asks first. */
 public final class Confirmation {
+    /** @param messages how many the command would take */
+    public record Cost(long messages, String sentence) {}
+
     private final Terminal terminal;
 
     @Option(
@@ -14,6 +17,22 @@ public final class Confirmation {
 
     Confirmation(Terminal terminal) {
         this.terminal = terminal;
+    }
+
+    /**
+     * Counts again after the answer, and asks again if the cost has risen. The second question covers further arrivals,
+     * since on a busy queue the count never holds still.
+     */
+    public void requireCounted(Supplier<Cost> count) {
+        if (force) {
+            return;
+        }
+        Cost shown = count.get();
+        require(shown::sentence);
+        Cost now = count.get();
+        if (now.messages() > shown.messages()) {
+            require(() -> "The count has risen. " + now.sentence() + " Any that join them before you answer go too.");
+        }
     }
 
     /** Returns only if the user agrees. The preview, which may cost a request, is not made under {@code --force}. */

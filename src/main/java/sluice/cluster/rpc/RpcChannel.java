@@ -14,11 +14,13 @@ import java.util.List;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import sluice.queue.delivery.Delivery;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
+import sluice.setting.Wording;
 
 /** What both ends of an RPC link have in common: frames, sent from any thread in the order given, and a heartbeat. */
 @SuppressWarnings("FutureReturnValueIgnored") // a failed write or close ends in channelInactive
@@ -43,7 +45,15 @@ abstract class RpcChannel extends SimpleChannelInboundHandler<ByteBuf> {
 
     record Deliveries(List<Delivery> deliveries) {}
 
-    record Refused(Refusal.Code code, String field, String message) {}
+    record Refused(
+            Refusal.Code code,
+            String field,
+            String message,
+            @Nullable Wording wording) {
+        Refusal toRefusal() {
+            return new Refusal(code, field, wording == null ? Wording.plain(message) : wording);
+        }
+    }
 
     private record Unsent(Frame frame, long number, Body body) {}
 

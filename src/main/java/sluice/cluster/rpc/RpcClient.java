@@ -26,7 +26,7 @@ final class RpcClient extends RpcChannel implements ShardPort {
                     reply.complete(Codec.<R>read(body, Codec.resultOf(request.getClass())));
                 } else {
                     Refused refused = Codec.read(body, Refused.class);
-                    reply.completeExceptionally(new Refusal(refused.code(), refused.field(), refused.message()));
+                    reply.completeExceptionally(refused.toRefusal());
                 }
             } catch (IOException e) {
                 reply.completeExceptionally(unreadable(e));

@@ -63,13 +63,14 @@ final class RpcHandler extends RpcChannel implements ConsumerRef.Receiver {
 
     private static Refused refused(Throwable failure) {
         if ((failure instanceof CompletionException ? failure.getCause() : failure) instanceof Refusal refusal) {
-            return new Refused(refusal.code(), refusal.field(), refusal.getMessage());
+            return new Refused(refusal.code(), refusal.field(), refusal.getMessage(), refusal.wording());
         }
         LOG.error("cluster_errand_failed", failure);
         return new Refused(
                 Refusal.Code.SERVICE_UNAVAILABLE,
                 "",
-                "An internal error occurred; the log of the shard's owner has it.");
+                "An internal error occurred; the log of the shard's owner has it.",
+                null);
     }
 
     @Override

@@ -30,19 +30,23 @@ public final class DeadLetterAdmin {
      * Which letters are meant: those with the given ids, else those with the given reason, else all.
      *
      * @param reason matches an error that contains it, or that is the same once ids and numbers are folded out
+     * @param untilMs letters that died after this time are left out
      */
     public record Choice(
-            @Nullable List<MessageId> ids, @Nullable String reason) {
-        public static final Choice ALL = new Choice(null, null);
+            @Nullable List<MessageId> ids,
+            @Nullable String reason,
+            @Nullable Long untilMs) {
+        public static final Choice ALL = new Choice(null, null, null);
 
-        DeadLetterOperations.Selection in(Queue queue) {
+        DeadLetterOperations.Selection in(Queue queue, ShardClock clock) {
             NavigableSet<Long> offsets = ids == null
                     ? null
                     : ids.stream()
                             .filter(id -> id.equals(queue.idOf(id.offset())))
                             .map(MessageId::offset)
                             .collect(Collectors.toCollection(TreeSet::new));
-            return new DeadLetterOperations.Selection(offsets, reason);
+            return new DeadLetterOperations.Selection(
+                    offsets, reason, untilMs == null ? Long.MAX_VALUE : clock.toShardTime(untilMs));
         }
     }
 
@@ -85,7 +89,8 @@ public final class DeadLetterAdmin {
         private Listing run(ShardState state) {
             Queue found = state.queues().get(queue);
             DeadLetterOperations operations = found.groups().get(group).deadLetters();
-            DeadLetterOperations.Slice page = operations.list(choice.in(found), fromOffset, limit);
+            DeadLetterOperations.Slice page =
+                    operations.list(choice.in(found, state.context().clock()), fromOffset, limit);
             return new Listing(
                     page.letters().stream()
                             .map(failure ->
@@ -127,7 +132,8 @@ public final class DeadLetterAdmin {
 
         private Step step(ShardState state, long from, long doneSoFar) {
             DeadLetterOperations operations = state.queues().group(queue, group).deadLetters();
-            DeadLetterOperations.Selection selection = choice.in(state.queues().get(queue));
+            DeadLetterOperations.Selection selection =
+                    choice.in(state.queues().get(queue), state.context().clock());
             DeadLetterOperations.Slice slice = switch (action) {
                 case COUNT -> operations.list(selection, from, Integer.MAX_VALUE);
                 case COUNT_REDRIVABLE -> operations.redrivable(selection, from);

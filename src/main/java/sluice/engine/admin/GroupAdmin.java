@@ -19,9 +19,11 @@ import sluice.queue.order.TenantBacklogs;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Resets;
 import sluice.queue.spec.GroupSpec;
+import sluice.queue.spec.Position;
 import sluice.queue.spec.ResetRequest;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 
 /** Creates, changes, resets and deletes groups. Settings are JSON as users write it; {@code actor} is for the audit log. */
@@ -94,26 +96,45 @@ public final class GroupAdmin {
 
     private record Counting(long sinceMs, @Nullable TenantBacklogs result) {}
 
-    private record Reset(String queue, String name, JsonNode json, String actor) implements StateRequest<Resets.Reset> {
+    /**
+     * @param id by which an undo names the reset; 0 if it changed nothing
+     * @param pin for a dry run, the fields that confine the request to the messages that were counted
+     */
+    public record ResetResult(
+            long skipped, long replayed, long id, @Nullable JsonNode pin) {}
+
+    private record Reset(String queue, String name, JsonNode json, String actor) implements StateRequest<ResetResult> {
         @Override
-        public Resets.Reset run(ShardState state) {
+        public ResetResult run(ShardState state) {
             Groups groups = state.queues().get(queue).groups();
             ResetRequest request = ResetRequest.parse(
                     json, state.queues().zone(), state.context().wallMs());
             Resets.Reset reset = groups.reset(name, request);
-            if (!request.dryRun()) {
-                ObjectNode result =
-                        Json.object().put("skipped", reset.skipped()).put("replayed", reset.replayed());
-                state.audit().add(actor, "reset", queue, name, Json.merge(json, result));
+            if (request.dryRun()) {
+                ObjectNode pin = Json.object()
+                        .put(
+                                "before",
+                                Math.min(
+                                        request.before(),
+                                        state.queues().get(queue).log().next()));
+                if (request.to() instanceof Position.Time) {
+                    pin.putObject("to").put("offset", groups.offsetOf(request.to()));
+                }
+                return new ResetResult(reset.skipped(), reset.replayed(), 0, pin);
             }
-            return reset;
+            ObjectNode result = Json.object().put("skipped", reset.skipped()).put("replayed", reset.replayed());
+            state.audit().add(actor, "reset", queue, name, Json.merge(json, result));
+            long id = reset.skipped() + reset.replayed() == 0
+                    ? 0
+                    : groups.get(name).resetId();
+            return new ResetResult(reset.skipped(), reset.replayed(), id, null);
         }
     }
 
-    private record Undo(String queue, String name, String actor) implements StateRequest<Resets.Undo> {
+    private record Undo(String queue, String name, String actor, long resetId) implements StateRequest<Resets.Undo> {
         @Override
         public Resets.Undo run(ShardState state) {
-            Resets.Undo undo = state.queues().group(queue, name).undo();
+            Resets.Undo undo = state.queues().group(queue, name).undo(resetId);
             ObjectNode result = Json.object().put("restored", undo.restored()).put("gone", undo.gone());
             state.audit().add(actor, "undo", queue, name, result);
             return undo;
@@ -183,13 +204,14 @@ public final class GroupAdmin {
         });
     }
 
-    /** @param json {@code to}, {@code mode}, {@code statuses} and {@code dry_run} */
-    public CompletableFuture<Resets.Reset> reset(String queue, String name, JsonNode json, String actor) {
+    /** @param json {@code to}, {@code mode}, {@code statuses}, {@code before} and {@code dry_run} */
+    public CompletableFuture<ResetResult> reset(String queue, String name, JsonNode json, String actor) {
         return shards.sendToQueue(queue, new Reset(queue, name, json, actor));
     }
 
-    public CompletableFuture<Resets.Undo> undo(String queue, String name, String actor) {
-        return shards.sendToQueue(queue, new Undo(queue, name, actor));
+    /** @param resetId the reset that is meant; 0 for whichever was the last */
+    public CompletableFuture<Resets.Undo> undo(String queue, String name, long resetId, String actor) {
+        return shards.sendToQueue(queue, new Undo(queue, name, actor, resetId));
     }
 
     static GroupSpec patched(String queue, GroupSpec before, JsonNode patch, Set<String> sinks) {
@@ -203,10 +225,7 @@ public final class GroupAdmin {
     public static void checkSink(GroupSpec spec, Set<String> sinks, String path) {
         if (spec.sink() != null && !sinks.contains(spec.sink())) {
             throw new Fields(Json.object(), path)
-                    .bad(
-                            "sink",
-                            "the config file has no sink " + Text.quote(spec.sink()) + "."
-                                    + Text.didYouMean(spec.sink(), sinks));
+                    .bad("sink", Problem.NO_SINK.with(Text.quote(spec.sink())).suggesting(spec.sink(), sinks));
         }
     }
 }

@@ -13,6 +13,7 @@ import sluice.queue.pacing.LimitUsage;
 import sluice.queue.pacing.SharedLimits;
 import sluice.queue.spec.RateLimit;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 
@@ -77,8 +78,8 @@ public final class LimitAdmin {
             }
             List<String> groups = catalog.groupsByLimit().get(name);
             if (groups != null) {
-                throw Refusal.badRequest("The rate limit " + Text.quote(name) + " is in use by "
-                        + Text.cut(String.join(", ", groups), 300) + ". Take it out of their rate_limit first.");
+                throw Refusal.badRequest(
+                        Problem.RATE_LIMIT_IN_USE.with(Text.quote(name), Text.cut(String.join(", ", groups), 300)));
             }
             return shards.send(Shards.FIRST, new Delete(name, actor));
         });

@@ -1,10 +1,12 @@
 package sluice.engine.admin;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.ShardRequest;
@@ -72,10 +74,12 @@ public final class Previews {
         }
     }
 
-    private record Purge(String name, boolean finishedOnly) implements StateRequest<Losses> {
+    private record Purge(
+            String name, boolean finishedOnly, @Nullable Long before) implements StateRequest<Losses> {
         @Override
         public Losses run(ShardState state) {
-            return Losses.ofPurge(state.queues().get(name), finishedOnly);
+            return Losses.ofPurge(
+                    state.queues().get(name), Objects.requireNonNullElse(before, Long.MAX_VALUE), finishedOnly);
         }
     }
 
@@ -113,8 +117,8 @@ public final class Previews {
                 .thenApply(parts -> parts.stream().reduce(Losses.NONE, Losses::plus));
     }
 
-    public CompletableFuture<Losses> purge(String name, boolean finishedOnly) {
-        return shards.sendToQueue(name, new Purge(name, finishedOnly));
+    public CompletableFuture<Losses> purge(String name, boolean finishedOnly, long before) {
+        return shards.sendToQueue(name, new Purge(name, finishedOnly, before));
     }
 
     public CompletableFuture<Losses> deletion(String name) {

@@ -1,7 +1,9 @@
 package sluice.engine.admin;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.rpc.CatalogChange;
 import sluice.engine.rpc.CatalogController;
 import sluice.engine.rpc.LocalShard;
@@ -48,13 +50,17 @@ public final class QueueAdmin {
         }
     }
 
-    /** Works in slices at the queue's shard. */
-    private record Purge(String name, boolean finishedOnly, String actor) implements ShardRequest<Long> {
+    /** Works in slices at the queue's shard, on the offsets below the limit. */
+    private record Purge(
+            String name,
+            boolean finishedOnly,
+            String actor,
+            @Nullable Long limit) implements ShardRequest<Long> {
         private record Step(long beforeOffset, long removed, boolean done, Store store) {}
 
         @Override
         public CompletableFuture<Long> handle(LocalShard shard) {
-            return from(shard, Long.MAX_VALUE, 0);
+            return from(shard, Objects.requireNonNullElse(limit, Long.MAX_VALUE), 0);
         }
 
         private CompletableFuture<Long> from(LocalShard shard, long beforeOffset, long removed) {
@@ -122,9 +128,9 @@ public final class QueueAdmin {
         return controller.change(name, new Delete(name, actor));
     }
 
-    /** Removes what the queue holds now, or only what every group has finished. Gives how many, once the disk is free. */
-    public CompletableFuture<Long> purge(String name, boolean finishedOnly, String actor) {
-        return shards.sendToQueue(name, new Purge(name, finishedOnly, actor));
+    /** Removes what the queue holds below an offset, or only what every group has finished. Gives how many, once the disk is free. */
+    public CompletableFuture<Long> purge(String name, boolean finishedOnly, long before, String actor) {
+        return shards.sendToQueue(name, new Purge(name, finishedOnly, actor, before));
     }
 
     public CompletableFuture<QueueSnapshot> snapshot(String name) {

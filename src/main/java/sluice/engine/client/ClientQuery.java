@@ -2,13 +2,14 @@ package sluice.engine.client;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import sluice.session.ConnectionInfo;
 
 /**
  * Which clients to list. A filter that is null or empty lets all through.
  *
- * @param likeClientId a part of the client id
+ * @param likeClientId a part of the client id, in any case
  * @param protocolLevel 3, 4 or 5
  * @param page from 1
  */
@@ -38,12 +39,16 @@ public record ClientQuery(
     boolean matches(String clientId, ConnectionInfo connectionInfo, boolean isConnected) {
         return (clientIds.isEmpty() || clientIds.contains(clientId))
                 && (usernames.isEmpty() || usernames.contains(connectionInfo.username()))
-                && (likeClientId == null || clientId.contains(likeClientId))
-                && (likeUsername == null || connectionInfo.username().contains(likeUsername))
+                && (likeClientId == null || holds(clientId, likeClientId))
+                && (likeUsername == null || holds(connectionInfo.username(), likeUsername))
                 && (ipAddress == null || ipAddress.equals(connectionInfo.host()))
                 && (connected == null || connected == isConnected)
                 && (protocolLevel == null || protocolLevel == connectionInfo.protocolLevel())
                 && (cleanStart == null || cleanStart == connectionInfo.cleanStart());
+    }
+
+    private static boolean holds(String text, String part) {
+        return text.toLowerCase(Locale.ROOT).contains(part.strip().toLowerCase(Locale.ROOT));
     }
 
     long skipped() {

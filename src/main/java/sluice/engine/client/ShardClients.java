@@ -20,6 +20,7 @@ import sluice.session.SessionSettings;
 import sluice.session.Subscription;
 import sluice.session.stored.StoredSession;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 
@@ -97,8 +98,7 @@ public final class ShardClients {
     }
 
     static Refusal unknown(String clientId) {
-        return Refusal.notFound("There is no client or session " + Text.quote(clientId)
-                + ". To see why one has gone, run sluice disconnects.");
+        return Refusal.notFound(Problem.NO_CLIENT.with(Text.quote(clientId)));
     }
 
     BrokerStats stats(Catalog catalog) {

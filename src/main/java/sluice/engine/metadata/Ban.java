@@ -6,6 +6,7 @@ import java.net.InetAddress;
 import sluice.message.MessageLimits;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 import sluice.setting.Times;
 import sluice.setting.Units;
@@ -31,15 +32,14 @@ public record Ban(Target target, String by, String reason, long atMs, long until
          */
         public static Target parse(As as, String who) {
             if (who.isEmpty() || who.length() > MessageLimits.MAX_NAME_CHARS) {
-                throw new IllegalArgumentException("must have 1 to " + MessageLimits.MAX_NAME_CHARS + " characters.");
+                throw Problem.BAD_LENGTH.exception(MessageLimits.MAX_NAME_CHARS);
             }
             if (as != As.PEERHOST) {
                 return new Target(as, who);
             }
             InetAddress address = NetUtil.createInetAddressFromIpAddressString(who);
             if (address == null) {
-                throw new IllegalArgumentException(Text.quote(who)
-                        + " is not an IP address, such as 203.0.113.7. For a range, write an access rule.");
+                throw Problem.NOT_AN_ADDRESS.exception(Text.quote(who));
             }
             return new Target(as, NetUtil.toAddressString(address));
         }

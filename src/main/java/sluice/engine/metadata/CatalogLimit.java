@@ -1,5 +1,6 @@
 package sluice.engine.metadata;
 
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 
 /** How many queues and groups fit in the heap. It refuses only new ones, so stored data opens with any heap. */
@@ -19,8 +20,7 @@ public record CatalogLimit(long heapBytes) {
         if (added > 0 && total > heapBytes / HEAP_BYTES_EACH) {
             throw new Refusal(
                     Refusal.Code.MAX_QUEUE_COUNT_REACHED,
-                    "There would be " + total + " queues and groups, but a heap of " + (heapBytes >> 20) + " MB holds "
-                            + heapBytes / HEAP_BYTES_EACH + ". Delete some, or raise -Xmx in JAVA_OPTS.");
+                    Problem.HEAP_TOO_SMALL.with(total, heapBytes >> 20, heapBytes / HEAP_BYTES_EACH));
         }
     }
 }

@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.runtime.Scheduler;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 
 /** Where one shard is at present. While it has no owner, what is sent to it waits, in order. Safe on any thread. */
@@ -120,9 +121,7 @@ public final class ShardProxy implements ShardPort {
             }
             throw ownerlessMs() > 0
                     ? unavailable()
-                    : new Refusal(
-                            Refusal.Code.SERVICE_UNAVAILABLE,
-                            "Shard " + shard + " did not answer within " + ms / 1000 + " s.");
+                    : new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, Problem.SHARD_SILENT.with(shard, ms / 1000));
         });
     }
 
@@ -205,9 +204,7 @@ public final class ShardProxy implements ShardPort {
     private synchronized Refusal unavailable() {
         return closed
                 ? Refusal.stopping()
-                : new Refusal(
-                        Refusal.Code.SERVICE_UNAVAILABLE,
-                        "Shard " + shard + " has no owner that this node can reach. See: sluice cluster");
+                : new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, Problem.SHARD_WITHOUT_OWNER.with(shard));
     }
 
     /** Nothing waits from now on. */

@@ -19,6 +19,7 @@ import sluice.engine.state.ShardState;
 import sluice.memory.ConsumerAccounts;
 import sluice.record.ShardClock;
 import sluice.record.ShardContext;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.ThrottledLog;
 import sluice.setting.Units;
@@ -424,7 +425,7 @@ public final class Shard {
     }
 
     public static Refusal overloaded() {
-        return new Refusal(Refusal.Code.TOO_MANY_REQUESTS, "The server is overloaded. Try again.");
+        return new Refusal(Refusal.Code.TOO_MANY_REQUESTS, Problem.OVERLOADED.with());
     }
 
     /** A server without its shard would accept connections and answer nothing. */

@@ -13,6 +13,7 @@ import sluice.record.ByteWriter;
 import sluice.record.Kind;
 import sluice.record.ShardContext;
 import sluice.record.ShardId;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 
 /** The bans, which the first shard stores. One that has ended counts for nothing, and is deleted with the next change. */
@@ -53,9 +54,7 @@ public final class Bans {
     /** @throws Refusal if there is one on that target already, or no room for another */
     public void add(Ban ban) {
         if (isInForce(bans.get(ban.target()))) {
-            throw new Refusal(
-                    Refusal.Code.ALREADY_EXISTS,
-                    "The " + ban.target() + " is banned already. To change the ban, remove it first.");
+            throw new Refusal(Refusal.Code.ALREADY_EXISTS, Problem.BANNED_ALREADY.with(ban.target()));
         }
         IntSummaryStatistics chars =
                 inForce().mapToInt(each -> each.target().who().length()).summaryStatistics();
@@ -80,7 +79,7 @@ public final class Bans {
     /** @throws Refusal if there is none */
     public void remove(Ban.Target target) {
         if (!isInForce(bans.get(target))) {
-            throw Refusal.notFound("The " + target + " is not banned. See: sluice ban ls");
+            throw Refusal.notFound(Problem.NOT_BANNED.with(target));
         }
         delete(target);
         deleteEnded();

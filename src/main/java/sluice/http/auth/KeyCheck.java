@@ -15,6 +15,7 @@ import sluice.auth.ApiKeys;
 import sluice.auth.FailedLogins;
 import sluice.http.rest.Access;
 import sluice.http.rest.ApiError;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 
 /** Finds the API key of a request, and holds off an address that keeps guessing. */
@@ -106,9 +107,7 @@ public final class KeyCheck {
         long blockedMs = failures.blockedForMs(host, keyName);
         if (blockedMs > 0) {
             throw new Refusal(
-                    Refusal.Code.TOO_MANY_REQUESTS,
-                    "Too many wrong API keys have come from " + host + ". Try again in " + (blockedMs / 1000 + 1)
-                            + "s.");
+                    Refusal.Code.TOO_MANY_REQUESTS, Problem.TOO_MANY_WRONG_KEYS.with(host, blockedMs / 1000 + 1));
         }
         return host;
     }

@@ -4,6 +4,7 @@ import java.util.List;
 import sluice.auth.ApiKey;
 import sluice.auth.Role;
 import sluice.setting.Fields;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 
 /** Who may call a route: the roles, and the scope that a key limited to scopes must have. */
@@ -39,11 +40,10 @@ public enum Access {
         if (!roles.contains(key.role())) {
             throw new Refusal(
                     Refusal.Code.FORBIDDEN,
-                    "This key has the role " + Fields.word(key.role()) + ", and the route needs "
-                            + String.join(" or ", roleNames()) + ".");
+                    Problem.ROLE_TOO_LOW.with(Fields.word(key.role()), String.join(" or ", roleNames())));
         }
         if (!key.hasScope(scope)) {
-            throw new Refusal(Refusal.Code.FORBIDDEN, "This key lacks the scope " + scope + ", which the route needs.");
+            throw new Refusal(Refusal.Code.FORBIDDEN, Problem.SCOPE_MISSING.with(scope));
         }
     }
 }

@@ -6,6 +6,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
+import sluice.setting.Wording;
 
 /** A failed request, as a status and EMQX's error body. */
 public final class ApiError extends RuntimeException {
@@ -15,6 +16,10 @@ public final class ApiError extends RuntimeException {
     static final Schema SCHEMA = Schema.object()
             .required("code", Schema.TEXT.about("Such as BAD_REQUEST or NOT_FOUND"))
             .required("message", Schema.TEXT.about("The cause"))
+            .field("problem", Schema.TEXT.about("What exactly is wrong, such as no_queue, where the cause has a code"))
+            .field("values", Schema.MAP.about("The values in the problem's sentence, by name"))
+            .field("message_zh", Schema.TEXT.about("With a problem, the message in Chinese"))
+            .field("field", Schema.TEXT.about("The dotted path of the field at fault"))
             .field("reason_code", Schema.INTEGER.about("On the publish routes, MQTT's code for the cause"));
 
     private final int status;
@@ -38,10 +43,22 @@ public final class ApiError extends RuntimeException {
             String code = refusal.code() == Refusal.Code.FORBIDDEN
                     ? "UNAUTHORIZED_ROLE"
                     : refusal.code().name();
-            return new ApiError(status(refusal.code()), code, refusal.getMessage());
+            return new ApiError(status(refusal.code()), code, refusal.getMessage()).describing(refusal);
         }
         LOG.error("http_request_failed", failure);
         return new ApiError(500, "INTERNAL_ERROR", "An internal error occurred; the server's log has it.");
+    }
+
+    private ApiError describing(Refusal refusal) {
+        Wording wording = refusal.wording();
+        if (!wording.problem().isEmpty()) {
+            body.put("problem", wording.problem()).put("message_zh", wording.chinese());
+            wording.values().forEach(body.putObject("values")::put);
+        }
+        if (!refusal.field().isEmpty()) {
+            body.put("field", refusal.field());
+        }
+        return this;
     }
 
     private static int status(Refusal.Code code) {

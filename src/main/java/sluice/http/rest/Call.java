@@ -29,6 +29,9 @@ public final class Call {
     public static final Schema DRY_RUN =
             Schema.object().field("dry_run", Schema.BOOLEAN.about("Say what would happen, and change nothing"));
 
+    public static final Schema PIN =
+            Schema.MAP.about("In a dry run: fields to add to the body, so that the call takes only what was counted");
+
     /** A page of 2MB, and the message that takes it past that. */
     private static final long SEARCH_BYTES = 3 << 20;
 

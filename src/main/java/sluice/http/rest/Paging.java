@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.engine.rpc.Partial;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 
 /** Lists, as {@code {data, meta}}, and the opaque cursors that lead from one page to the next. */
@@ -54,7 +55,7 @@ public final class Paging {
                 return place;
             }
         }
-        throw query.bad("cursor", Text.quote(cursor) + " is not from this list. Pass meta.cursor of the page before.");
+        throw query.bad("cursor", Problem.BAD_CURSOR.with(Text.quote(cursor)));
     }
 
     public static long number(Fields query, long first) {

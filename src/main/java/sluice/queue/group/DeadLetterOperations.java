@@ -21,10 +21,15 @@ public final class DeadLetterOperations {
      * Which letters are meant: those at the given offsets, else those with the given reason, else all.
      *
      * @param reason matches an error that contains it, or that is the same once ids and numbers are folded out
+     * @param untilMs letters that died after this shard time are left out
      */
     public record Selection(
-            @Nullable NavigableSet<Long> offsets, @Nullable String reason) {
+            @Nullable NavigableSet<Long> offsets, @Nullable String reason, long untilMs) {
         public static final Selection ALL = new Selection(null, null);
+
+        public Selection(@Nullable NavigableSet<Long> offsets, @Nullable String reason) {
+            this(offsets, reason, Long.MAX_VALUE);
+        }
 
         Predicate<String> errors() {
             if (reason == null) {
@@ -70,7 +75,7 @@ public final class DeadLetterOperations {
             Failure letter = group.dead.get(offset);
             if (letter != null) {
                 bytes += requireNonNull(letter.copy()).message().weight();
-                if (wanted.test(letter.lastError())) {
+                if (letter.atMs() <= selection.untilMs() && wanted.test(letter.lastError())) {
                     letters.add(letter);
                 }
             }

@@ -34,6 +34,7 @@ import sluice.queue.spec.QueueSpec;
 import sluice.record.Kind;
 import sluice.record.ShardContext;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 import sluice.setting.Units;
@@ -269,16 +270,25 @@ public final class Group {
         Resets.Reset reset = resets.apply(plan, state.context.nowMs());
         if (plan.statuses().isEmpty()) {
             // An ack that is already on its way must not finish a message that was asked for again.
-            state.leases.liveIn(plan.replayFrom(), Long.MAX_VALUE).forEach(state.leases::revoke);
+            state.leases
+                    .liveIn(Math.min(plan.replayFrom(), plan.replayBefore()), plan.replayBefore())
+                    .forEach(state.leases::revoke);
         }
         startOver(reset.replayed() > 0);
         return reset;
     }
 
-    public Resets.Undo undo() {
+    public long resetId() {
+        return resets.id();
+    }
+
+    /** @param resetId the reset that is meant; 0 for whichever was the last */
+    public Resets.Undo undo(long resetId) {
         if (!resets.undoable()) {
-            throw Refusal.badRequest("Group " + Text.quote(state.spec.name())
-                    + " has no reset to undo. Only the last one can be undone, once.");
+            throw Refusal.badRequest(Problem.NOTHING_TO_UNDO.with(Text.quote(state.spec.name())));
+        }
+        if (resetId != 0 && resetId != resets.id()) {
+            throw Refusal.badRequest(Problem.RESET_REPLACED.with(Text.quote(state.spec.name())));
         }
         Resets.Undo undo = resets.undo();
         startOver(undo.restored() > 0);

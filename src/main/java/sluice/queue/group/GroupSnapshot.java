@@ -20,6 +20,7 @@ import sluice.setting.Units;
  * @param oldestKey of that same message
  * @param inflightLimit the limit now in force, whether set or found
  * @param breaker null if the group has none
+ * @param resetId of the reset that an undo would take back
  */
 public record GroupSnapshot(
         int id,
@@ -41,7 +42,8 @@ public record GroupSnapshot(
         List<ConsumerView> consumers,
         Activity.Counts activity,
         GroupSpec ownSpec,
-        List<AppliedCure> cures) {
+        List<AppliedCure> cures,
+        long resetId) {
 
     /**
      * @param concurrency how many messages it seems to work on at once

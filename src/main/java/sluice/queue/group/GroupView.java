@@ -60,7 +60,8 @@ public final class GroupView {
                         .toList(),
                 group.activity.counts(),
                 group.ownSpec,
-                group.overrides.all());
+                group.overrides.all(),
+                resets.id());
     }
 
     private GroupSnapshot.Ordering ordering() {

@@ -11,8 +11,10 @@ import sluice.record.Kind;
 import sluice.record.Records;
 import sluice.record.ShardContext;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
+import sluice.setting.Wording;
 
 /** The shared rate limits, which the first shard stores and grants permits of. In any other shard there are none. */
 public final class SharedLimits {
@@ -37,7 +39,7 @@ public final class SharedLimits {
     }
 
     public static Refusal noSuchLimit(String name, Collection<String> existing) {
-        return Refusal.notFound("There is no rate limit " + Text.quote(name) + "." + Text.didYouMean(name, existing));
+        return Refusal.notFound(Problem.NO_RATE_LIMIT.with(Text.quote(name)).suggesting(name, existing));
     }
 
     /** @throws Refusal if a server with that many limits may not have another of this name */
@@ -45,14 +47,13 @@ public final class SharedLimits {
         try {
             Names.check(name);
         } catch (IllegalArgumentException e) {
-            throw Refusal.badField(path, String.valueOf(e.getMessage()));
+            throw Refusal.badField(path, Wording.of(e));
         }
         if (name.equalsIgnoreCase("none")) {
             throw Refusal.badField(path, "cannot be none, which in a group's rate_limit means no shared limit.");
         }
         if (existing >= MAX_LIMITS) {
-            throw Refusal.badField(
-                    path, "there are already " + MAX_LIMITS + " shared limits, the most. Delete one first.");
+            throw Refusal.badField(path, Problem.TOO_MANY_RATE_LIMITS.with(MAX_LIMITS));
         }
     }
 

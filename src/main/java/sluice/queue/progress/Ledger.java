@@ -26,6 +26,9 @@ final class Ledger {
     long reprievedAtMs;
     boolean undoable;
 
+    /** Names the last reset, so that an undo can say which one it means. */
+    long resetId;
+
     /** Nothing unfinished expires before this time. */
     long earliestExpiryMs;
 
@@ -75,7 +78,7 @@ final class Ledger {
         for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) {
             out.putVar(lagByPriority[priority]);
         }
-        return out.toBytes();
+        return out.putVar(resetId).toBytes();
     }
 
     void load(byte[] stored) {
@@ -94,5 +97,6 @@ final class Ledger {
         for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT && in.hasMore(); priority++) {
             lagByPriority[priority] = in.getVar();
         }
+        resetId = in.hasMore() ? in.getVar() : 0;
     }
 }

@@ -25,9 +25,11 @@ public final class Resets {
      * @param skipBefore unfinished messages below this offset are skipped
      * @param finishedBy if given, only those that this group has finished
      * @param replayFrom finished messages from this offset on are replayed
+     * @param replayBefore and below this one
      * @param statuses if any, only messages with one of these
      */
-    public record Plan(long skipBefore, @Nullable Progress finishedBy, long replayFrom, Set<Status> statuses) {}
+    public record Plan(
+            long skipBefore, @Nullable Progress finishedBy, long replayFrom, long replayBefore, Set<Status> statuses) {}
 
     private final MessageLog log;
     private final Progress progress;
@@ -43,6 +45,11 @@ public final class Resets {
 
     public boolean undoable() {
         return progress.ledger.undoable;
+    }
+
+    /** Of the reset that an undo would take back; 0 if there is none. */
+    public long id() {
+        return undoable() ? progress.ledger.resetId : 0;
     }
 
     public Reset preview(Plan plan) {
@@ -63,6 +70,8 @@ public final class Resets {
         }
         undo.clear();
         progress.ledger.undoable = true;
+        // From the clock, so that a group which is deleted and made again repeats no id.
+        progress.ledger.resetId = Math.max(nowMs, progress.ledger.resetId + 1);
         boolean reprieve = plan.statuses().contains(Status.EXPIRED);
         progress.ledger.reprievedAtMs = reprieve ? nowMs : progress.ledger.reprievedAtMs;
         for (long number : pageNumbers()) {
@@ -144,7 +153,7 @@ public final class Resets {
             }
         }
         slots.and(log.held(number));
-        slots.and(Page.slots(number, Math.min(plan.replayFrom(), log.next()), log.next()));
+        slots.and(Page.slots(number, Math.min(plan.replayFrom(), plan.replayBefore()), plan.replayBefore()));
         return slots;
     }
 }

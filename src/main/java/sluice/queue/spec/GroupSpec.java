@@ -18,6 +18,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 import sluice.setting.Units;
 
@@ -306,9 +307,7 @@ public record GroupSpec(
         if (retry.backoff() instanceof RetryPolicy.Exponential backoff
                 && backoff.initialMs() > backoff.maxMs()
                 && written.at("/retry/backoff").hasNonNull("initial")) {
-            throw in.bad(
-                    "retry.backoff.initial",
-                    "is above retry.backoff.max, " + Units.duration(backoff.maxMs()) + ". Raise that too.");
+            throw in.bad("retry.backoff.initial", Problem.BACKOFF_ABOVE_MAX.with(Units.duration(backoff.maxMs())));
         }
         return this;
     }
@@ -334,8 +333,10 @@ public record GroupSpec(
             throw new Fields(Json.object(), path)
                     .bad(
                             "rate_limit.shared",
-                            "there is no rate limit " + Text.quote(limit) + "." + Text.didYouMean(limit, limits)
-                                    + " Define it under rate_limits, or with: sluice limit set");
+                            Problem.UNKNOWN_SHARED_LIMIT
+                                    .with(Text.quote(limit))
+                                    .suggesting(limit, limits)
+                                    .then(Problem.DEFINE_RATE_LIMIT.with()));
         }
     }
 

@@ -6,6 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Units;
 
@@ -77,7 +78,7 @@ public record MqSettings(
     private static long duration(Fields in, String field, String fallback, ObjectNode written) {
         long ms = in.durationMs(field, Units.durationMs(fallback), 1);
         if (ms > MAX_DURATION_MS) {
-            throw in.bad(field, "must be at most " + MAX_DURATION_MS + "ms, about 49 days.");
+            throw in.bad(field, Problem.TOO_HIGH.with(MAX_DURATION_MS + "ms (49d)"));
         }
         written.set(field, in.has(field) ? in.raw(field) : written.textNode(fallback));
         return ms;
@@ -127,19 +128,17 @@ public record MqSettings(
     /** @throws Refusal if these settings cannot hold while the server has that many queues */
     public void checkFits(int queues) {
         if (!enabled && queues > 0) {
-            throw Refusal.badField("enable", "cannot be false while there are queues. Delete them first.");
+            throw Refusal.badField("enable", Problem.QUEUES_IN_USE.with());
         }
     }
 
     /** @throws Refusal if a server with that many queues may not have another */
     public void checkRoomBeside(int queues) {
         if (!enabled) {
-            throw new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, "Queues are turned off. Set mq.enable to true.");
+            throw new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, Problem.QUEUES_OFF.with());
         }
         if (queues >= maxQueueCount) {
-            throw new Refusal(
-                    Refusal.Code.MAX_QUEUE_COUNT_REACHED,
-                    "There are already " + queues + " queues. Delete one, or raise mq.max_queue_count.");
+            throw new Refusal(Refusal.Code.MAX_QUEUE_COUNT_REACHED, Problem.TOO_MANY_QUEUES.with(queues));
         }
     }
 }

@@ -1,6 +1,7 @@
 package sluice.queue.spec;
 
 import java.util.regex.Pattern;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 
 /** The rule for the names of queues and groups. */
@@ -13,8 +14,7 @@ public final class Names {
 
     static String checkShareName(String name) {
         if (!SHARE_NAME.matcher(name).matches()) {
-            throw new IllegalArgumentException(
-                    Text.quote(name) + " is not a share name: it must be one topic level, without + or #.");
+            throw Problem.NOT_A_SHARE_NAME.exception(Text.quote(name));
         }
         return name;
     }
@@ -26,9 +26,7 @@ public final class Names {
     /** @throws IllegalArgumentException if it is not a name */
     public static String check(String name) {
         if (!isName(name)) {
-            throw new IllegalArgumentException(Text.quote(name)
-                    + " is not a valid name. Start with an ASCII letter or digit, and go on with up to 254 letters,"
-                    + " digits, _, - or dots.");
+            throw Problem.NOT_A_NAME.exception(Text.quote(name));
         }
         return name;
     }

@@ -21,6 +21,7 @@ import sluice.expr.Expression;
 import sluice.message.TopicFilter;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 import sluice.setting.Units;
 
@@ -370,13 +371,11 @@ public record QueueSpec(
     static TopicFilter queueFilter(String text) {
         if (!text.equals(UNMATCHED_FILTER)
                 && Stream.of("$queue/", "$share/", "$sluice/", "$SYS/").anyMatch(text::startsWith)) {
-            throw new IllegalArgumentException(
-                    Text.quote(text) + " would match nothing. Give the filter of the topics that devices publish to.");
+            throw Problem.FILTER_MATCHES_NOTHING.exception(Text.quote(text));
         }
         TopicFilter filter = TopicFilter.parse(text);
         if (text.chars().anyMatch(Character::isISOControl)) {
-            throw new IllegalArgumentException(
-                    Text.quote(text) + " holds a control character, such as a script's line end.");
+            throw Problem.CONTROL_CHARACTER.exception(Text.quote(text));
         }
         return filter;
     }

@@ -10,6 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Units;
 
 /** The most that a group hands out: a rate of its own, a shared limit, or both. A shared limit is itself only a rate. */
@@ -104,13 +105,10 @@ public record RateLimit(
     @Override
     public void check(Fields written) {
         if (givenRate == null && shared == null) {
-            throw written.bad("rate", "is required: messages a second, such as 100 or 0.5.");
+            throw written.bad("rate", Problem.RATE_REQUIRED.with());
         }
         if (algorithm == Algorithm.SLIDING_WINDOW && perWindow() < 1) {
-            throw written.bad(
-                    "window",
-                    "is too short to hold one message at that rate. Make it at least "
-                            + Units.duration((long) Math.ceil(1000 / rate())) + ".");
+            throw written.bad("window", Problem.WINDOW_TOO_SHORT.with(Units.duration((long) Math.ceil(1000 / rate()))));
         }
     }
 

@@ -7,9 +7,13 @@ import java.util.Set;
 import sluice.queue.mark.Status;
 import sluice.setting.Fields;
 import sluice.setting.Text;
+import sluice.setting.Units;
 
-/** @param statuses those to replay; empty for every finished message */
-public record ResetRequest(Position to, Mode mode, Set<Status> statuses, boolean dryRun) {
+/**
+ * @param statuses those to replay; empty for every finished message
+ * @param before messages from this offset on are left alone
+ */
+public record ResetRequest(Position to, Mode mode, Set<Status> statuses, long before, boolean dryRun) {
     public enum Mode {
         SKIP,
         REPLAY,
@@ -25,6 +29,7 @@ public record ResetRequest(Position to, Mode mode, Set<Status> statuses, boolean
                 Position.parse(in, "to", zone, nowMs),
                 in.choice("mode", Mode.BOTH),
                 Set.copyOf(in.list("statuses", ResetRequest::replayable)),
+                in.integer("before", Units.INFINITE, 0, Units.INFINITE),
                 in.bool("dry_run", false));
         in.finish();
         if (request.mode == Mode.SKIP && !request.statuses.isEmpty()) {

@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.util.List;
 import java.util.random.RandomGenerator;
 import sluice.setting.Fields;
+import sluice.setting.Problem;
 import sluice.setting.Units;
 
 /** When a failed message is tried again, and when it is given up. */
@@ -145,7 +146,7 @@ public record RetryPolicy(
     private static Backoff listed(Fields in) {
         JsonNode steps = in.raw("backoff");
         if (steps.isEmpty() || steps.size() > MAX_STEPS) {
-            throw in.bad("backoff", "a list needs from 1 to " + MAX_STEPS + " durations.");
+            throw in.bad("backoff", Problem.BACKOFF_STEPS.with(MAX_STEPS));
         }
         return new Listed(in.list("backoff", Units::durationMs));
     }

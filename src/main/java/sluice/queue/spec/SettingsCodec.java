@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.expr.Expression;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 import sluice.setting.Units;
 
@@ -117,7 +118,7 @@ final class SettingsCodec {
 
     private static long atMost(Fields in, String name, long value, long max, String spelt) {
         if (value > max) {
-            throw in.bad(name, "must be at most " + spelt + ".");
+            throw in.bad(name, Problem.TOO_HIGH.with(spelt));
         }
         return value;
     }
@@ -164,12 +165,12 @@ final class SettingsCodec {
     private static Map<String, Integer> integersByName(Fields parent, String field, long min, long max) {
         Fields in = parent.object(field);
         if (in.names().size() > MAX_NAMES) {
-            throw parent.bad(field, "may hold at most " + MAX_NAMES + " names.");
+            throw parent.bad(field, Problem.TOO_MANY_NAMES.with(MAX_NAMES));
         }
         Map<String, Integer> values = new TreeMap<>();
         for (String name : in.names()) {
             if (name.length() > MAX_NAME_CHARS) {
-                throw parent.bad(field, Text.quote(name) + " is longer than " + MAX_NAME_CHARS + " characters.");
+                throw parent.bad(field, Problem.NAME_TOO_LONG.with(Text.quote(name), MAX_NAME_CHARS));
             }
             if (in.has(name)) {
                 values.put(name, (int) in.integer(name, 0, min, Math.min(max, Integer.MAX_VALUE)));

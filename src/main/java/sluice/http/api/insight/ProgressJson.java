@@ -64,6 +64,7 @@ final class ProgressJson {
             .fields(INTEGER, "consumers", "dead_letters")
             .field("breaker", Schema.words("closed", "open", "half_open", "off"))
             .fields(BOOLEAN, "paused", "undoable")
+            .field("reset_id", INTEGER.orNull().about("The reset that an undo would take back"))
             .field(
                     "totals",
                     Schema.object()

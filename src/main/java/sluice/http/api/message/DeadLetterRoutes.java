@@ -24,6 +24,7 @@ import sluice.queue.delivery.MessageId;
 import sluice.queue.progress.Failure;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 import sluice.setting.Times;
@@ -41,7 +42,8 @@ public final class DeadLetterRoutes {
             .field("ids", Schema.TEXT.list())
             .field("reason", REASON)
             .field("all", Schema.BOOLEAN)
-            .about("Exactly one of the three, here or in the query");
+            .field("until", Schema.TIME.about("Leave out letters that died later"))
+            .about("Exactly one of ids, reason and all, here or in the query");
     private static final Schema CHOICE_IN_QUERY =
             Call.DRY_RUN.field("ids", IDS).field("reason", REASON).field("all", Schema.BOOLEAN);
     private static final Schema LETTER = PullRoutes.ENVELOPE
@@ -108,7 +110,9 @@ public final class DeadLetterRoutes {
                                 call -> change(call, letters::redrive, "redriven"))
                         .withQuery(CHOICE_IN_QUERY)
                         .takes(CHOICE)
-                        .gives(Schema.object().required("redriven", Schema.INTEGER)),
+                        .gives(Schema.object()
+                                .required("redriven", Schema.INTEGER)
+                                .field("pin", Call.PIN)),
                 Route.post(
                                 dead + "/import",
                                 "Deliver up to 1,000 listed dead letters again, as edited",
@@ -120,13 +124,15 @@ public final class DeadLetterRoutes {
                 Route.delete(dead, "Delete dead letters", call -> change(call, letters::delete, "deleted"))
                         .withQuery(CHOICE_IN_QUERY)
                         .takes(CHOICE)
-                        .gives(Schema.object().required("deleted", Schema.INTEGER)));
+                        .gives(Schema.object()
+                                .required("deleted", Schema.INTEGER)
+                                .field("pin", Call.PIN)));
     }
 
     private Future<Reply> list(Call call) {
         Fields query = call.query();
         String queue = call.queueName(engine.catalog());
-        DeadLetterAdmin.Choice choice = selectors(query) == 0 ? DeadLetterAdmin.Choice.ALL : choice(query);
+        DeadLetterAdmin.Choice choice = selectors(query) == 0 ? DeadLetterAdmin.Choice.ALL : choice(query, null);
         long from = Paging.number(query, 0);
         int limit = Paging.limit(query);
         return call.answerSearch(
@@ -144,15 +150,22 @@ public final class DeadLetterRoutes {
     private Future<Reply> change(Call call, Change change, String counted) {
         Fields body = call.fields();
         long inBody = selectors(body);
+        Long untilMs = time(body, "until");
         body.finish();
         if (inBody > 0 && selectors(call.query()) > 0) {
             throw Refusal.badRequest("Choose the dead letters in the body or in the query, not in both.");
         }
-        DeadLetterAdmin.Choice choice = choice(inBody > 0 ? body : call.query());
+        DeadLetterAdmin.Choice choice = choice(inBody > 0 ? body : call.query(), untilMs);
+        ObjectNode pin = Json.object()
+                .put(
+                        "until",
+                        Times.format(untilMs == null ? engine.settings().clock().millis() : untilMs));
         String queue = call.queueName(engine.catalog());
         return call.answerWhenDone(
                 change.apply(queue, call.groupName(), choice, call.dryRun(), call.actor()),
-                count -> Json.object().put(counted, count));
+                count -> call.dryRun()
+                        ? Json.object().put(counted, count).set("pin", pin)
+                        : Json.object().put(counted, count));
     }
 
     private Future<Reply> importLetters(Call call) {
@@ -210,13 +223,14 @@ public final class DeadLetterRoutes {
         return SELECTORS.stream().filter(in::has).count();
     }
 
-    private static DeadLetterAdmin.Choice choice(Fields in) {
+    private static DeadLetterAdmin.Choice choice(Fields in, @Nullable Long untilMs) {
         if (selectors(in) != 1 || !in.bool("all", true)) {
             throw Refusal.badRequest("Choose the dead letters by exactly one of ids, reason and \"all\": true.");
         }
         return new DeadLetterAdmin.Choice(
                 in.has("ids") ? ids(in) : null,
-                in.has("reason") ? in.parsed("reason", DeadLetterRoutes::checkReason) : null);
+                in.has("reason") ? in.parsed("reason", DeadLetterRoutes::checkReason) : null,
+                untilMs);
     }
 
     private static List<MessageId> ids(Fields in) {
@@ -247,7 +261,7 @@ public final class DeadLetterRoutes {
     /** Every error contains the empty text, so a script's unset variable would choose them all. */
     private static String checkReason(String reason) {
         if (reason.isBlank() || reason.length() > MAX_REASON_CHARS) {
-            throw new IllegalArgumentException("must have from 1 to " + MAX_REASON_CHARS + " characters.");
+            throw Problem.BAD_LENGTH.exception(MAX_REASON_CHARS);
         }
         return reason;
     }

@@ -2,6 +2,7 @@ package sluice.http.api.message;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.vertx.core.Future;
+import java.time.ZoneId;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -27,9 +28,12 @@ import sluice.message.Scheduling;
 import sluice.queue.Admission;
 import sluice.queue.delivery.Envelope;
 import sluice.queue.spec.QueueSpec;
+import sluice.setting.BadValue;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Times;
+import sluice.setting.Wording;
 
 /** Tries a sample message on the queues, or on one expression. Nothing is stored, so viewers may call both. */
 public final class ExplainRoutes {
@@ -58,7 +62,7 @@ public final class ExplainRoutes {
 
     private static final Schema TRIAL = Schema.object()
             .required("ok", Schema.BOOLEAN)
-            .fields(Schema.TEXT, "result", "error")
+            .fields(Schema.TEXT, "result", "error", "error_zh")
             .field("position", Schema.INTEGER.orNull().about("Of a syntax error, in characters from 1"));
 
     private final Engine engine;
@@ -79,7 +83,8 @@ public final class ExplainRoutes {
                         .gives(Paging.of(FATE)),
                 Route.post(Route.API + "/expression", "Try an expression on a sample message", this::evaluate)
                         .needs(Access.READ)
-                        .takes(SAMPLE.required("expression", Schema.TEXT))
+                        .takes(SAMPLE.required("expression", Schema.TEXT)
+                                .field("as_time", Schema.BOOLEAN.about("Read the result as an event time")))
                         .gives(TRIAL));
     }
 
@@ -94,18 +99,28 @@ public final class ExplainRoutes {
     private Future<Reply> evaluate(Call call) {
         Fields in = call.fields();
         String source = in.text("expression");
-        MessageScope scope = new MessageScope(
-                sample(in, in.text("topic", "sample"), call.actor()),
-                engine.settings().clock().millis(),
-                engine.settings().zone());
+        boolean asTime = in.bool("as_time", false);
+        long nowMs = engine.settings().clock().millis();
+        ZoneId zone = engine.settings().zone();
+        MessageScope scope = new MessageScope(sample(in, in.text("topic", "sample"), call.actor()), nowMs, zone);
         ObjectNode trial = Json.object().put("ok", false);
         try {
-            trial.put("result", Expression.compile(source).checkVariables().render(scope))
+            String result = Expression.compile(source).checkVariables().render(scope);
+            boolean isTime = asTime && !result.isEmpty();
+            trial.put(
+                            "result",
+                            isTime
+                                    ? Times.format(
+                                            Times.read(result, zone, nowMs).toEpochMilli())
+                                    : result)
                     .put("ok", true);
         } catch (IllegalArgumentException | EvaluationException e) {
             String error = String.valueOf(e.getMessage());
             Matcher at = POSITION.matcher(error);
-            trial.put("error", error).put("position", at.lookingAt() ? Integer.valueOf(at.group(1)) : null);
+            Wording wording = e instanceof BadValue bad ? Wording.of(bad) : Problem.EXPRESSION_FAILED.with(error);
+            trial.put("error", error)
+                    .put("error_zh", wording.chinese())
+                    .put("position", at.lookingAt() ? Integer.valueOf(at.group(1)) : null);
         }
         return Future.succeededFuture(Reply.ok(trial));
     }

@@ -24,6 +24,7 @@ import sluice.queue.mark.Status;
 import sluice.queue.progress.Failure;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Times;
 import sluice.setting.Units;
 
@@ -118,7 +119,7 @@ public final class MessageRoutes {
     private static @Nullable String text(Fields in, String field) {
         String text = in.optionalText(field);
         if (text != null && (text.isEmpty() || text.length() > MAX_TEXT_CHARS)) {
-            throw in.bad(field, "must have from 1 to " + MAX_TEXT_CHARS + " characters.");
+            throw in.bad(field, Problem.BAD_LENGTH.with(MAX_TEXT_CHARS));
         }
         return text;
     }

@@ -21,6 +21,7 @@ import sluice.schedule.ScheduleTotals;
 import sluice.schedule.ScheduledMessage;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 import sluice.setting.Times;
@@ -111,7 +112,7 @@ public final class ScheduledRoutes {
 
     private static String checkKey(String key) {
         if (key.isEmpty() || key.length() > Scheduling.MAX_KEY_CHARS) {
-            throw new IllegalArgumentException("must have from 1 to " + Scheduling.MAX_KEY_CHARS + " characters.");
+            throw Problem.BAD_LENGTH.exception(Scheduling.MAX_KEY_CHARS);
         }
         return key;
     }
@@ -147,7 +148,7 @@ public final class ScheduledRoutes {
     }
 
     private static Refusal notWaiting(String id, String why) {
-        return Refusal.notFound("No scheduled message " + Text.quote(id) + " is waiting. " + why);
+        return Refusal.notFound(Problem.NOT_SCHEDULED.with(Text.quote(id), why));
     }
 
     private static ObjectNode row(ScheduledMessage scheduled) {

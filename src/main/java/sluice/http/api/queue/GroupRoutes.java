@@ -1,6 +1,7 @@
 package sluice.http.api.queue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.vertx.core.Future;
 import java.util.List;
 import sluice.engine.Engine;
@@ -12,6 +13,7 @@ import sluice.http.rest.Schema;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.ResetRequest;
 import sluice.setting.Json;
+import sluice.setting.Units;
 
 /** A queue's groups: their settings, pausing, resets and undo. */
 public final class GroupRoutes {
@@ -22,6 +24,7 @@ public final class GroupRoutes {
                     "statuses",
                     Schema.words("acked", "ignored", "dead", "expired", "skipped")
                             .list())
+            .field("before", Schema.INTEGER.about("Leave messages from this offset on alone"))
             .field("dry_run", Schema.BOOLEAN);
 
     private final Engine engine;
@@ -52,8 +55,15 @@ public final class GroupRoutes {
                 Route.post(Route.GROUP + "/reset", "Skip what came before a place, replay what came after", this::reset)
                         .withQuery(Call.DRY_RUN)
                         .takes(RESET)
-                        .gives(Schema.object().fields(Schema.INTEGER, "skipped", "replayed")),
+                        .gives(Schema.object()
+                                .fields(Schema.INTEGER, "skipped", "replayed")
+                                .field(
+                                        "reset_id",
+                                        Schema.INTEGER.about("Names the reset for an undo, if it changed anything"))
+                                .field("pin", Call.PIN)),
                 Route.post(Route.GROUP + "/undo", "Take back the last reset", this::undo)
+                        .withQuery(Schema.object()
+                                .field("reset_id", Schema.INTEGER.about("Refuse unless this is the last reset")))
                         .gives(Schema.object().fields(Schema.INTEGER, "restored", "gone")));
     }
 
@@ -96,14 +106,23 @@ public final class GroupRoutes {
 
     private Future<Reply> reset(Call call) {
         JsonNode request = call.dryRun() ? Json.merge(call.body(), Json.object().put("dry_run", true)) : call.body();
-        return call.answer(
-                engine.groups().reset(queue(call), call.groupName(), request, call.actor()),
-                reset -> Json.object().put("skipped", reset.skipped()).put("replayed", reset.replayed()));
+        return call.answer(engine.groups().reset(queue(call), call.groupName(), request, call.actor()), reset -> {
+            ObjectNode reply = Json.object().put("skipped", reset.skipped()).put("replayed", reset.replayed());
+            if (reset.pin() instanceof ObjectNode pin) {
+                reply.set("pin", pin);
+            }
+            return reset.id() == 0 ? reply : reply.put("reset_id", reset.id());
+        });
     }
 
     private Future<Reply> undo(Call call) {
         return call.answer(
-                engine.groups().undo(queue(call), call.groupName(), call.actor()),
+                engine.groups()
+                        .undo(
+                                queue(call),
+                                call.groupName(),
+                                call.query().integer("reset_id", 0, 0, Units.INFINITE),
+                                call.actor()),
                 undo -> Json.object().put("restored", undo.restored()).put("gone", undo.gone()));
     }
 

@@ -17,7 +17,9 @@ import sluice.http.rest.Schema;
 import sluice.queue.spec.QueueSpec;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
+import sluice.setting.Units;
 
 /** Queues and the settings that they share, at every path that EMQX has used for them. */
 public final class QueueRoutes {
@@ -66,9 +68,11 @@ public final class QueueRoutes {
                 Route.post(Route.QUEUE + "/purge", "Remove a queue's messages and free their disk", this::purge)
                         .withQuery(Call.DRY_RUN)
                         .takes(Schema.object()
-                                .field("finished_only", Schema.BOOLEAN.about("Keep what any group has yet to finish")))
+                                .field("finished_only", Schema.BOOLEAN.about("Keep what any group has yet to finish"))
+                                .field("before", Schema.INTEGER.about("Keep messages from this offset on")))
                         .gives(Schema.object()
                                 .required("purged", Schema.INTEGER)
+                                .field("pin", Call.PIN)
                                 .field("waiting_lost", SpecSchemas.WAITING_LOST)),
                 Route.get(QUEUES + "/config", "Read the settings that queues share", this::settings)
                         .alsoAt(OTHER_SETTINGS)
@@ -135,14 +139,22 @@ public final class QueueRoutes {
     private Future<Reply> purge(Call call) {
         Fields in = call.fields();
         boolean finishedOnly = in.bool("finished_only", false);
+        long before = in.integer("before", Units.INFINITE, 0, Units.INFINITE);
+        String name = call.queueName(catalog());
         in.finish();
         if (call.dryRun()) {
-            return call.answer(
-                    previews.purge(call.queueName(catalog()), finishedOnly),
-                    losses -> Json.object().put("purged", losses.messages()).put("waiting_lost", losses.waiting()));
+            return call.await(engine.queues().snapshot(name)).compose(queue -> {
+                long end = Math.min(before, queue.nextOffset());
+                return call.answer(
+                        previews.purge(name, finishedOnly, end),
+                        losses -> Json.object()
+                                .put("purged", losses.messages())
+                                .put("waiting_lost", losses.waiting())
+                                .set("pin", Json.object().put("before", end)));
+            });
         }
         return call.answerWhenDone(
-                engine.queues().purge(call.queueName(catalog()), finishedOnly, call.actor()),
+                engine.queues().purge(name, finishedOnly, before, call.actor()),
                 purged -> Json.object().put("purged", purged));
     }
 
@@ -165,7 +177,7 @@ public final class QueueRoutes {
     private Catalog catalog() {
         Catalog catalog = engine.catalog();
         if (!catalog.settings().enabled()) {
-            throw new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, "Queues are turned off. Set mq.enable to true.");
+            throw new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, Problem.QUEUES_OFF.with());
         }
         return catalog;
     }

@@ -13,6 +13,7 @@ import sluice.http.rest.Route;
 import sluice.http.rest.Schema;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 import sluice.setting.Times;
 import sluice.setting.Units;
@@ -53,7 +54,12 @@ public final class BanRoutes {
                 Route.post(BANNED, "Disconnect MQTT clients and keep them out", this::add)
                         .takes(BAN)
                         .gives(BAN),
-                Route.delete(BANNED + "/{as}/{who}", "Lift a ban", this::remove));
+                Route.delete(BANNED + "/{as}/{who}", "Lift a ban", call -> remove(call, call.path("who"))),
+                Route.delete(
+                                BANNED + "/{as}",
+                                "The same, for a name such as .. that a path cannot hold",
+                                call -> remove(call, call.query().text("who")))
+                        .withQuery(Schema.object().required("who", Schema.TEXT)));
     }
 
     private Future<Reply> list(Call call) {
@@ -88,8 +94,8 @@ public final class BanRoutes {
         return call.answer(engine.bans().add(ban, call.actor()).thenApply(added -> ban), Ban::toJson);
     }
 
-    private Future<Reply> remove(Call call) {
-        Fields path = new Fields(Json.object().put("as", call.path("as")).put("who", call.path("who")), "");
+    private Future<Reply> remove(Call call, String who) {
+        Fields path = new Fields(Json.object().put("as", call.path("as")).put("who", who), "");
         return call.await(engine.bans().remove(target(path), call.actor())).map(Reply.NO_CONTENT);
     }
 
@@ -101,7 +107,7 @@ public final class BanRoutes {
     private static String shortText(Fields in, String name, String fallback) {
         String text = in.text(name, fallback);
         if (in.has(name) && text.length() > MAX_TEXT_CHARS) {
-            throw in.bad(name, "may have " + MAX_TEXT_CHARS + " characters at most.");
+            throw in.bad(name, Problem.TOO_LONG.with(MAX_TEXT_CHARS));
         }
         return text;
     }
@@ -116,8 +122,7 @@ public final class BanRoutes {
         }
         long untilMs = text.matches("(\\d{1,9}(ms|[smhdw])){1,6}") ? nowMs + Units.durationMs(text) : time(text, nowMs);
         if (untilMs <= nowMs) {
-            throw new IllegalArgumentException(
-                    Text.quote(text) + " has passed. The server's time is " + Times.format(nowMs) + ".");
+            throw Problem.TIME_HAS_PASSED.exception(Text.quote(text), Times.format(nowMs));
         }
         return untilMs;
     }

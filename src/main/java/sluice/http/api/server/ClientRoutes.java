@@ -74,7 +74,12 @@ public final class ClientRoutes {
                         .gives(Paging.of(CLIENT)),
                 Route.get(one, "Read a client", call -> call.answer(clients.get(call.path("clientid")), this::client))
                         .gives(CLIENT),
-                Route.delete(one, "Disconnect a client and end its session", this::kick),
+                Route.delete(one, "Disconnect a client and end its session", call -> kick(call, call.path("clientid"))),
+                Route.delete(
+                                Route.API + "/clients",
+                                "The same, for an id such as .. that a path cannot hold",
+                                call -> kick(call, call.query().text("clientid")))
+                        .withQuery(Schema.object().required("clientid", Schema.TEXT)),
                 Route.get(
                                 Route.API + "/disconnects",
                                 "List why clients were last disconnected or refused",
@@ -123,8 +128,8 @@ public final class ClientRoutes {
                 Paging.limit(in));
     }
 
-    private Future<Reply> kick(Call call) {
-        return call.await(clients.kick(call.path("clientid"), call.actor())).map(Reply.NO_CONTENT);
+    private Future<Reply> kick(Call call, String clientId) {
+        return call.await(clients.kick(clientId, call.actor())).map(Reply.NO_CONTENT);
     }
 
     private ObjectNode client(ClientInfo client) {
