@@ -29,6 +29,7 @@ import sluice.engine.reconcile.Reconciler;
 import sluice.engine.rpc.CatalogController;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.Partial;
+import sluice.engine.rpc.PartitionSync;
 import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
 import sluice.engine.runtime.Scheduler;
@@ -73,6 +74,7 @@ public final class Engine implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // nothing waits for consumers to follow a new catalog
     private void catalogChanged() {
         consumers.recheck();
+        shards.here().forEach(shard -> shard.partitions().catalogChanged());
     }
 
     private void ownerLost(int shard) {
@@ -93,7 +95,10 @@ public final class Engine implements AutoCloseable {
             engine.close();
             throw e;
         }
-        engine.shardManager.fetchMetadata().join();
+        engine.shardManager
+                .fetchMetadata()
+                .thenCompose(fetched -> PartitionSync.completeAll(engine.shards))
+                .join();
         IntStream.range(0, shards).forEach(engine.shardManager::admitClients);
         return engine;
     }

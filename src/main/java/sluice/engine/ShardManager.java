@@ -18,6 +18,7 @@ import sluice.engine.publish.ScheduledPublisher;
 import sluice.engine.rpc.GrantPermits;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.MetadataPublisher;
+import sluice.engine.rpc.PartitionSync;
 import sluice.engine.rpc.ShardPort;
 import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
@@ -49,7 +50,7 @@ public final class ShardManager {
             Shards shards)
             implements ShardState.Listener {
         @Override
-        public void queuesChanged(Catalog.Part queues) {
+        public void queuesChanged(Catalog.OfShard queues) {
             announcer.queuesChanged(queues);
         }
 
@@ -122,8 +123,15 @@ public final class ShardManager {
                 new Listener(announcer, wills, events, scheduled, engine.publisher(), shards));
         try {
             Shard runtime = new Shard(store, freeBytes, environment, shards.scheduler());
-            LocalShard local = new LocalShard(runtime, environment, announcer, new SnapshotReader(), engine.controller);
+            LocalShard local = new LocalShard(
+                    runtime,
+                    environment,
+                    announcer,
+                    new SnapshotReader(),
+                    new PartitionSync(shard, shards),
+                    engine.controller);
             shards.proxy(shard).setLocal(local);
+            local.partitions().catalogChanged();
             resizeBudget();
             return local;
         } catch (RuntimeException e) {
@@ -164,6 +172,7 @@ public final class ShardManager {
         DuePublisher wills = engine.publisher().wills(shard);
         DuePublisher events = engine.publisher().events(shard);
         requireNonNull(scheduledPublishers.get(shard)).close();
+        closing.partitions().close();
         shards.proxy(shard).setLocal(null);
         return closing.runtime().close().thenRun(() -> {
             resizeBudget();

@@ -243,7 +243,7 @@ final class Sampler {
                         each.getKey(),
                         each.getValue(),
                         nowMs - missingSinceMs.computeIfAbsent(each.getKey(), shard -> nowMs),
-                        engine.catalog().parts().get(each.getKey()).queues().stream()
+                        engine.catalog().byShard().get(each.getKey()).queues().stream()
                                 .map(queue -> queue.spec().name())
                                 .toList()))
                 .toList();

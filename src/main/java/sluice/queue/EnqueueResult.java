@@ -1,5 +1,6 @@
 package sluice.queue;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.delivery.MessageId;
 
@@ -11,10 +12,15 @@ import sluice.queue.delivery.MessageId;
  * @param duplicate whether a queue had it already, and so did not store it again
  * @param refusal why it was refused, in which case no queue took it; else null
  * @param tooLarge whether it is refused for its size, which waiting does not change
+ * @param moved the queues in which it belongs to another part, to which the caller must pass it on
  */
 public record EnqueueResult(
         @Nullable MessageId id,
         boolean matched,
         boolean duplicate,
         @Nullable String refusal,
-        boolean tooLarge) {}
+        boolean tooLarge,
+        List<Moved> moved) {
+    /** @param shard that of the part that is to have the message */
+    public record Moved(int queueId, int shard) {}
+}

@@ -10,6 +10,7 @@ import sluice.expr.EvaluationException;
 import sluice.expr.Expression;
 import sluice.expr.MessageScope;
 import sluice.message.Message;
+import sluice.message.Sender;
 import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.spec.QueueSpec;
@@ -18,7 +19,7 @@ import sluice.setting.Text;
 import sluice.setting.Times;
 
 /** Works out a message's key, event time, lane and dedupe id under a queue's settings, and whether it is filtered or a duplicate. */
-final class KeyExtractor {
+public final class KeyExtractor {
     /** A longer key or tenant counts as none, and a longer id is never a duplicate. */
     static final int MAX_LABEL_CHARS = 1024;
 
@@ -59,10 +60,7 @@ final class KeyExtractor {
         String key = null;
         String problem = "";
         try {
-            key = usable(
-                    spec.keyExpression() == null
-                            ? message.properties().userProperty(KEY_PROPERTY)
-                            : spec.keyExpression().render(scope));
+            key = keyOf(spec, scope);
             if (key == null && spec.keyExpression() != null) {
                 problem = "its key_expression gave an empty key, or one over " + MAX_LABEL_CHARS + " characters";
             }
@@ -90,6 +88,37 @@ final class KeyExtractor {
                     "it reuses the id " + Text.quote(requireNonNull(id)) + " and on_conflict is drop");
         }
         return admission;
+    }
+
+    private static @Nullable String keyOf(QueueSpec spec, MessageScope scope) throws EvaluationException {
+        return usable(
+                spec.keyExpression() == null
+                        ? scope.message().properties().userProperty(KEY_PROPERTY)
+                        : spec.keyExpression().render(scope));
+    }
+
+    /** What picks a message's part: the hash of its key, else of its dedupe id's device, else of its sender. */
+    public static int partitionHash(QueueSpec spec, MessageScope scope) {
+        String key;
+        try {
+            key = keyOf(spec, scope);
+        } catch (EvaluationException e) {
+            key = null;
+        }
+        if (key != null) {
+            return key.hashCode();
+        }
+        String id = spec.dedupe() == null ? null : usable(statedId(spec.dedupe(), scope));
+        if (id != null) {
+            int colon = id.lastIndexOf(':');
+            return (colon < 0 ? id : id.substring(0, colon)).hashCode();
+        }
+        Sender sender = scope.message().sender();
+        return Objects.requireNonNullElse(sender.account(), sender.clientId()).hashCode();
+    }
+
+    private static @Nullable String statedId(QueueSpec.Dedupe dedupe, MessageScope scope) {
+        return dedupe.idExpression() != null ? resultOf(dedupe.idExpression(), scope) : defaultId(scope);
     }
 
     private static Lane lane(QueueSpec spec, MessageScope scope) {
@@ -120,7 +149,7 @@ final class KeyExtractor {
 
     /** Only the user's own expression can make messages of different senders or topics duplicates. */
     private Deduplicator.@Nullable Check check(QueueSpec.Dedupe dedupe, MessageScope scope) {
-        String found = dedupe.idExpression() != null ? resultOf(dedupe.idExpression(), scope) : defaultId(scope);
+        String found = statedId(dedupe, scope);
         boolean missing = found == null || found.isEmpty();
         String id = usable(missing ? scope.message().sourceId() : found);
         boolean perOrigin = missing || dedupe.idExpression() == null;

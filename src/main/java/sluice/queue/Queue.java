@@ -15,8 +15,10 @@ import sluice.queue.log.MessageLog;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.mark.Mark;
 import sluice.queue.order.LaneMode;
+import sluice.queue.partition.Layout;
 import sluice.queue.spec.Cure;
 import sluice.queue.spec.QueueSpec;
+import sluice.record.Kind;
 import sluice.record.Records;
 import sluice.setting.Units;
 
@@ -44,6 +46,7 @@ public final class Queue {
     private final Eviction eviction;
     private final Arrivals arrivals = new Arrivals();
     private QueueSpec spec;
+    private Layout layout;
     private double shedCredit;
     private long reclaimedAtMs;
     private long countersHash;
@@ -53,6 +56,7 @@ public final class Queue {
         this.shared = shared;
         this.id = id;
         this.spec = spec;
+        layout = Layout.whole(id, shared.context.shardId());
         Records records = shared.context.records();
         log = new MessageLog(records, shared.context.clock(), shared.chunks, id, spec.lastValue());
         ids = new MessageIds(shared, id);
@@ -66,6 +70,8 @@ public final class Queue {
     }
 
     void load() {
+        byte[] stored = shared.context.records().get(layoutKey());
+        layout = stored == null ? layout : Layout.read(stored);
         log.load();
         ids.load();
         groups.load();
@@ -79,6 +85,29 @@ public final class Queue {
 
     public QueueSpec spec() {
         return spec;
+    }
+
+    public Layout layout() {
+        return layout;
+    }
+
+    void setLayout(Layout changed) {
+        layout = changed;
+        shared.context.records().put(layoutKey(), changed.toBytes());
+    }
+
+    private byte[] layoutKey() {
+        return Kind.LAYOUT.key().putInt(id).toBytes();
+    }
+
+    /** Null unless a raise has given the message's key to another part. A repeat of what this part took before stays here. */
+    EnqueueResult.@Nullable Moved movedAway(MessageScope scope) {
+        int part =
+                layout.raises().isEmpty() ? layout.index() : layout.nextPartOf(KeyExtractor.partitionHash(spec, scope));
+        return part == layout.index()
+                        || (spec.dedupe() != null && label(scope).verdict() == Admission.Verdict.DUPLICATE)
+                ? null
+                : new EnqueueResult.Moved(layout.queueId(), layout.shards().get(part));
     }
 
     public MessageLog log() {

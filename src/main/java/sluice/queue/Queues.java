@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.MessageScope;
@@ -23,6 +24,7 @@ import sluice.queue.group.Group;
 import sluice.queue.order.LaneMode;
 import sluice.queue.pacing.PermitRequest;
 import sluice.queue.pacing.SharedLimits;
+import sluice.queue.partition.Layout;
 import sluice.queue.progress.GroupKeys;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
@@ -49,6 +51,7 @@ public final class Queues {
 
     private static final List<Kind> QUEUE_KINDS = List.of(
             Kind.QUEUE,
+            Kind.LAYOUT,
             Kind.LOG_BOUNDS,
             Kind.QUEUE_TOTALS,
             Kind.CHUNK,
@@ -62,7 +65,9 @@ public final class Queues {
     private final QueueContext shared;
     private final ShardContext context;
     private final Map<String, Queue> byName = new TreeMap<>();
+    /** A part is also here under the id of its queue's first part. */
     private final Map<Integer, Queue> byId = new HashMap<>();
+
     private final Map<QueueAddress.ByShare, QueueAddress.ByName> byShare = new HashMap<>();
     private final Subscriptions subscriptions;
     private final SharedLimits limits;
@@ -89,6 +94,7 @@ public final class Queues {
             int id = entry.keyAfter(prefix).getInt();
             Queue queue = add(id, QueueRecord.read(context.records(), id, entry.value(), shared.settings()));
             queue.load();
+            byId.put(queue.layout().queueId(), queue);
             queue.groups().all().forEach(group -> addShare(queue, group.spec()));
         }
         MessageIds.migrate(context.records(), all().stream().map(Queue::ids).toList());
@@ -165,19 +171,46 @@ public final class Queues {
             throw new Refusal(Refusal.Code.ALREADY_EXISTS, Problem.QUEUE_EXISTS.with(Text.quote(spec.name())));
         }
         shared.checkIdsAreLeft();
+        Layout.checkFits(spec.partitions(), context.shardId().shards(), "");
         GroupSpec first = GroupSpec.defaultFor(spec.name());
         checkShareIsFree(spec, first);
         Queue queue = add(shared.nextId(), spec);
         queue.configure(spec);
 
+        planParts(queue, true);
         addGroup(queue, first);
         return queue;
     }
 
     public void update(QueueSpec spec) {
         Queue queue = get(spec.name());
+        Layout.checkFits(spec.partitions(), context.shardId().shards(), "");
         queue.configure(spec);
+        planParts(queue, false);
+        catalogVersion++;
+    }
 
+    private void planParts(Queue queue, boolean isNew) {
+        Layout layout = queue.layout();
+        if (layout.isFirst() && queue.spec().partitions() > layout.shards().size()) {
+            queue.setLayout(
+                    layout.planned(queue.spec().partitions(), context.shardId().shards(), isNew));
+        }
+    }
+
+    /** Makes a part of another shard's queue, with no groups yet. */
+    public Queue createPart(QueueSpec spec, Layout layout) {
+        shared.checkIdsAreLeft();
+        Queue queue = add(shared.nextId(), spec);
+        queue.configure(spec);
+        setLayout(queue, layout);
+        return queue;
+    }
+
+    public void setLayout(Queue queue, Layout layout) {
+        queue.setLayout(layout);
+        byId.put(layout.queueId(), queue);
+        touch(queue);
         catalogVersion++;
     }
 
@@ -187,6 +220,7 @@ public final class Queues {
         queue.groups().setLanes(LaneMode.OFF);
         byName.remove(name);
         byId.remove(queue.id());
+        byId.remove(queue.layout().queueId());
         active.remove(queue);
         unsaved.remove(queue);
         Stream.concat(QUEUE_KINDS.stream(), GroupKeys.KINDS.stream())
@@ -203,6 +237,14 @@ public final class Queues {
     private Group addGroup(Queue queue, GroupSpec spec) {
         touch(queue);
         Position start = Position.parse(new Fields(spec.toJson(), ""), "start", shared.zone, context.wallMs());
+        if (!queue.layout().isFirst()) {
+            // The group that this one started from may have been deleted before this part was made.
+            start = start instanceof Position.OtherGroup other && queue.groups().find(other.name()) == null
+                    ? new Position.Earliest()
+                    : start;
+        } else if (queue.layout().isPartitioned()) {
+            start.checkFitsPartitions("start");
+        }
         if (queue.groups().find(spec.name()) == null) {
             checkShareIsFree(queue.spec(), spec);
         }
@@ -248,13 +290,17 @@ public final class Queues {
      * safely send it again.
      */
     public EnqueueResult publish(Message message, List<Integer> queueIds) {
-        return publish(message, queueIds, false);
+        return publish(message, queueIds, false, false);
     }
 
-    /** @param kept whether the server keeps a refused message and offers it again, so that a refusal is not counted */
-    public EnqueueResult publish(Message message, List<Integer> queueIds, boolean kept) {
+    /**
+     * @param kept whether the server keeps a refused message and offers it again, so that a refusal is not counted
+     * @param routed whether the message came by its topic, and so must go to the part that has its key
+     */
+    public EnqueueResult publish(Message message, List<Integer> queueIds, boolean kept, boolean routed) {
         MessageScope scope = new MessageScope(message, context.wallMs(), zone());
         List<Queue> queues = resolve(queueIds, message.topic());
+        List<EnqueueResult.Moved> moved = routed ? takeMoved(queues, scope) : List.of();
         List<Admission> admissions = new ArrayList<>(queueIds.size());
         String refusal = null;
         boolean tooLarge = false;
@@ -268,7 +314,7 @@ public final class Queues {
             }
         }
         if (refusal != null && kept) {
-            return new EnqueueResult(null, true, false, refusal, tooLarge);
+            return new EnqueueResult(null, true, false, refusal, tooLarge, List.of());
         }
         MessageId first = null;
         boolean duplicate = false;
@@ -279,18 +325,35 @@ public final class Queues {
             first = first == null ? id : first;
             duplicate |= refusal == null && admission.verdict() == Admission.Verdict.DUPLICATE;
         }
-        return new EnqueueResult(first, !queues.isEmpty(), duplicate, refusal, tooLarge);
+        return new EnqueueResult(
+                first, !queues.isEmpty(), duplicate, refusal, tooLarge, refusal == null ? moved : List.of());
     }
 
-    /** If a queue has been deleted since the message was routed, it is routed anew, since another may have replaced it. */
+    /** Takes those queues out of the list in which the message's key has gone to another part. */
+    private static List<EnqueueResult.Moved> takeMoved(List<Queue> queues, MessageScope scope) {
+        List<EnqueueResult.Moved> all = List.of();
+        for (int i = queues.size() - 1; i >= 0; i--) {
+            EnqueueResult.Moved moved = queues.get(i).movedAway(scope);
+            if (moved != null) {
+                queues.remove(i);
+                all = Stream.concat(all.stream(), Stream.of(moved)).toList();
+            }
+        }
+        return all;
+    }
+
+    /** If a queue has been deleted since the message was routed, it is routed anew, since another may have replaced it.
+     * A partitioned queue cannot be that other, since this shard need not have the message's key. */
     private List<Queue> resolve(List<Integer> queueIds, String topic) {
         List<Queue> queues = new ArrayList<>(queueIds.size());
         for (Integer id : queueIds) {
             Queue queue = byId.get(id);
             if (queue == null) {
                 return all().stream()
-                        .filter(each -> each.spec().filter().matches(topic))
-                        .toList();
+                        .filter(each -> queueIds.contains(each.layout().queueId())
+                                || (!each.layout().isPartitioned()
+                                        && each.spec().filter().matches(topic)))
+                        .collect(Collectors.toCollection(ArrayList::new));
             }
             queues.add(queue);
         }

@@ -2,11 +2,13 @@ package sluice.sink;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.Engine;
 import sluice.engine.metadata.Catalog;
@@ -94,12 +96,13 @@ final class SinkConsumer implements Consumer {
 
         List<Delivery> batch = takeGathered();
         if (!batch.isEmpty()) {
-            long bytes = batch.stream()
-                    .mapToLong(delivery -> delivery.memoryBytes(true))
-                    .sum();
+            Map<Integer, Long> bytesByPart = batch.stream()
+                    .collect(Collectors.groupingBy(
+                            delivery -> delivery.receipt().queueId(),
+                            Collectors.summingLong(delivery -> delivery.memoryBytes(true))));
             unfinishedBatches.incrementAndGet();
             sink.write(address.group(), batch, batched).whenComplete((done, failure) -> {
-                engine.consumers().written(this, bytes);
+                bytesByPart.forEach((part, bytes) -> engine.consumers().written(this, part, bytes));
                 unfinishedBatches.decrementAndGet();
                 detachIfDone();
             });

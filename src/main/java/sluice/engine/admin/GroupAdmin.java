@@ -153,9 +153,10 @@ public final class GroupAdmin {
 
     public CompletableFuture<GroupSpec> create(String queue, JsonNode json, String actor) {
         return controller.inTurn(catalog -> {
-            CatalogLimit.OF_THIS_PROCESS.checkRoom(catalog, 1);
+            CatalogLimit.OF_THIS_PROCESS.checkRoom(
+                    catalog, catalog.shardsOf(queue).size());
             GroupSpec.checkSharedLimit(json, catalog.limits().keySet(), "");
-            return shards.send(catalog.shardOf(queue), new Create(queue, json, sinks, actor));
+            return controller.send(catalog.shardOf(queue), queue, new Create(queue, json, sinks, actor));
         });
     }
 
@@ -167,7 +168,7 @@ public final class GroupAdmin {
         // The limit is looked up in the change's own turn, so that it cannot be deleted in between.
         return controller.inTurn(catalog -> {
             GroupSpec.checkSharedLimit(patch, catalog.limits().keySet(), "");
-            return shards.send(catalog.shardOf(queue), update);
+            return controller.send(catalog.shardOf(queue), queue, update);
         });
     }
 

@@ -36,7 +36,7 @@ public final class QueueAdmin {
 
         @Override
         public boolean changesRouting() {
-            return false;
+            return patch.has(QueueSpec.PARTITIONS);
         }
     }
 

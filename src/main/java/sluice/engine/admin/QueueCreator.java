@@ -103,8 +103,10 @@ public final class QueueCreator {
     private CompletableFuture<QueueSpec> create(Create create, Catalog catalog) {
         if (catalog.find(create.spec().name()) == null) {
             catalog.settings().checkRoomBeside(catalog.queues().size());
-            CatalogLimit.OF_THIS_PROCESS.checkRoom(catalog, 2); // the queue and its first group
+            CatalogLimit.OF_THIS_PROCESS.checkRoom(
+                    catalog, 2L * create.spec().partitions()); // each part and its first group
         }
-        return shards.send(new Placement(catalog).shardFor(create.spec()), create);
+        return controller.send(
+                new Placement(catalog).shardFor(create.spec()), create.spec().name(), create);
     }
 }

@@ -4,6 +4,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import sluice.engine.rpc.ShardNotice;
 import sluice.engine.rpc.Shards;
 import sluice.engine.state.ShardState;
@@ -13,7 +15,8 @@ import sluice.queue.delivery.Receipt;
 
 /** This process's consumers, by the numbers under which shards know them. Safe on any thread. */
 public final class ConsumerRegistry implements ConsumerRef.Receiver {
-    private record End(Consumer consumer, int shard) {}
+    /** @param recovers is told when the shard is lost, and says whether the consumer can do without it */
+    private record End(Consumer consumer, int shard, Predicate<ConsumerRef> recovers) {}
 
     private record GiveBack(List<Receipt> receipts) implements ShardNotice {
         @Override
@@ -30,9 +33,9 @@ public final class ConsumerRegistry implements ConsumerRef.Receiver {
         this.shards = shards;
     }
 
-    ConsumerRef open(Consumer consumer, int shard) {
+    ConsumerRef open(Consumer consumer, int shard, Predicate<ConsumerRef> recovers) {
         ConsumerRef ref = new ConsumerRef(this, ids.incrementAndGet());
-        ends.put(ref.id(), new End(consumer, shard));
+        ends.put(ref.id(), new End(consumer, shard, recovers));
         return ref;
     }
 
@@ -58,19 +61,26 @@ public final class ConsumerRegistry implements ConsumerRef.Receiver {
         }
     }
 
-    /** @param receipts of one group, which never reached their consumer */
+    /** @param receipts of deliveries that never reached their consumer */
     void giveBack(List<Receipt> receipts) {
-        if (!receipts.isEmpty()) {
-            shards.tell(shards.ofId(receipts.get(0).queueId()), new GiveBack(receipts));
-        }
+        receipts.stream()
+                .collect(Collectors.groupingBy(receipt -> shards.ofId(receipt.queueId())))
+                .forEach((shard, ofShard) -> shards.tell(shard, new GiveBack(ofShard)));
     }
 
     /** The shard's owner has changed, or is out of reach, and has forgotten this process's consumers. */
     public void lost(int shard) {
         ends.forEach((id, end) -> {
             if (end.shard() == shard) {
-                dropped(id, "Shard " + shard + " is moving to another owner.");
+                lost(id, "Shard " + shard + " is moving to another owner.");
             }
         });
+    }
+
+    void lost(long id, String reason) {
+        End end = ends.remove(id);
+        if (end != null && !end.recovers().test(new ConsumerRef(this, id))) {
+            end.consumer().dropped(reason);
+        }
     }
 }

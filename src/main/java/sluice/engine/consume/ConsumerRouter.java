@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.admin.QueueCreator;
@@ -22,7 +24,7 @@ import sluice.queue.spec.GroupSpec;
 import sluice.setting.Text;
 
 /**
- * Keeps each subscribed consumer at the shard of its queue. One whose queue does not exist waits at the shard of its own
+ * Keeps each subscribed consumer at the shards of its queue's parts. One whose queue does not exist waits at the shard of its own
  * name, and moves when the queue appears. Safe on any thread.
  */
 final class ConsumerRouter {
@@ -31,10 +33,23 @@ final class ConsumerRouter {
         final QueueAddress address;
         final ConsumerProfile profile;
         final Predicate<TopicFilter> mayRead;
-        /** Null until it has been sent to a shard. */
-        volatile @Nullable Sent sent;
+        final IntPredicate wanted;
 
-        Attachment(Consumer consumer, QueueAddress address, ConsumerProfile profile, Predicate<TopicFilter> mayRead) {
+        /** By shard. */
+        final Map<Integer, Sent> sent = new ConcurrentSkipListMap<>();
+
+        /** False while its queue is being created for it. */
+        boolean begun;
+
+        volatile boolean partitioned;
+
+        Attachment(
+                Consumer consumer,
+                QueueAddress address,
+                ConsumerProfile profile,
+                Predicate<TopicFilter> mayRead,
+                IntPredicate wanted) {
+            this.wanted = wanted;
             this.consumer = consumer;
             this.address = address;
             this.profile = profile;
@@ -81,6 +96,8 @@ final class ConsumerRouter {
 
     private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
+    private static final long RETRY_MS = 100;
+
     private final Shards shards;
     private final ConsumerRegistry registry;
 
@@ -92,9 +109,13 @@ final class ConsumerRouter {
     }
 
     CompletableFuture<Void> add(
-            Consumer consumer, QueueAddress address, ConsumerProfile profile, Predicate<TopicFilter> mayRead) {
+            Consumer consumer,
+            QueueAddress address,
+            ConsumerProfile profile,
+            Predicate<TopicFilter> mayRead,
+            IntPredicate wanted) {
         remove(consumer, false);
-        Attachment attachment = new Attachment(consumer, address, profile, mayRead);
+        Attachment attachment = new Attachment(consumer, address, profile, mayRead, wanted);
         byConsumer.put(consumer, attachment);
         return DONE.thenCompose(now -> createIfNamed(address, mayRead))
                 .thenCompose(created -> attach(attachment))
@@ -118,18 +139,69 @@ final class ConsumerRouter {
         return DONE;
     }
 
+    /** The shards at which it should be. */
+    private List<Integer> shardsOf(Attachment attachment, Catalog.@Nullable Entry queue) {
+        if (queue != null) {
+            return queue.shards().stream().filter(attachment.wanted::test).toList();
+        }
+        return List.of(attachment.sent.keySet().stream()
+                .findFirst()
+                .orElseGet(() -> shards.ofClient(attachment.profile.name())));
+    }
+
+    /** The first part to take the consumer is enough, so that one that is away holds up only its own keys. */
+    @SuppressWarnings("FutureReturnValueIgnored") // the outcomes end in the future that is returned
     private synchronized CompletableFuture<Void> attach(Attachment attachment) {
         if (!attachment.equals(byConsumer.get(attachment.consumer))) {
             return DONE;
         }
+        attachment.begun = true;
         Catalog.Entry queue = shards.catalog().find(attachment.address);
-        int shard = queue == null ? shards.ofClient(attachment.profile.name()) : shards.ofId(queue.id());
-        Sent first = new Sent(shard, registry.open(attachment.consumer, shard), readable(attachment, queue));
-        return send(attachment, first, queue != null);
+        attachment.partitioned = queue != null && queue.shards().size() > 1;
+        CompletableFuture<Void> taken = new CompletableFuture<>();
+        List<CompletableFuture<Void>> replies = new ArrayList<>();
+        for (int shard : shardsOf(attachment, queue)) {
+            Sent sent = new Sent(shard, open(attachment, shard), readable(attachment, queue));
+            replies.add(send(attachment, sent, queue != null).whenComplete((done, failure) -> {
+                if (failure == null) {
+                    taken.complete(null);
+                } else {
+                    taken.thenRun(() -> sendAgain(attachment, sent.ref(), shard));
+                }
+            }));
+        }
+        Shards.all(replies).whenComplete((all, failure) -> {
+            if (failure == null) {
+                taken.complete(null);
+            } else {
+                taken.completeExceptionally(failure);
+            }
+        });
+        return taken;
+    }
+
+    private ConsumerRef open(Attachment attachment, int shard) {
+        return registry.open(
+                attachment.consumer, shard, ref -> attachment.partitioned && sendAgain(attachment, ref, shard));
+    }
+
+    /** A part has not taken the consumer, or has forgotten it. The other parts go on serving it meanwhile. */
+    private boolean sendAgain(Attachment attachment, ConsumerRef ref, int shard) {
+        shards.scheduler().schedule(() -> shards.background().execute(() -> replace(attachment, ref, shard)), RETRY_MS);
+        return true;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // it never fails
+    private synchronized void replace(Attachment attachment, ConsumerRef ref, int shard) {
+        Sent sent = attachment.sent.get(shard);
+        if (sent != null && sent.ref().equals(ref)) {
+            detach(attachment, sent, false);
+            follow(attachment);
+        }
     }
 
     private CompletableFuture<Void> send(Attachment attachment, Sent sent, boolean strict) {
-        attachment.sent = sent;
+        attachment.sent.put(sent.shard(), sent);
         return shards.send(
                 sent.shard(), new Attach(sent.ref(), attachment.address, attachment.profile, sent.readable(), strict));
     }
@@ -142,54 +214,58 @@ final class ConsumerRouter {
 
     /** Queues or rights have changed. Completes, and never fails, once the shards have acted on it. */
     synchronized CompletableFuture<?> follow() {
+        return Shards.all(byConsumer.values().stream()
+                .filter(each -> each.begun)
+                .map(this::follow)
+                .toList());
+    }
+
+    private CompletableFuture<List<Void>> follow(Attachment attachment) {
+        Catalog.Entry queue = shards.catalog().find(attachment.address);
+        attachment.partitioned = queue != null && queue.shards().size() > 1;
+        List<Integer> wanted = shardsOf(attachment, queue);
+        for (Sent before : attachment.sent.values()) {
+            if (!wanted.contains(before.shard())) {
+                detach(attachment, before, false);
+            }
+        }
         List<CompletableFuture<Void>> changes = new ArrayList<>();
-        for (Attachment attachment : byConsumer.values()) {
-            Sent sent = attachment.sent;
-            if (sent != null) {
-                changes.add(follow(attachment, sent, shards.catalog().find(attachment.address)));
+        for (int shard : wanted) {
+            Sent before = attachment.sent.get(shard);
+            Sent now = new Sent(
+                    shard, before != null ? before.ref() : open(attachment, shard), readable(attachment, queue));
+            if (!now.equals(before)) {
+                // On another thread, since the consumer may take a lock of its own.
+                changes.add(send(attachment, now, false)
+                        .exceptionallyAsync(
+                                failure -> {
+                                    registry.lost(now.ref().id(), Text.deepestCause(failure));
+                                    return null;
+                                },
+                                shards.background()));
             }
         }
         return Shards.all(changes);
     }
 
-    private CompletableFuture<Void> follow(Attachment attachment, Sent before, Catalog.@Nullable Entry queue) {
-        int shard = queue == null ? before.shard() : shards.ofId(queue.id());
-        if (shard != before.shard()) {
-            detach(before, false);
-        }
-        ConsumerRef ref = shard == before.shard() ? before.ref() : registry.open(attachment.consumer, shard);
-        Sent now = new Sent(shard, ref, readable(attachment, queue));
-        if (now.equals(before)) {
-            return DONE;
-        }
-        // On another thread, since the consumer may take a lock of its own.
-        return send(attachment, now, false)
-                .exceptionallyAsync(
-                        failure -> {
-                            ref.dropped(Text.deepestCause(failure));
-                            return null;
-                        },
-                        shards.background());
-    }
-
     synchronized void remove(Consumer consumer, boolean lost) {
         Attachment attachment = byConsumer.remove(consumer);
-        Sent sent = attachment == null ? null : attachment.sent;
-        if (sent != null) {
-            detach(sent, lost);
+        if (attachment != null) {
+            attachment.sent.values().forEach(sent -> detach(attachment, sent, lost));
         }
     }
 
-    private void detach(Sent sent, boolean lost) {
+    private void detach(Attachment attachment, Sent sent, boolean lost) {
+        attachment.sent.remove(sent.shard());
         shards.tell(sent.shard(), new Detach(sent.ref(), lost));
         registry.close(sent.ref());
     }
 
-    void written(Consumer consumer, long bytes) {
+    void written(Consumer consumer, int shard, long bytes) {
         Attachment attachment = byConsumer.get(consumer);
-        Sent sent = attachment == null ? null : attachment.sent;
+        Sent sent = attachment == null ? null : attachment.sent.get(shard);
         if (sent != null) {
-            shards.tell(sent.shard(), new Written(sent.ref(), bytes));
+            shards.tell(shard, new Written(sent.ref(), bytes));
         }
     }
 }

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -97,7 +98,21 @@ public final class Consumers {
      */
     public CompletableFuture<Void> subscribe(
             Consumer consumer, QueueAddress address, ConsumerProfile profile, Predicate<TopicFilter> mayRead) {
-        return router.add(consumer, address, profile, mayRead);
+        return subscribe(consumer, address, profile, mayRead, shard -> true);
+    }
+
+    /**
+     * As the other {@code subscribe}, for only some parts of the queue.
+     *
+     * @param shards whether the consumer wants the part in a shard; asked again at each {@link #recheck}, on any thread
+     */
+    public CompletableFuture<Void> subscribe(
+            Consumer consumer,
+            QueueAddress address,
+            ConsumerProfile profile,
+            Predicate<TopicFilter> mayRead,
+            IntPredicate shards) {
+        return router.add(consumer, address, profile, mayRead, shards);
     }
 
     /**
@@ -114,9 +129,12 @@ public final class Consumers {
         return router.follow();
     }
 
-    /** A consumer has let go of deliveries whose {@link Delivery#memoryBytes} add up to this. With 0, it is still writing one. */
-    public void written(Consumer consumer, long bytes) {
-        router.written(consumer, bytes);
+    /** A consumer has let go of deliveries whose {@link Delivery#memoryBytes} add up to this. With 0, it is still writing one.
+     *
+     * @param partId the queue id in their receipts
+     */
+    public void written(Consumer consumer, int partId, long bytes) {
+        router.written(consumer, shards.ofId(partId), bytes);
     }
 
     /** For outcomes that need no answer, such as PUBACKs. A crash may repeat the last 100 ms of them. */
@@ -171,7 +189,7 @@ public final class Consumers {
             String queue, String group, String name, String address, int max, long waitMs, CompletableFuture<?> used) {
         int shard = shards.catalog().shardOf(queue);
         PullRequest request = new PullRequest();
-        ConsumerRef ref = registry.open(request, shard);
+        ConsumerRef ref = registry.open(request, shard, lost -> false);
         shards.send(shard, new Pull(ref, queue, group, name, address, max, waitMs))
                 .exceptionally(failure -> {
                     request.reply.completeExceptionally(failure);

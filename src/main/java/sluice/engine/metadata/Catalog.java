@@ -1,5 +1,7 @@
 package sluice.engine.metadata;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -7,14 +9,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import sluice.expr.MessageScope;
 import sluice.message.TopicFilter;
 import sluice.message.TopicTree;
+import sluice.queue.KeyExtractor;
 import sluice.queue.Queue;
 import sluice.queue.QueueAddress;
 import sluice.queue.Queues;
 import sluice.queue.group.Group;
+import sluice.queue.partition.Layout;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.QueueSpec;
@@ -23,7 +30,19 @@ import sluice.record.ShardId;
 
 /** The committed settings of every queue and group, and which queues a topic goes to. Immutable. */
 public final class Catalog {
-    public record Entry(int id, QueueSpec spec, List<GroupSpec> groups) {
+    /** One part of a queue. The first part stands for the queue, and is the only one that a catalog gives by name. */
+    public record Entry(int id, QueueSpec spec, List<GroupSpec> groups, Layout layout) {
+        public Entry {
+            // A node of the release before partitions sends no layout.
+            layout = Objects.requireNonNullElseGet(
+                    layout, () -> Layout.whole(id, new ShardId(ShardId.ofId(id, ShardId.MAX_SHARDS), 0)));
+        }
+
+        /** The shard of each part that takes messages, or of the first while the queue is being created. */
+        public List<Integer> shards() {
+            return layout.shards().subList(0, Math.max(1, layout.width()));
+        }
+
         public @Nullable GroupSpec group(String name) {
             return groups.stream()
                     .filter(group -> group.name().equals(name))
@@ -33,49 +52,75 @@ public final class Catalog {
     }
 
     /** What one shard holds. */
-    public record Part(MqSettings settings, List<Entry> queues, Map<String, RateLimit> limits) {
-        static final Part EMPTY = new Part(MqSettings.DEFAULT, List.of(), Map.of());
+    public record OfShard(MqSettings settings, List<Entry> queues, Map<String, RateLimit> limits) {
+        static final OfShard EMPTY = new OfShard(MqSettings.DEFAULT, List.of(), Map.of());
 
-        public static Part of(Queues queues) {
-            return new Part(
+        public static OfShard of(Queues queues) {
+            return new OfShard(
                     queues.settings(),
-                    queues.all().stream().map(Part::entry).toList(),
+                    queues.all().stream().map(OfShard::entry).toList(),
                     queues.limits().definitions());
         }
 
-        private static Entry entry(Queue queue) {
+        public static Entry entry(Queue queue) {
             return new Entry(
                     queue.id(),
                     queue.spec(),
-                    queue.groups().all().stream().map(Group::spec).toList());
+                    queue.groups().all().stream().map(Group::spec).toList(),
+                    queue.layout());
         }
     }
 
-    private final List<Part> parts;
+    /** Allows for the clocks of two nodes. */
+    private static final long CLOCK_DOUBT_MS = 60_000;
+
+    private final List<OfShard> byShard;
+
+    /** By the id of a partitioned queue, its parts as far as they are known, the first part first. */
+    private final Map<Integer, List<Entry>> parts = new TreeMap<>();
+
+    private final List<Entry> widened = new ArrayList<>();
     private final NavigableMap<String, Entry> byName = new TreeMap<>();
     private final TopicTree<Integer> idsByFilter = new TopicTree<>();
     private final Map<QueueAddress.ByShare, Entry> byShare = new HashMap<>();
 
-    /** @param parts by shard */
-    public Catalog(List<Part> parts) {
-        this.parts = parts;
-        parts.forEach(part -> part.queues().forEach(this::add));
+    public Catalog(List<OfShard> byShard) {
+        this.byShard = byShard;
+        byShard.forEach(shard ->
+                shard.queues().stream().filter(part -> part.layout().isFirst()).forEach(this::add));
+        for (OfShard shard : parts.isEmpty() ? List.<OfShard>of() : byShard) {
+            for (Entry part : shard.queues()) {
+                List<Entry> known = parts.get(part.layout().queueId());
+                if (known != null && !part.layout().isFirst()) {
+                    known.add(part);
+                }
+            }
+        }
     }
 
     private void add(Entry queue) {
         TopicFilter filter = queue.spec().filter();
         byName.put(queue.spec().name(), queue);
+        if (queue.layout().isPartitioned()) {
+            parts.put(queue.id(), new ArrayList<>(List.of(queue)));
+        }
+        if (!queue.layout().raises().isEmpty()) {
+            widened.add(queue);
+        }
+        if (queue.layout().width() == 0) {
+            return; // it takes no messages until all its parts exist
+        }
         idsByFilter.add(filter, queue.id());
         queue.groups().forEach(group -> byShare.put(new QueueAddress.ByShare(group.shareName(), filter), queue));
     }
 
     public MqSettings settings() {
-        return parts.get(ShardId.FIRST).settings();
+        return byShard.get(ShardId.FIRST).settings();
     }
 
     /** The shared rate limits, by name. */
     public Map<String, RateLimit> limits() {
-        return parts.get(ShardId.FIRST).limits();
+        return byShard.get(ShardId.FIRST).limits();
     }
 
     /** The groups that name each shared limit, as {@code queue@group}. */
@@ -92,14 +137,25 @@ public final class Catalog {
         return groups;
     }
 
-    public List<Part> parts() {
-        return parts;
+    public List<OfShard> byShard() {
+        return byShard;
     }
 
-    /** For a queue that does not exist, a shard that will say so. */
+    /** The queues that have several parts. */
+    public List<Entry> partitioned() {
+        return parts.values().stream().map(known -> known.get(0)).toList();
+    }
+
+    /** As {@link Entry#shards}. For a queue that does not exist, a shard that will say so. */
+    public List<Integer> shardsOf(String queue) {
+        Entry entry = find(queue);
+        return entry == null ? List.of(ShardId.FIRST) : entry.shards();
+    }
+
+    /** That of its first part. For a queue that does not exist, a shard that will say so. */
     public int shardOf(String queue) {
         Entry entry = find(queue);
-        return entry == null ? ShardId.FIRST : ShardId.ofId(entry.id(), parts.size());
+        return entry == null ? ShardId.FIRST : entry.shards().get(0);
     }
 
     public @Nullable Entry find(QueueAddress address) {
@@ -128,6 +184,73 @@ public final class Catalog {
     /** The ids of the queues that take a topic. */
     public List<Integer> route(String topic) {
         return topic.startsWith("$SYS/") ? List.of() : idsByFilter.match(topic);
+    }
+
+    public boolean hasRaises() {
+        return !widened.isEmpty();
+    }
+
+    /**
+     * By the id of each widened queue, among how many parts to divide messages. A message goes to the part that had its key
+     * before a raise for as long as that part may know it for a repeat. If it does not, that part passes it on.
+     *
+     * @param repeatsWithinMs for how long these messages may have been under way, whatever their dedupe ids
+     */
+    public Map<Integer, Integer> widths(long repeatsWithinMs, long wallMs) {
+        Map<Integer, Integer> widths = new HashMap<>();
+        for (Entry queue : widened) {
+            QueueSpec.Dedupe dedupe = queue.spec().dedupe();
+            long waitMs = Math.max(repeatsWithinMs, dedupe == null ? 0 : dedupe.windowMs());
+            widths.put(
+                    queue.id(),
+                    queue.layout().raises().stream()
+                            .filter(raise -> !isOlderThan(waitMs, raise, queue, wallMs))
+                            .map(Layout.Raise::from)
+                            .findFirst()
+                            .orElse(queue.layout().width()));
+        }
+        return widths;
+    }
+
+    /** Whether every part that was there before the raise has made it, so long ago. */
+    private boolean isOlderThan(long ageMs, Layout.Raise raise, Entry queue, long wallMs) {
+        return raise.from()
+                == requireNonNull(parts.get(queue.id())).stream()
+                        .filter(part -> part.layout().index() < raise.from())
+                        .flatMap(part -> part.layout().raises().stream())
+                        .filter(made -> made.to() == raise.to()
+                                && (ageMs == 0 || wallMs - CLOCK_DOUBT_MS - made.atMs() > ageMs))
+                        .count();
+    }
+
+    /**
+     * Sorts the queues that take a message by the shard of the part that is to get it.
+     *
+     * @param widths from {@link #widths}, perhaps of an earlier catalog
+     * @param message is asked only for a partitioned queue
+     */
+    public Map<Integer, List<Integer>> byShardOfPart(
+            List<Integer> queueIds, Map<Integer, Integer> widths, Supplier<MessageScope> message) {
+        Map<Integer, List<Integer>> sorted = new TreeMap<>();
+        MessageScope scope = null;
+        for (Integer id : queueIds) {
+            int shard = ShardId.ofId(id, byShard.size());
+            List<Entry> known = parts.get(id);
+            if (known != null) {
+                Layout layout = known.get(0).layout();
+                int width = widths.getOrDefault(
+                        id,
+                        layout.raises().isEmpty()
+                                ? layout.width()
+                                : layout.raises().get(0).from());
+                scope = scope == null ? message.get() : scope;
+                shard = layout.shards()
+                        .get(Layout.partOf(
+                                KeyExtractor.partitionHash(known.get(0).spec(), scope), width));
+            }
+            sorted.computeIfAbsent(shard, unused -> new ArrayList<>(1)).add(id);
+        }
+        return sorted;
     }
 
     /** Whether this shared subscription is a queue's group, not an ordinary one. */

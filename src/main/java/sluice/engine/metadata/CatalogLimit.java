@@ -14,7 +14,8 @@ public record CatalogLimit(long heapBytes) {
     /** @param added how many queues and groups are to be created */
     public void checkRoom(Catalog catalog, long added) {
         long total = added
-                + catalog.queues().stream()
+                + catalog.byShard().stream()
+                        .flatMap(shard -> shard.queues().stream())
                         .mapToLong(queue -> 1 + queue.groups().size())
                         .sum();
         if (added > 0 && total > heapBytes / HEAP_BYTES_EACH) {

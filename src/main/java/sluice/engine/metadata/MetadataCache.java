@@ -12,7 +12,7 @@ import sluice.session.Interest;
 
 /** What this process knows of every shard's queues and subscribers, and of the bans: the latest version of each. Safe on any thread. */
 public final class MetadataCache {
-    private final List<Versioned<Catalog.Part>> queues = new ArrayList<>();
+    private final List<Versioned<Catalog.OfShard>> queues = new ArrayList<>();
     private final List<Versioned<Interest>> interests = new ArrayList<>();
     private final AtomicLong versions = new AtomicLong();
     private final Runnable onCatalogChange;
@@ -24,7 +24,7 @@ public final class MetadataCache {
     public MetadataCache(int shards, Runnable onCatalogChange) {
         this.onCatalogChange = onCatalogChange;
         for (int shard = 0; shard < shards; shard++) {
-            queues.add(new Versioned<>(shard, 0, 0, Catalog.Part.EMPTY));
+            queues.add(new Versioned<>(shard, 0, 0, Catalog.OfShard.EMPTY));
             interests.add(new Versioned<>(shard, 0, 0, Interest.NONE));
         }
         catalog = new Catalog(contents(queues));
@@ -73,7 +73,7 @@ public final class MetadataCache {
         return versions.incrementAndGet();
     }
 
-    public void learnQueues(Versioned<Catalog.Part> update) {
+    public void learnQueues(Versioned<Catalog.OfShard> update) {
         synchronized (queues) {
             if (!replace(queues, update)) {
                 return;

@@ -16,7 +16,9 @@ public final class Placement {
 
     public Placement(Catalog catalog) {
         this.catalog = catalog;
-        queues = catalog.parts().stream().mapToInt(part -> part.queues().size()).toArray();
+        queues = catalog.byShard().stream()
+                .mapToInt(part -> part.queues().size())
+                .toArray();
         catalog.queues()
                 .forEach(queue -> shardsByFilter.put(
                         queue.spec().filter(), catalog.shardOf(queue.spec().name())));

@@ -14,6 +14,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -30,6 +31,7 @@ import sluice.engine.state.EngineSettings;
 import sluice.engine.state.OutcomeTopic;
 import sluice.engine.state.PublishResult;
 import sluice.engine.state.RoutedMessage;
+import sluice.expr.MessageScope;
 import sluice.message.Due;
 import sluice.message.Message;
 import sluice.message.Scheduling;
@@ -38,6 +40,7 @@ import sluice.session.Outgoing;
 import sluice.session.stored.PublishProgress;
 import sluice.session.stored.PublishProgress.Step;
 import sluice.setting.Refusal;
+import sluice.setting.Units;
 
 /**
  * One batch of messages on its way through the shards, and what has become of each so far. Its futures never fail: a
@@ -49,6 +52,9 @@ final class PublishBatch {
 
     private static final Logger LOG = LoggerFactory.getLogger(PublishBatch.class);
     private static final int NO_SHARD = -1;
+
+    /** For how long a batch may be sent again under its token. A QoS 2 message may be repeated at any time. */
+    private static final long TOKEN_LIFE_MS = TimeUnit.DAYS.toMillis(1);
 
     private final List<Message> messages;
     private final @Nullable Resend resend;
@@ -68,12 +74,23 @@ final class PublishBatch {
     /** Every step uses one catalog, or a message could miss both a new queue and the subscription that became its group. */
     private Catalog catalog;
 
+    /** By the id of a queue that has been widened, the number of parts among which this batch is divided. */
+    final Map<Integer, Integer> widths;
+
+    /** By index, the queues that take each message, by the shard of the part. Worked out when it is first needed. */
+    private final Map<Integer, Map<Integer, List<Integer>>> routes = new HashMap<>(0);
+
     PublishBatch(List<Message> messages, @Nullable Resend resend, LocalShard home, Shards shards) {
         this.messages = messages;
         this.resend = resend;
         this.home = home;
         this.shards = shards;
         catalog = shards.catalog();
+        widths = catalog.hasRaises()
+                ? catalog.widths(
+                        hasQos2() ? Units.INFINITE : resend != null ? TOKEN_LIFE_MS : 0,
+                        home.environment().settings().clock().millis())
+                : Map.of();
         results = new PublishResult[messages.size()];
         Arrays.fill(results, PublishResult.UNMATCHED);
         for (int i = 0; resend != null && i < results.length; i++) {
@@ -146,7 +163,7 @@ final class PublishBatch {
         }
         SubscriberIndex index = shards.metadata().subscribers();
         return Stream.of(
-                        catalog.route(message.topic()).stream().mapToInt(shards::ofId),
+                        queuesByShard(at).keySet().stream().mapToInt(Integer::intValue),
                         index.shardsFor(message.topic()).stream().mapToInt(Integer::intValue),
                         index.sharesFor(message.topic(), catalog).stream().flatMapToInt(SubscriberIndex.Share::shards))
                 .flatMapToInt(each -> each);
@@ -169,7 +186,9 @@ final class PublishBatch {
                 continue;
             }
             Message message = messages.get(i);
-            List<Integer> queueIds = inShard(catalog.route(message.topic()), shard);
+            List<Integer> queueIds = shards.count() == 1
+                    ? catalog.route(message.topic())
+                    : queuesByShard(i).getOrDefault(shard, List.of());
             boolean deliver = message.retain()
                     || message.origin() != null
                     || !shards.metadata()
@@ -192,10 +211,23 @@ final class PublishBatch {
                 numberOf(index), messages.get(index), List.of(), false, false, List.of(), dueOf(index));
     }
 
-    private List<Integer> inShard(List<Integer> queueIds, int shard) {
-        return shards.count() == 1
-                ? queueIds
-                : queueIds.stream().filter(id -> shards.ofId(id) == shard).toList();
+    private Map<Integer, List<Integer>> queuesByShard(int index) {
+        return routes.computeIfAbsent(index, unused -> {
+            Message message = messages.get(index);
+            List<Integer> queueIds = catalog.route(message.topic());
+            // A part that took the message under an earlier token may be in another shard than the one that has its key
+            // now.
+            for (PublishProgress done : resend == null
+                    ? List.<PublishProgress>of()
+                    : resend.earlierOf(index).values()) {
+                queueIds = done.queuesLeft(queueIds);
+            }
+            EngineSettings settings = home.environment().settings();
+            return catalog.byShardOfPart(
+                    queueIds,
+                    widths,
+                    () -> new MessageScope(message, settings.clock().millis(), settings.zone()));
+        });
     }
 
     /** Sends the outcomes that consumers have published to {@code $sluice/}. */
@@ -213,7 +245,10 @@ final class PublishBatch {
     CompletableFuture<Void> confirmMetadata() {
         return home.runtime().confirmed().handle((confirmed, failure) -> {
             synchronized (this) {
-                catalog = shards.catalog();
+                if (!catalog.equals(shards.catalog())) {
+                    catalog = shards.catalog();
+                    routes.clear();
+                }
                 if (failure != null) {
                     Arrays.fill(results, failed(failure));
                 }
@@ -245,13 +280,7 @@ final class PublishBatch {
         }
         Message message = messages.get(index);
         switch (step) {
-            case QUEUES -> {
-                List<Integer> ids = catalog.route(message.topic());
-                ids.stream()
-                        .map(shards::ofId)
-                        .distinct()
-                        .forEach(shard -> add(parts, shard, index, inShard(ids, shard), step, List.of()));
-            }
+            case QUEUES -> queuesByShard(index).forEach((shard, ids) -> add(parts, shard, index, ids, step, List.of()));
             case RETAINED -> {
                 if (message.retain()) {
                     add(parts, Shards.FIRST, index, List.of(), step, List.of());
@@ -387,7 +416,7 @@ final class PublishBatch {
         return false;
     }
 
-    private static PublishResult failed(Throwable failure) {
+    static PublishResult failed(Throwable failure) {
         Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
         if (cause instanceof Refusal refusal) {
             boolean overloaded = refusal.code() == Refusal.Code.TOO_MANY_REQUESTS;

@@ -53,6 +53,9 @@ public final class PublishChannel {
 
     private CompletableFuture<?> last = NOTHING;
 
+    /** Those of the latest batch. */
+    private Map<Integer, Integer> widths = Map.of();
+
     /** Such a message may still be offered to a shared subscription after its last step, and its repeat must not race with that. */
     private boolean sentQos2;
 
@@ -133,6 +136,12 @@ public final class PublishChannel {
 
     @SuppressWarnings("FutureReturnValueIgnored") // the inner future of each step is awaited by the next
     private CompletableFuture<?> send(PublishBatch batch) {
+        if (!batch.widths.equals(widths)) {
+            // This batch takes another way to a widened queue than earlier ones, and must not overtake them.
+            widths = batch.widths;
+            sent.put(Step.QUEUES, last);
+            sent.put(Step.SUBSCRIBERS, last);
+        }
         OptionalInt only = sent.getOrDefault(Step.SUBSCRIBERS, NOTHING).isDone()
                         && home.runtime().isCurrent()
                 ? batch.onlyShard()

@@ -8,7 +8,6 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.Shards;
@@ -129,14 +128,7 @@ public final class ScheduledPublisher {
         for (int shard = 0; shard < byShard.size(); shard++) {
             PublishProgress done = byShard.get(shard).get(number);
             if (done != null) {
-                progress.merge(
-                        shard,
-                        done,
-                        (one, other) -> new PublishProgress(
-                                Math.max(one.steps(), other.steps()),
-                                Stream.concat(one.shares().stream(), other.shares().stream())
-                                        .distinct()
-                                        .toList()));
+                progress.merge(shard, done, PublishProgress::and);
             }
         }
         return progress;

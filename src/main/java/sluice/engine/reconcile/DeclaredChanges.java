@@ -15,6 +15,7 @@ import sluice.engine.metadata.Catalog;
 import sluice.queue.Groups;
 import sluice.queue.QueueAddress;
 import sluice.queue.pacing.SharedLimits;
+import sluice.queue.partition.Layout;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.Position;
@@ -70,6 +71,19 @@ public final class DeclaredChanges {
                 .forEach(group -> GroupSpec.checkSharedLimit(
                         group.toJson(), limitNames, Declarations.groupPath(queue, group.name()))));
         queues.keySet().forEach(this::checkStarts);
+    }
+
+    void checkPartitions(int shards) {
+        queues.forEach((name, spec) -> {
+            Layout.checkFits(spec.partitions(), shards, "queues." + name);
+            Catalog.Entry live = existing.get(name);
+            for (GroupSpec group : groupsOf(name).values()) {
+                if (spec.partitions() > 1 && (live == null || live.group(group.name()) == null)) {
+                    Declarations.startOf(group, "")
+                            .checkFitsPartitions(Declarations.groupPath(name, group.name()) + ".start");
+                }
+            }
+        });
     }
 
     MqSettings settings() {

@@ -20,6 +20,7 @@ import sluice.engine.metadata.CatalogLimit;
 import sluice.engine.metadata.Placement;
 import sluice.engine.rpc.CatalogChange;
 import sluice.engine.rpc.CatalogController;
+import sluice.engine.rpc.PartitionSync;
 import sluice.engine.rpc.Shards;
 import sluice.engine.runtime.RetryingTask;
 import sluice.engine.runtime.Shard;
@@ -157,13 +158,15 @@ public final class Reconciler {
 
     private CompletableFuture<Void> plan(Function<JsonNode, Declarations> choose, Catalog catalog) {
         return first().ask(Reconciler::read)
-                .thenComposeAsync(last -> apply(choose.apply(last), last, catalog), shards.background());
+                .thenComposeAsync(last -> apply(choose.apply(last), last, catalog), shards.background())
+                .thenCompose(applied -> PartitionSync.completeAll(shards));
     }
 
     private CompletableFuture<Void> apply(Declarations declarations, JsonNode last, Catalog catalog) {
         JsonNode file = declarations.file();
         DeclaredChanges changes = declarations.changesSince(last, file, catalog);
         CatalogLimit.OF_THIS_PROCESS.checkRoom(catalog, changes.added());
+        changes.checkPartitions(shards.count());
         MqSettings settings = changes.settings();
         Placement placement = new Placement(catalog);
         Map<Integer, List<DeclaredChanges.Declared>> byShard =
@@ -175,7 +178,7 @@ public final class Reconciler {
         Supplier<CompletableFuture<List<Void>>> applyToOthers = () -> Shards.all(IntStream.range(from, shards.count())
                 .filter(shard -> shards.isClustered()
                         || byShard.containsKey(shard)
-                        || !catalog.parts().get(shard).settings().written().equals(settings.written()))
+                        || !catalog.byShard().get(shard).settings().written().equals(settings.written()))
                 .<CompletableFuture<Void>>mapToObj(shard ->
                         shards.send(shard, new Apply(settings, byShard.getOrDefault(shard, List.of()), null, Map.of())))
                 .toList());

@@ -91,11 +91,31 @@ public final class CatalogController {
                 });
     }
 
-    /** Sends a change to the shard of a queue. */
+    /** Sends a change to the first part of a queue, and has the other parts follow. */
     public <R, C extends Record & CatalogChange<R>> CompletableFuture<R> change(String queue, C change) {
-        Function<Catalog, CompletableFuture<R>> sending = catalog -> shards.send(catalog.shardOf(queue), change);
+        Function<Catalog, CompletableFuture<R>> sending = catalog -> send(catalog.shardOf(queue), queue, change);
         return change.changesRouting()
                 ? inTurn(sending)
-                : inTurn(List.of(shards.catalog().shardOf(queue)), sending);
+                : inTurn(
+                                List.of(shards.catalog().shardOf(queue)),
+                                catalog -> shards.send(catalog.shardOf(queue), change))
+                        .thenCompose(result -> PartitionSync.complete(
+                                        shards.catalog().find(queue), false, shards)
+                                .thenApply(followed -> result));
+    }
+
+    /**
+     * As {@link #change}, for a caller whose turn it is. The parts first finish any earlier change, since one that missed the
+     * deletion of a group would take a new group of that name for the old one.
+     */
+    public <R, C extends Record & CatalogChange<R>> CompletableFuture<R> send(int shard, String queue, C change) {
+        Catalog.Entry before = shards.catalog().find(queue);
+        return PartitionSync.complete(before, true, shards)
+                .thenCompose(followed -> shards.send(shard, change))
+                .thenCompose(result -> {
+                    Catalog.Entry after = shards.catalog().find(queue);
+                    return PartitionSync.complete(after != null ? after : before, true, shards)
+                            .thenApply(followed -> result);
+                });
     }
 }

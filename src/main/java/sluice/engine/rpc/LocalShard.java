@@ -20,11 +20,16 @@ public record LocalShard(
         ShardState.Environment environment,
         MetadataPublisher announcer,
         SnapshotReader snapshots,
+        PartitionSync partitions,
         CatalogController controller)
         implements ShardPort {
 
     public int number() {
         return environment.id().shard();
+    }
+
+    public Shards shards() {
+        return announcer.shards;
     }
 
     public LocalSubscribers subscribers() {

@@ -23,7 +23,7 @@ import sluice.setting.Refusal;
 public final class MetadataPublisher {
     /** @param bans null from every shard but the first */
     record Latest(
-            Versioned<Catalog.Part> queues,
+            Versioned<Catalog.OfShard> queues,
             Versioned<Interest> interest,
             @Nullable Versioned<BanList> bans) {}
 
@@ -36,7 +36,7 @@ public final class MetadataPublisher {
     }
 
     /** Only the true owner answers, so an update cannot end at a node that has been replaced. */
-    private record UpdateQueues(Versioned<Catalog.Part> update) implements ShardRequest<Void> {
+    private record UpdateQueues(Versioned<Catalog.OfShard> update) implements ShardRequest<Void> {
         @Override
         public CompletableFuture<Void> handle(LocalShard shard) {
             shard.announcer().cache.learnQueues(update);
@@ -71,7 +71,7 @@ public final class MetadataPublisher {
     private final List<RetryingTask> interestUpdates = new ArrayList<>();
     private final List<RetryingTask> banUpdates = new ArrayList<>();
     private final AtomicBoolean interestIsStale = new AtomicBoolean(true);
-    private volatile @Nullable Versioned<Catalog.Part> queues;
+    private volatile @Nullable Versioned<Catalog.OfShard> queues;
     private volatile @Nullable Versioned<BanList> bans;
     private @Nullable Versioned<Interest> interest;
 
@@ -121,8 +121,8 @@ public final class MetadataPublisher {
     }
 
     /** To be called once the change is committed. */
-    public void queuesChanged(Catalog.Part part) {
-        Versioned<Catalog.Part> update = new Versioned<>(shard, epoch, cache.nextVersion(), part);
+    public void queuesChanged(Catalog.OfShard part) {
+        Versioned<Catalog.OfShard> update = new Versioned<>(shard, epoch, cache.nextVersion(), part);
         queues = update;
         cache.learnQueues(update);
         queueUpdates.forEach(RetryingTask::request);
@@ -166,7 +166,7 @@ public final class MetadataPublisher {
         });
     }
 
-    private Versioned<Catalog.Part> queues() {
+    private Versioned<Catalog.OfShard> queues() {
         return requireNonNull(queues);
     }
 

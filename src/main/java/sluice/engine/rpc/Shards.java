@@ -23,7 +23,7 @@ public final class Shards {
     public static final int FIRST = ShardId.FIRST;
 
     /** How long {@link #gather} waits for a shard of a cluster. A handover takes less. */
-    static final long PATIENCE_MS = 3000;
+    public static final long PATIENCE_MS = 3000;
 
     private final boolean clustered;
     private final List<ShardProxy> proxies;
@@ -96,17 +96,25 @@ public final class Shards {
      * by shard. It fails only on a single server none of whose shards answers.
      */
     public <R, E extends Record & ShardRequest<R>> CompletableFuture<Partial<SortedMap<Integer, R>>> gather(E request) {
+        return gather(numbers(), PATIENCE_MS, request);
+    }
+
+    /** As {@link #gather(Record)}, of these shards. */
+    public <R, E extends Record & ShardRequest<R>> CompletableFuture<Partial<SortedMap<Integer, R>>> gather(
+            List<Integer> shards, long patienceMs, E request) {
         Partial<SortedMap<Integer, R>> found = new Partial<>(new TreeMap<>(), new TreeMap<>());
-        List<CompletableFuture<R>> replies = proxies.stream()
-                .map(proxy -> clustered ? proxy.<R>sendWithin(PATIENCE_MS, request) : proxy.<R>send(request))
+        List<CompletableFuture<R>> replies = shards.stream()
+                .map(proxies::get)
+                .map(proxy -> clustered ? proxy.<R>sendWithin(patienceMs, request) : proxy.<R>send(request))
                 .toList();
         return all(replies).handle((complete, anyFailure) -> {
-            for (int shard = 0; shard < replies.size(); shard++) {
+            for (int i = 0; i < replies.size(); i++) {
+                int shard = shards.get(i);
                 try {
-                    found.value().put(shard, replies.get(shard).join());
+                    found.value().put(shard, replies.get(i).join());
                 } catch (CompletionException e) {
                     if (!(e.getCause() instanceof Refusal refusal)
-                            || (!clustered && found.missing().size() == count() - 1)) {
+                            || (!clustered && found.missing().size() == shards.size() - 1)) {
                         throw e;
                     }
                     found.missing().put(shard, refusal.getMessage());

@@ -211,7 +211,7 @@ public final class Shard {
     private void announceCatalog() {
         if (state.queues().catalogVersion() != catalogVersion) {
             catalogVersion = state.queues().catalogVersion();
-            Catalog.Part changed = Catalog.Part.of(state.queues());
+            Catalog.OfShard changed = Catalog.OfShard.of(state.queues());
             turn.add(() -> environment.listener().queuesChanged(changed));
         }
     }
@@ -232,7 +232,7 @@ public final class Shard {
                     new ConsumerAccounts(environment.memory()));
             state = new ShardState(context, store, environment);
             catalogVersion = state.queues().catalogVersion();
-            environment.listener().queuesChanged(Catalog.Part.of(state.queues()));
+            environment.listener().queuesChanged(Catalog.OfShard.of(state.queues()));
             diskCheckedAtMs = 0;
             savedAtMs = 0;
         } catch (RuntimeException e) {

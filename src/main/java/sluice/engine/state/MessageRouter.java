@@ -20,6 +20,13 @@ import sluice.session.stored.PublishProgress;
 
 /** On the shard's thread, takes messages to its queues, the retained store and its subscribers. */
 public final class MessageRouter {
+    /**
+     * A message that a part of a queue passes on, because a raise has given its key to the part in that shard.
+     *
+     * @param index of the message in its request
+     */
+    public record Forward(int index, int shard, RoutedMessage message) {}
+
     public static final String LOW_DISK = "The disk has less room than storage.min_free.";
 
     private static final PublishResult DISK_IS_LOW = PublishResult.failed(Cause.FULL, LOW_DISK);
@@ -28,18 +35,26 @@ public final class MessageRouter {
     private final LocalSubscribers subscribers;
     private final SessionSettings settings;
 
+    /** Of the message that was routed last. */
+    private List<EnqueueResult.Moved> moved = List.of();
+
     MessageRouter(ShardState state) {
         this.state = state;
         subscribers = state.environment().subscribers();
         settings = state.environment().settings().sessions();
     }
 
-    /** Does all that is asked for each message, or nothing if it is refused. What an earlier sending did is passed over. */
-    public List<PublishResult> publish(List<RoutedMessage> messages, @Nullable OriginToken token) {
+    /** Does all that is asked for each message, or nothing if it is refused. What an earlier sending did is passed over.
+     *
+     * @param forwards is given what the caller must send on, once this turn is committed
+     */
+    public List<PublishResult> publish(
+            List<RoutedMessage> messages, @Nullable OriginToken token, List<Forward> forwards) {
         OriginNotes notes = token == null ? null : new OriginNotes(state, token);
         boolean kept = token != null && token.isOfSchedule();
         List<PublishResult> results = new ArrayList<>(messages.size());
         for (RoutedMessage routed : messages) {
+            moved = List.of();
             Message.Origin origin = routed.message().origin();
             if (origin != null) {
                 AwaitingPubrel awaiting = state.sessions().awaitingPubrel();
@@ -60,6 +75,12 @@ public final class MessageRouter {
             } else {
                 results.add(route(routed, kept));
             }
+            for (int i = 0; i < moved.size(); i++) {
+                forwards.add(new Forward(
+                        results.size() - 1,
+                        moved.get(i).shard(),
+                        routed.onlyFor(moved.get(i).queueId())));
+            }
         }
         if (notes != null) {
             notes.save();
@@ -76,7 +97,7 @@ public final class MessageRouter {
             BiConsumer<PublishProgress, PublishResult> note) {
         RoutedMessage rest = routed.without(before);
         PublishResult result = route(rest, kept);
-        PublishProgress after = routed.after(before, result.shares());
+        PublishProgress after = routed.after(before, result.shares(), servedQueues(routed));
         if (result.problem() == null && !after.equals(before)) {
             note.accept(after, result);
         }
@@ -85,6 +106,17 @@ public final class MessageRouter {
         }
         PublishResult repeat = new PublishResult(null, earlier == null, false, false, before.shares(), null);
         return result.and(earlier == null ? repeat : repeat.and(earlier));
+    }
+
+    private @Nullable List<Integer> servedQueues(RoutedMessage routed) {
+        if (state.context().shardId().shards() == 1) {
+            return null;
+        }
+        return moved.isEmpty()
+                ? routed.queueIds()
+                : routed.queueIds().stream()
+                        .filter(id -> moved.stream().noneMatch(each -> each.queueId() == id))
+                        .toList();
     }
 
     private boolean hasEndedHere(String clientId) {
@@ -111,9 +143,7 @@ public final class MessageRouter {
         if (diskIsLow && LocalSubscribers.reachesDisk(message, subscribers.match(routed))) {
             return DISK_IS_LOW;
         }
-        PublishResult result = routed.queueIds().isEmpty()
-                ? PublishResult.UNMATCHED
-                : resultOf(state.queues().publish(message, routed.queueIds(), kept));
+        PublishResult result = routed.queueIds().isEmpty() ? PublishResult.UNMATCHED : enqueue(routed, kept);
         if (result.problem() != null) {
             return result;
         }
@@ -127,6 +157,12 @@ public final class MessageRouter {
             state.retainedReads().delivered(message.topic());
         }
         return result.and(toSubscribers(message, subscribers.match(routed)));
+    }
+
+    private PublishResult enqueue(RoutedMessage routed, boolean kept) {
+        EnqueueResult queued = state.queues().publish(routed.message(), routed.queueIds(), kept, true);
+        moved = queued.moved();
+        return resultOf(queued);
     }
 
     private PublishResult schedule(Message message, Due due) {

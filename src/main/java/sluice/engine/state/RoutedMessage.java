@@ -14,7 +14,7 @@ import sluice.session.stored.PublishProgress.Step;
  * A message, and what one shard is to do with it.
  *
  * @param number tells it from the other messages that carry the same {@link OriginToken}
- * @param queueIds the shard's queues that are to take it
+ * @param queueIds the queues whose parts in this shard are to take it
  * @param retain whether the shard is to keep it as its topic's retained message
  * @param deliver whether the shard's own subscribers are to get it
  * @param shares the shared subscriptions in which it is this shard's turn
@@ -56,7 +56,7 @@ public record RoutedMessage(
                 : new RoutedMessage(
                         number,
                         message,
-                        done.includes(Step.QUEUES) ? List.of() : queueIds,
+                        done.queuesLeft(queueIds),
                         retain && !done.includes(Step.RETAINED),
                         deliver && !done.includes(Step.SUBSCRIBERS),
                         shares.stream()
@@ -65,11 +65,18 @@ public record RoutedMessage(
                         done.includes(Step.QUEUES) ? null : due);
     }
 
+    /** For the part of a queue to which another part passes it on. */
+    RoutedMessage onlyFor(int queueId) {
+        return new RoutedMessage(number, message, List.of(queueId), false, false, List.of(), null);
+    }
+
     /** The progress once this has been done too. */
-    PublishProgress after(PublishProgress done, List<String> servedShares) {
+    PublishProgress after(PublishProgress done, List<String> servedShares, @Nullable List<Integer> servedQueues) {
         Step last = deliver
                 ? Step.SUBSCRIBERS
                 : retain ? Step.RETAINED : queueIds.isEmpty() && due == null ? null : Step.QUEUES;
-        return done.and(last, servedShares);
+        return last == null && servedShares.isEmpty()
+                ? done
+                : done.and(PublishProgress.of(last, servedShares, servedQueues));
     }
 }

@@ -26,7 +26,7 @@ public final class ShardState {
     /** Hears, on the shard's thread, of what other shards must learn. It must not block. */
     public interface Listener {
         /** Called once the change is committed. */
-        void queuesChanged(Catalog.Part queues);
+        void queuesChanged(Catalog.OfShard queues);
 
         /** There may be wills in {@link #dueWills}. */
         void willsAreDue();

@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -91,7 +92,10 @@ final class QueueLane {
         }
         if (from.unreportedBytes == 0) {
             haveWritten.add(from);
+        } else if (from.unreportedPartId != delivery.receipt().queueId()) {
+            reportWritten(from);
         }
+        from.unreportedPartId = delivery.receipt().queueId();
         from.unreportedBytes += delivery.memoryBytes(false);
         return true;
     }
@@ -102,10 +106,7 @@ final class QueueLane {
         if (haveWritten.isEmpty()) {
             return;
         }
-        for (QueueSubscription from : haveWritten) {
-            consumers.written(from, from.unreportedBytes);
-            from.unreportedBytes = 0;
-        }
+        haveWritten.forEach(this::reportWritten);
         haveWritten.clear();
         if (!ackedOnceWritten.isEmpty()) {
             List<Settlement> acks = ackedOnceWritten;
@@ -119,13 +120,23 @@ final class QueueLane {
         report();
     }
 
+    private void reportWritten(QueueSubscription from) {
+        consumers.written(from, from.unreportedPartId, from.unreportedBytes);
+        from.unreportedBytes = 0;
+    }
+
     /** The socket has taken some bytes. Groups whose deliveries are still here must hear of it, or they would take the client for stalled. */
     void moved() {
         if ((!waiting.isEmpty() || !haveWritten.isEmpty()) && System.nanoTime() - movedAtNs >= TELL_MOVEMENT_EVERY_NS) {
             movedAtNs = System.nanoTime();
-            Stream.concat(haveWritten.stream(), waiting.stream().map(Waiting::from))
+            Stream.concat(
+                            haveWritten.stream().map(from -> Map.entry(from, from.unreportedPartId)),
+                            waiting.stream()
+                                    .map(each -> Map.entry(
+                                            each.from(),
+                                            each.delivery().receipt().queueId())))
                     .distinct()
-                    .forEach(from -> consumers.written(from, 0));
+                    .forEach(part -> consumers.written(part.getKey(), part.getValue(), 0));
         }
     }
 

@@ -23,8 +23,10 @@ final class QueueSubscription implements Consumer {
     private static final String RECEIPT = "sluice-receipt";
     private static final Set<String> OUR_NAMES = Set.of(ID, ATTEMPT, RECEIPT);
 
-    /** The memory of what has been written since the group was last told. */
+    /** The memory of what has been written since the group was last told, all from one part of the queue. */
     long unreportedBytes;
+
+    int unreportedPartId;
 
     private final Client client;
     private Subscription subscription;

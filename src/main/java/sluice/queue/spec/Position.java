@@ -2,6 +2,7 @@ package sluice.queue.spec;
 
 import java.time.ZoneId;
 import sluice.setting.Fields;
+import sluice.setting.Refusal;
 import sluice.setting.Times;
 import sluice.setting.Units;
 
@@ -17,6 +18,14 @@ public sealed interface Position {
 
     /** Another group's progress. */
     record OtherGroup(String name) implements Position {}
+
+    /** @throws Refusal if it is an offset, which each part of a queue counts for itself */
+    default void checkFitsPartitions(String field) {
+        if (this instanceof Offset given && given.offset() > 0) {
+            throw Refusal.badField(
+                    field, "cannot be an offset, since each partition of this queue counts its own. Give a time.");
+        }
+    }
 
     static Position parse(Fields in, String field, ZoneId zone, long nowMs) {
         if (in.raw(field).isObject()) {

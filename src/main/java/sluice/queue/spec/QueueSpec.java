@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.Expression;
 import sluice.message.TopicFilter;
+import sluice.record.ShardId;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Problem;
@@ -175,6 +176,19 @@ public record QueueSpec(
         @Nullable
         Shed shed,
 
+        @Setting(
+                name = "partitions",
+                type = INTEGER,
+                fallback = "1",
+                max = ShardId.MAX_SHARDS,
+                section = "keys",
+                en = {
+                    "Partitions",
+                    "How many shards the queue is spread over. On a regular queue it can be raised, and never lowered."
+                },
+                zh = {"分区数", "队列分布在多少个分片上。常规队列可以调大，不能调小。"})
+        int partitions,
+
         EmqxTuning emqxTuning) {
     public enum Strategy {
         RANDOM,
@@ -294,6 +308,7 @@ public record QueueSpec(
 
     public static final String RETENTION = "data_retention_period";
 
+    public static final String PARTITIONS = "partitions";
     private static final long DAY_MS = 86_400_000;
     public static final long DEFAULT_RETENTION_MS = 7 * DAY_MS;
 
@@ -304,6 +319,9 @@ public record QueueSpec(
                 ? in.withDefault("key_expression", "message.from").withDefault(RETENTION, DEFAULT_RETENTION_MS + "ms")
                 : in;
         QueueSpec spec = SettingsCodec.read(QueueSpec.class, filled, EmqxTuning.read(filled));
+        if (spec.partitions > 1 && spec.keepsUnmatched()) {
+            throw in.bad(PARTITIONS, "must be 1 for the queue of unmatched messages.");
+        }
         if (in.has("key_expression") && !in.has("is_lastvalue")) {
             throw in.bad(
                     "is_lastvalue",
@@ -355,17 +373,26 @@ public record QueueSpec(
         if (changed.lastValue != lastValue) {
             throw in.bad("is_lastvalue", fixed);
         }
+        if (changed.partitions < partitions) {
+            throw in.bad(PARTITIONS, "is " + partitions + ", and cannot be lowered. Create another queue.");
+        }
+        if (changed.partitions > partitions && lastValue) {
+            throw in.bad(
+                    PARTITIONS,
+                    "cannot be raised on a last-value queue, whose values would stay behind. Create another queue.");
+        }
         return changed;
     }
 
     /** As users see it, with the retention in force. */
     public ObjectNode toJson(MqSettings settings) {
-        return toJson().put(RETENTION, retentionMs(settings));
+        return toJson().put(RETENTION, retentionMs(settings)).put(PARTITIONS, partitions);
     }
 
     /** As {@link #parse} reads it. */
     public ObjectNode toJson() {
-        return emqxTuning.addTo(SettingsCodec.write(this, false));
+        ObjectNode json = emqxTuning.addTo(SettingsCodec.write(this, false));
+        return partitions == 1 ? json.without(PARTITIONS) : json;
     }
 
     static TopicFilter queueFilter(String text) {

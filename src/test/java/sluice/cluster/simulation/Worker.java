@@ -39,6 +39,7 @@ final class Worker extends SimulatedClient {
                 opened.receive(() -> {
                     consumers.written(
                             this,
+                            deliveries.get(0).receipt().queueId(),
                             deliveries.stream()
                                     .mapToLong(each -> each.memoryBytes(false))
                                     .sum());

@@ -9,17 +9,21 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.metadata.CatalogLimit;
+import sluice.queue.partition.Layout;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.QueueSpec;
+import sluice.record.ShardId;
 import sluice.simulation.Simulation;
 
 class CatalogLimitTest {
     private static final CatalogLimit FIVE = new CatalogLimit(5 * 11 * 1024);
 
     private final DeclaredChanges.Declared live = declared("a", "default", "audit");
-    private final Catalog three = new Catalog(List.of(
-            new Catalog.Part(MqSettings.DEFAULT, List.of(new Catalog.Entry(1, live.spec(), live.groups())), Map.of())));
+    private final Catalog three = new Catalog(List.of(new Catalog.OfShard(
+            MqSettings.DEFAULT,
+            List.of(new Catalog.Entry(1, live.spec(), live.groups(), Layout.whole(1, ShardId.ALONE))),
+            Map.of())));
 
     private static DeclaredChanges.Declared declared(String queue, String... groups) {
         return new DeclaredChanges.Declared(

@@ -16,7 +16,7 @@ import sluice.setting.Json;
 class DeclarationsTest {
     private static JsonNode templateAfterUpgrade(String file, String stored) {
         Catalog live =
-                new Catalog(List.of(new Catalog.Part(MqSettings.parse(json(stored), "mq"), List.of(), Map.of())));
+                new Catalog(List.of(new Catalog.OfShard(MqSettings.parse(json(stored), "mq"), List.of(), Map.of())));
         Declarations declarations = new Declarations(json(file), Json.object(), Set.of());
         JsonNode last = Json.object().set("mq", declarations.file().path("mq"));
         return declarations
