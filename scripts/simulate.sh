@@ -7,7 +7,7 @@ mvn -B -q -ntp test-compile dependency:build-classpath -Dmdep.outputFile=target/
 classpath=target/test-classes:target/classes:$(cat target/test-classpath)
 
 play() {
-    java -ea -Xmx1g -XX:+UseSerialGC -Dorg.slf4j.simpleLogger.defaultLogLevel="${LOG_LEVEL:-off}" -cp "$1" \
+    java -ea -Xmx1g -XX:+UseSerialGC -Dsluice.log.level="${LOG_LEVEL:-off}" -cp "$1" \
         sluice.cluster.simulation.Seeds "$2" "$3"
 }
 

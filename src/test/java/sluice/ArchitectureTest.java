@@ -27,8 +27,8 @@ class ArchitectureTest {
             List.of("queue", "session", "schedule"),
             List.of("expr", "record"),
             List.of("message"),
-            List.of("memory"),
-            List.of("setting"));
+            List.of("memory", "log"),
+            List.of("setting", "worker"));
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
@@ -58,6 +58,18 @@ class ArchitectureTest {
             }
         }));
         assertThat(upwards).isEmpty();
+    }
+
+    /** The module sluice-worker packs it alone, and has no dependencies. */
+    @Test
+    void theWorkerLibraryUsesOnlyTheJdk() {
+        noClasses()
+                .that()
+                .resideInAPackage("sluice.worker")
+                .should()
+                .dependOnClassesThat()
+                .resideOutsideOfPackages("sluice.worker", "java..", "javax..", "org.jspecify..")
+                .check(CLASSES);
     }
 
     /** The types of sink are left out: each extends the package {@code sink}, which lists them in one switch. */

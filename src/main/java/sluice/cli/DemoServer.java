@@ -1,11 +1,15 @@
 package sluice.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +24,7 @@ import sluice.cli.terminal.Terminal;
 import sluice.config.ConfigSource;
 import sluice.config.LocalServer;
 import sluice.insight.finding.Commands;
+import sluice.log.LineLogger;
 import sluice.server.Server;
 
 /** A server in a temporary directory, and its clients. Closing it, or Ctrl-C, leaves nothing behind. */
@@ -41,8 +46,8 @@ final class DemoServer implements AutoCloseable {
 
     DemoServer(Incident incident, @Nullable String mqtt, @Nullable String http) {
         directory = DemoDirectory.create(HURRIED + incident.config());
-        System.setProperty("org.slf4j.simpleLogger.logFile", directory.logFile().toString());
         try {
+            LineLogger.writeTo(open(directory.logFile()));
             server = Server.start(new ConfigSource(
                     directory.configFile(),
                     Map.of(),
@@ -57,6 +62,14 @@ final class DemoServer implements AutoCloseable {
         local = requireNonNull(LocalServer.read(dataDir()));
         cast = new DemoClients(local.mqtt());
         Runtime.getRuntime().addShutdownHook(onSignal);
+    }
+
+    private static PrintStream open(Path file) {
+        try {
+            return new PrintStream(Files.newOutputStream(file), true, UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Many who try the demo already run a broker. */

@@ -48,6 +48,7 @@ import sluice.cli.session.SessionsCommand;
 import sluice.cli.session.UserCommand;
 import sluice.cli.terminal.CommandFailure;
 import sluice.cli.terminal.Terminal;
+import sluice.cli.work.WorkCommand;
 import sluice.config.ConfigException;
 import sluice.server.StartFailure;
 import sluice.setting.Refusal;
@@ -107,6 +108,7 @@ public final class Main {
             BenchCommand.class,
             PubCommand.class,
             SubCommand.class,
+            WorkCommand.class,
             CompletionCommand.class,
             CommandLine.HelpCommand.class);
 

@@ -30,13 +30,15 @@ final class EmqxKeys {
                     NONE),
             new Advice("node", "Write data_dir for node.data_dir, and cluster.node_id for node.name."),
             new Advice("dashboard", "Write http.bind for its listener. Its users sign in with API keys."),
+            new Advice(
+                    "log\\.(console|file)\\w*", "The log goes to standard error. Write log.format for its formatter."),
             new Advice("retainer", "Write mqtt.max_retained_messages for its limit."),
             new Advice("delayed", "Delayed messages are always on. Write scheduled.max_delay for the longest delay."),
             new Advice(
                     "rule_engine|bridges|connectors|actions",
                     "Sluice has no rule engine. Write a queue, and a sink for its group."),
             new Advice(
-                    "zones|log|gateway|plugins|sysmon|alarm|rewrite|flapping_detect|force_shutdown|sys_topics|prometheus",
+                    "zones|gateway|plugins|sysmon|alarm|rewrite|flapping_detect|force_shutdown|sys_topics|prometheus",
                     NONE),
             new Advice(
                     "cluster\\.(name|discovery_strategy|static|dns|etcd|k8s)",

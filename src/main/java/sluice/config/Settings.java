@@ -16,6 +16,7 @@ import sluice.engine.reconcile.Declarations;
 import sluice.engine.state.EngineSettings;
 import sluice.http.HttpSettings;
 import sluice.insight.InsightSettings;
+import sluice.log.LogFormat;
 import sluice.login.Backends;
 import sluice.message.Scheduling;
 import sluice.mqtt.ListenerSettings;
@@ -48,6 +49,7 @@ public record Settings(
         SourceSettings sources,
         SinkSettings sinks,
         InsightSettings insight,
+        LogFormat logFormat,
         @Nullable ClusterSettings cluster) {
 
     /**
@@ -71,6 +73,7 @@ public record Settings(
                 newer.sources,
                 newer.sinks,
                 newer.insight,
+                logFormat,
                 cluster);
     }
 
@@ -109,6 +112,7 @@ public record Settings(
                 SourceSettings.parse(root.object("sources"), tree.baseDir()),
                 sinks,
                 InsightSettings.parse(root.object("doctor"), root.object("alerts")),
+                LogFormat.parse(root.object("log")),
                 ClusterSettings.parse(root.object("cluster")));
         root.finish();
         return settings;

@@ -44,6 +44,10 @@ public record Message(
         this(topic, payload, qos, retain, sender, properties, sourceId, origin, 0);
     }
 
+    public Message withProperties(MessageProperties others) {
+        return new Message(topic, payload, qos, retain, sender, others, sourceId, origin, upstreamAtMs);
+    }
+
     public Message withoutOrigin() {
         return new Message(topic, payload, qos, retain, sender, properties, sourceId, null, upstreamAtMs);
     }

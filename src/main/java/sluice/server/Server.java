@@ -33,6 +33,7 @@ import sluice.config.Settings;
 import sluice.engine.Engine;
 import sluice.http.HttpSettings;
 import sluice.insight.Insight;
+import sluice.log.LineLogger;
 import sluice.mqtt.ListenerSettings;
 import sluice.setting.Addresses;
 import sluice.setting.Refusal;
@@ -58,6 +59,8 @@ public final class Server implements AutoCloseable {
         this.parts = parts;
         dataDir = tree.dataDir();
         settings = Settings.read(tree, dataDir);
+        LineLogger.use(settings.logFormat());
+        tree.warnings().forEach(warning -> LOG.warn("config_variable_ignored {}", warning));
         inForce = settings;
         DataDirectory directory = parts.add(DataDirectory.open(dataDir));
         ClusterSettings cluster = settings.cluster();
@@ -118,7 +121,7 @@ public final class Server implements AutoCloseable {
      */
     public static Server start(ConfigSource source) {
         ConfigTree tree = ConfigTree.load(source);
-        tree.warnings().forEach(warning -> LOG.warn("config_variable_ignored {}", warning));
+
         Closeables parts = new Closeables();
         try {
             return locating(tree, () -> new Server(tree, parts));

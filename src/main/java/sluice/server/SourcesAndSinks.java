@@ -11,6 +11,7 @@ import sluice.config.Settings;
 import sluice.engine.Engine;
 import sluice.http.connector.Connectors;
 import sluice.insight.trend.Edges;
+import sluice.message.PostedBody;
 import sluice.message.TopicFilter;
 import sluice.setting.Fields;
 import sluice.setting.Refusal;
@@ -91,7 +92,7 @@ final class SourcesAndSinks implements Connectors, AutoCloseable {
     }
 
     @Override
-    public CompletableFuture<List<@Nullable Refusal>> ingest(List<byte[]> bodies) {
+    public CompletableFuture<List<@Nullable Refusal>> ingest(List<PostedBody> bodies) {
         return sources.webhook().ingest(bodies);
     }
 

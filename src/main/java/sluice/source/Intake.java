@@ -21,6 +21,7 @@ import sluice.message.Message;
 import sluice.message.MessageLimits;
 import sluice.message.Scheduling;
 import sluice.message.Topics;
+import sluice.message.TraceContext;
 import sluice.setting.Refusal;
 import sluice.setting.Text;
 import sluice.source.SourceStatus.Cause;
@@ -98,6 +99,10 @@ final class Intake {
     boolean isWanted(Message event) {
         return engine.shards().metadata().wantedEvents().stream()
                 .anyMatch(kind -> kind.topic().equals(event.topic()));
+    }
+
+    Message traced(Message message, @Nullable TraceContext trace) {
+        return trace == null ? message : trace.addTo(message, maxMessageBytes);
     }
 
     /**

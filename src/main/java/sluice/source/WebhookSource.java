@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.FailedLogins;
 import sluice.message.Message;
+import sluice.message.PostedBody;
 import sluice.setting.MonotonicClock;
 import sluice.setting.Refusal;
 import sluice.source.SourceStatus.Cause;
@@ -78,7 +79,7 @@ public final class WebhookSource {
     }
 
     /** Stores several requests' messages together. Never fails: it gives null for each body that is synced. */
-    public CompletableFuture<List<@Nullable Refusal>> ingest(List<byte[]> bodies) {
+    public CompletableFuture<List<@Nullable Refusal>> ingest(List<PostedBody> bodies) {
         if (intake.isFull()) {
             Rejection full = new Rejection(
                     Cause.FULL, "Messages arrive faster than the disk or the subscribers take them. Try again.");
@@ -88,7 +89,7 @@ public final class WebhookSource {
         }
         List<Message> messages = new ArrayList<>(bodies.size());
         List<Request> requests = new ArrayList<>(bodies.size());
-        for (byte[] body : bodies) {
+        for (PostedBody body : bodies) {
             requests.add(new Request(body, messages));
         }
 
@@ -129,8 +130,8 @@ public final class WebhookSource {
         private @Nullable Rejection rejection;
 
         /** Adds the messages that are still to be stored to the batch. */
-        Request(byte[] bytes, List<Message> batch) {
-            this.bytes = bytes;
+        Request(PostedBody body, List<Message> batch) {
+            bytes = body.bytes();
             try {
                 WebhookBody read = WebhookBody.read(bytes, intake.zone(), meter.nowMs());
                 read.messages().forEach(intake::check);
@@ -155,7 +156,7 @@ public final class WebhookSource {
                 stored = partlyStored.take(bytes);
             }
             for (int i = stored.nextClearBit(0); i < messages.size(); i = stored.nextClearBit(i + 1)) {
-                batch.add(messages.get(i));
+                batch.add(intake.traced(messages.get(i), body.trace()));
             }
         }
 

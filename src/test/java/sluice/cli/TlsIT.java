@@ -35,6 +35,9 @@ class TlsIT {
             assertThat(shell.fails(publish)).contains("Cannot connect");
 
             shell.ok(publish + cacert);
+            assertThat(shell.fails("work missing --mqtt mqtts://127.0.0.1:" + server.mqttPort("ssl.default") + cacert
+                            + " -- cat"))
+                    .contains("no such queue");
             assertThat(shell.json("lag orders default" + cacert).path("lag").asInt())
                     .isEqualTo(1);
         }

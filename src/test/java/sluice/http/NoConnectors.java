@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import sluice.http.connector.Connectors;
+import sluice.message.PostedBody;
 import sluice.setting.Refusal;
 
 /** A server with no sources and no sinks. */
@@ -29,7 +30,7 @@ public final class NoConnectors implements Connectors {
     }
 
     @Override
-    public CompletableFuture<List<Refusal>> ingest(List<byte[]> bodies) {
+    public CompletableFuture<List<Refusal>> ingest(List<PostedBody> bodies) {
         throw new AssertionError("No request is admitted.");
     }
 }

@@ -3,7 +3,6 @@ package sluice.cli.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.hivemq.client.mqtt.MqttClient;
-import com.hivemq.client.mqtt.datatypes.MqttQos;
 import com.hivemq.client.mqtt.lifecycle.MqttClientDisconnectedListener;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5AsyncClient;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5ClientBuilder;
@@ -29,6 +28,7 @@ import sluice.cli.terminal.CommandFailure;
 import sluice.cli.terminal.Terminal;
 import sluice.config.LocalServer;
 import sluice.setting.Fields;
+import sluice.worker.SluiceWorker;
 
 /** The options of the commands that speak MQTT 5, and the connection that they describe. */
 public final class MqttOptions {
@@ -42,13 +42,6 @@ public final class MqttOptions {
     private CommandSpec command;
 
     @Option(
-            names = {"-q", "--qos"},
-            paramLabel = "N",
-            defaultValue = "1",
-            description = "0, 1 (the default) or 2.")
-    private int qos;
-
-    @Option(
             names = "--mqtt",
             paramLabel = "HOST:PORT",
             order = 80,
@@ -59,7 +52,7 @@ public final class MqttOptions {
             names = {"-i", "--client-id"},
             paramLabel = "ID",
             order = 81,
-            description = "The client id (default: the server picks one).")
+            description = "The client id (default: one is made up).")
     private @Nullable String clientId;
 
     @Option(
@@ -94,12 +87,16 @@ public final class MqttOptions {
         return new ParameterException(command.commandLine(), problem);
     }
 
-    public MqttQos qos() {
-        MqttQos level = MqttQos.fromCode(qos);
-        if (level == null) {
-            throw wrongUsage("--qos must be 0, 1 or 2.");
-        }
-        return level;
+    /** Points a worker at the server that these options name. */
+    public SluiceWorker.Builder apply(SluiceWorker.Builder worker) {
+        worker.server(address());
+        Optional.ofNullable(trust.sockets()).ifPresent(worker::tls);
+        Optional.ofNullable(clientId).ifPresent(worker::clientId);
+        return username == null ? worker : worker.login(username, secret());
+    }
+
+    private String secret() {
+        return password != null ? password : terminal.environment().getOrDefault("SLUICE_MQTT_PASSWORD", "");
     }
 
     public Mqtt5AsyncClient connect(int receiveMaximum, MqttClientDisconnectedListener onLoss) {
@@ -122,11 +119,10 @@ public final class MqttOptions {
             builder = builder.sslConfig().trustManagerFactory(trusted).applySslConfig();
         }
         if (username != null) {
-            String secret =
-                    password != null ? password : terminal.environment().getOrDefault("SLUICE_MQTT_PASSWORD", "");
+
             builder = builder.simpleAuth()
                     .username(username)
-                    .password(secret.getBytes(UTF_8))
+                    .password(secret().getBytes(UTF_8))
                     .applySimpleAuth();
         }
         Mqtt5AsyncClient client = builder.buildAsync();

@@ -31,6 +31,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import sluice.cli.connect.MqttOptions;
+import sluice.cli.connect.QosOption;
 import sluice.cli.terminal.CommandFailure;
 import sluice.cli.terminal.Format;
 import sluice.cli.terminal.Positive;
@@ -106,6 +107,9 @@ public final class PubCommand implements Callable<Integer> {
     private @Nullable String at;
 
     @Mixin
+    private QosOption qos;
+
+    @Mixin
     private MqttOptions broker;
 
     private final Deque<CompletableFuture<Mqtt5PublishResult>> unanswered = new ArrayDeque<>();
@@ -156,7 +160,7 @@ public final class PubCommand implements Callable<Integer> {
                     .toList();
             Mqtt5PublishBuilder.Complete message = Mqtt5Publish.builder()
                     .topic(topic)
-                    .qos(broker.qos())
+                    .qos(qos.level())
                     .retain(retain)
                     .userProperties(Mqtt5UserProperties.of(userProperties));
             return (expiry == null

@@ -22,6 +22,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import sluice.cli.connect.MqttOptions;
+import sluice.cli.connect.QosOption;
 import sluice.cli.terminal.CommandFailure;
 import sluice.cli.terminal.Format;
 import sluice.cli.terminal.JsonText;
@@ -73,6 +74,9 @@ public final class SubCommand implements Callable<Integer> {
     private boolean json;
 
     @Mixin
+    private QosOption qos;
+
+    @Mixin
     private MqttOptions broker;
 
     /** The window bounds what needs an acknowledgement. Nothing bounds QoS 0, so the client's thread waits here. */
@@ -102,10 +106,7 @@ public final class SubCommand implements Callable<Integer> {
 
     private Mqtt5Subscribe subscription(String filter) {
         try {
-            return Mqtt5Subscribe.builder()
-                    .topicFilter(filter)
-                    .qos(broker.qos())
-                    .build();
+            return Mqtt5Subscribe.builder().topicFilter(filter).qos(qos.level()).build();
         } catch (IllegalArgumentException e) {
             throw broker.wrongUsage(String.valueOf(e.getMessage()));
         }

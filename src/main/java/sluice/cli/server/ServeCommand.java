@@ -4,6 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -13,6 +15,8 @@ import sluice.cli.connect.Home;
 import sluice.cli.terminal.Facts;
 import sluice.cli.terminal.Terminal;
 import sluice.config.ConfigSource;
+import sluice.log.LineLogger;
+import sluice.log.LogFormat;
 import sluice.server.Server;
 
 @Command(
@@ -55,10 +59,7 @@ public final class ServeCommand implements Callable<Integer> {
         Server server = Server.start(home.source(flags));
         Thread stop = new Thread(() -> stop(server, terminal), "stop");
         Runtime.getRuntime().addShutdownHook(stop);
-        Facts facts = new Facts().add("Dashboard", server.dashboard(terminal.keyboard() != null));
-        server.summary().forEach(facts::add);
-        facts.print(terminal, command.root().version()[0]);
-        terminal.say("Sluice is ready.");
+        announce(server);
         try {
             server.awaitFailure();
         } catch (RuntimeException e) {
@@ -68,10 +69,39 @@ public final class ServeCommand implements Callable<Integer> {
         return 0;
     }
 
+    /** A container's log joins both outputs, so in JSON this one is JSON too. */
+    private void announce(Server server) {
+        String version = command.root().version()[0];
+        if (LineLogger.format() == LogFormat.JSON) {
+            Thread.setDefaultUncaughtExceptionHandler((thread, thrown) -> LoggerFactory.getLogger(ServeCommand.class)
+                    .error("thread_failed thread={}", thread.getName(), thrown));
+            sayInJson(
+                    terminal,
+                    "server_ready Sluice is ready. version={} mqtt={} http={}",
+                    version,
+                    server.summary().get("MQTT"),
+                    server.url());
+            return;
+        }
+        Facts facts = new Facts().add("Dashboard", server.dashboard(terminal.keyboard() != null));
+        server.summary().forEach(facts::add);
+        facts.print(terminal, version);
+        terminal.say("Sluice is ready.");
+    }
+
+    private static void sayInJson(Terminal terminal, String pattern, @Nullable Object... arguments) {
+        terminal.out()
+                .println(LogFormat.JSON.entry(Level.INFO, ServeCommand.class.getName(), pattern, arguments, null));
+    }
+
     /** The JVM would report the signal as status 143, which service managers take for a failure. */
     private static void stop(Server server, Terminal terminal) {
         server.close();
-        terminal.say("Sluice has stopped.");
+        if (LineLogger.format() == LogFormat.JSON) {
+            sayInJson(terminal, "server_stopped Sluice has stopped.");
+        } else {
+            terminal.say("Sluice has stopped.");
+        }
         Runtime.getRuntime().halt(0);
     }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import sluice.message.PostedBody;
 import sluice.setting.Refusal;
 
 /** What HTTP needs of the server's sources and sinks, which it may not know itself. No method blocks. */
@@ -22,5 +23,5 @@ public interface Connectors {
     void turnedAway(Refusal refusal);
 
     /** Stores webhook bodies in order, and gives null for each that is synced. */
-    CompletableFuture<List<@Nullable Refusal>> ingest(List<byte[]> bodies);
+    CompletableFuture<List<@Nullable Refusal>> ingest(List<PostedBody> bodies);
 }

@@ -35,6 +35,8 @@ import sluice.http.rest.BodyMemory;
 import sluice.http.rest.Pipelines;
 import sluice.http.rest.Reply;
 import sluice.memory.MemoryBudget;
+import sluice.message.PostedBody;
+import sluice.message.TraceContext;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
 
@@ -92,7 +94,7 @@ public final class WebhookIntake extends ChannelInboundHandlerAdapter {
     /** One for each request that Vert.x was handed and has not begun. */
     private final Deque<Future<Reply>> answers = new ArrayDeque<>();
 
-    private List<byte[]> bodies = new ArrayList<>();
+    private List<PostedBody> bodies = new ArrayList<>();
     private List<Promise<Reply>> promised = new ArrayList<>();
 
     /** The request whose body is arriving, and that body so far. */
@@ -182,7 +184,7 @@ public final class WebhookIntake extends ChannelInboundHandlerAdapter {
                 memory = null;
                 held.isWhole();
                 answer.future().onComplete(answered -> held.release());
-                bodies.add(body.toByteArray());
+                bodies.add(new PostedBody(body.toByteArray(), TraceContext.ofHeaders(head.headers()::getAll)));
                 promised.add(answer);
                 passOn(context, answer.future());
             }
@@ -230,7 +232,7 @@ public final class WebhookIntake extends ChannelInboundHandlerAdapter {
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         if (!bodies.isEmpty()) {
-            List<byte[]> batch = bodies;
+            List<PostedBody> batch = bodies;
             List<Promise<Reply>> waiting = promised;
             bodies = new ArrayList<>();
             promised = new ArrayList<>();

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.Catalog;
 import sluice.memory.MemoryUse;
 import sluice.message.Message;
+import sluice.message.TraceContext;
 import sluice.queue.delivery.Envelope;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.spec.Names;
@@ -95,6 +96,10 @@ public final class Call {
 
     public String groupName() {
         return path("group");
+    }
+
+    public @Nullable TraceContext trace() {
+        return TraceContext.ofHeaders(context.request().headers()::getAll);
     }
 
     public @Nullable String header(String name) {

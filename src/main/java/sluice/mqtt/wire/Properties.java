@@ -71,6 +71,10 @@ public final class Properties {
         return values.containsKey(property);
     }
 
+    boolean hasUserProperty(String name) {
+        return userProperties.stream().anyMatch(pair -> pair.name().equals(name));
+    }
+
     public long number(Property property, long fallback) {
         return values.get(property) instanceof Long number ? number : fallback;
     }

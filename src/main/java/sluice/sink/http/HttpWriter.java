@@ -20,6 +20,7 @@ import sluice.expr.EvaluationException;
 import sluice.expr.Expression;
 import sluice.httpclient.Poster;
 import sluice.message.Message;
+import sluice.message.TraceContext;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.Envelope;
 import sluice.queue.delivery.Outcome;
@@ -77,6 +78,14 @@ final class HttpWriter implements Writer<Delivery> {
                                             .toList())
                             : Envelope.of(first));
             headers.put("Content-Type", JSON);
+        }
+        // A request has one parent, so a batch has none unless its messages agree. Each envelope still holds its own.
+        TraceContext trace = TraceContext.in(first.stored().message());
+        if (trace != null
+                && deliveries.stream()
+                        .allMatch(each ->
+                                trace.equals(TraceContext.in(each.stored().message())))) {
+            headers.putAll(trace.fields());
         }
         headers.putAll(settings.headers());
         if (settings.signer() != null) {

@@ -28,6 +28,7 @@ import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.params.XAddParams;
 import sluice.auth.ClientTls;
 import sluice.expr.MessageScope;
+import sluice.message.TraceContext;
 import sluice.queue.delivery.Delivery;
 import sluice.setting.Units;
 import sluice.sink.BadMessage;
@@ -115,6 +116,14 @@ final class RedisWriter implements Writer<Rows<Map<byte[], byte[]>>> {
         }
         if (entry.isEmpty()) {
             throw new BadMessage("the message has none of the sink's fields, and an entry needs one");
+        }
+        TraceContext trace = TraceContext.in(scope.message());
+        if (trace != null) {
+            trace.fields().forEach((name, value) -> {
+                if (settings.fields().stream().noneMatch(field -> field.name().equals(name))) {
+                    entry.put(name.getBytes(UTF_8), value.getBytes(UTF_8));
+                }
+            });
         }
         return entry;
     }

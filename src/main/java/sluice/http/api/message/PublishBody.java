@@ -101,8 +101,7 @@ final class PublishBody {
         MessageProperties properties = message.properties()
                 .withUserProperties(Stream.concat(message.properties().userProperties().stream(), more.stream())
                         .toList());
-        return new Message(
-                message.topic(), message.payload(), message.qos(), message.retain(), message.sender(), properties);
+        return message.withProperties(properties);
     }
 
     static Message read(Fields in, String apiKey, int maxBytes) {

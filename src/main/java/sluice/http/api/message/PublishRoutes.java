@@ -24,6 +24,7 @@ import sluice.http.rest.Route;
 import sluice.http.rest.Schema;
 import sluice.message.Message;
 import sluice.message.Scheduling;
+import sluice.message.TraceContext;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Refusal;
@@ -47,6 +48,11 @@ public final class PublishRoutes {
             .field("reason_code", Schema.INTEGER.about("16: nothing matched (202). 151: refused, send it again (429)"))
             .fields(Schema.TEXT, "code", "message");
 
+    private static final Schema HEADERS = IdempotentRequests.HEADERS.fields(
+            Schema.TEXT.about("W3C trace context. It becomes a user property of each message that has no traceparent"),
+            TraceContext.PARENT,
+            TraceContext.STATE);
+
     private final EngineSettings settings;
     private final ApiKeys keys;
     private final Publisher publisher;
@@ -65,12 +71,12 @@ public final class PublishRoutes {
         return List.of(
                 Route.post(Route.API + "/publish", "Publish a message", this::one)
                         .needs(Access.PUBLISH)
-                        .withHeaders(IdempotentRequests.HEADERS)
+                        .withHeaders(HEADERS)
                         .takes(PublishBody.SCHEMA)
                         .gives(RESULT),
                 Route.post(Route.API + "/publish/bulk", "Publish up to 10,000 messages, in order", this::bulk)
                         .needs(Access.PUBLISH)
-                        .withHeaders(IdempotentRequests.HEADERS)
+                        .withHeaders(HEADERS)
                         .takes(PublishBody.SCHEMA.list())
                         .gives(RESULT.list()));
     }
@@ -103,7 +109,13 @@ public final class PublishRoutes {
                 settings.clock().millis());
     }
 
-    private Future<Reply> publish(Call call, List<Message> messages, Function<List<PublishResult>, JsonNode> render) {
+    private Future<Reply> publish(Call call, List<Message> given, Function<List<PublishResult>, JsonNode> render) {
+        TraceContext trace = call.trace();
+        List<Message> messages = trace == null
+                ? given
+                : given.stream()
+                        .map(message -> trace.addTo(message, maxMessageBytes))
+                        .toList();
         keys.rules()
                 .checkPublish(call.actor(), messages.stream().map(message -> Scheduling.realTopic(message.topic())));
         return idempotent.run(call, token -> {
