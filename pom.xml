@@ -34,6 +34,7 @@
     <dependency><groupId>org.jspecify</groupId><artifactId>jspecify</artifactId><version>1.0.1</version></dependency>
     <dependency><groupId>io.netty</groupId><artifactId>netty-transport-classes-epoll</artifactId></dependency>
     <dependency><groupId>io.netty</groupId><artifactId>netty-codec-http</artifactId></dependency>
+    <dependency><groupId>io.netty</groupId><artifactId>netty-codec-http2</artifactId></dependency>
     <dependency><groupId>io.netty</groupId><artifactId>netty-codec-haproxy</artifactId></dependency>
     <dependency><groupId>io.netty</groupId><artifactId>netty-handler</artifactId></dependency>
     <dependency><groupId>org.bouncycastle</groupId><artifactId>bcpkix-jdk18on</artifactId><version>1.87</version></dependency>

@@ -47,6 +47,11 @@ public final class ApiKeys {
             return then.key().name();
         }
 
+        /** Ties a token to the key and its secret, in every process, and reveals neither the token nor the secret. */
+        public String proofOf(String token) {
+            return Digests.portable(token, name(), then.fingerprint());
+        }
+
         /** With the role that it has now; null once it has been removed or given another secret. */
         public @Nullable ApiKey current() {
             Entry now = byName.get(name());
@@ -186,6 +191,17 @@ public final class ApiKeys {
         return entry == null || authenticate(key, secret) == null ? null : new Pinned(entry);
     }
 
+    /** Null unless the key is known, and has the secret that it had when {@link Pinned#proofOf} gave that proof. */
+    public @Nullable Pinned pinByProof(String key, String token, String proof) {
+        Entry entry = byName.get(key);
+        return entry != null && new Pinned(entry).proofOf(token).equals(proof) ? new Pinned(entry) : null;
+    }
+
+    /** Stands for a token where others may read it. */
+    public static String digestOf(String token) {
+        return Digests.portable(token);
+    }
+
     /** The first by name that has no scopes; null if there is none. */
     public @Nullable Pinned pinAdministrator() {
         return byName.values().stream()
@@ -232,6 +248,6 @@ public final class ApiKeys {
     }
 
     private static String fingerprint(String secret) {
-        return Digests.fingerprint(secret.getBytes(UTF_8));
+        return Digests.portable(secret);
     }
 }

@@ -7,13 +7,13 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import sluice.auth.LoginStatus;
 import sluice.cluster.journal.ReplicaPosition;
 import sluice.cluster.link.PeerClient;
 import sluice.cluster.membership.ClusterAssignment;
@@ -29,16 +29,18 @@ final class ClusterReport {
     /** By run; empty for a node that did not answer. */
     private final Map<String, JsonNode> statuses;
 
-    private ClusterReport(ClusterAssignment assignment, Map<String, JsonNode> statuses) {
+    ClusterReport(ClusterAssignment assignment, Map<String, JsonNode> statuses) {
         this.assignment = assignment;
         this.statuses = statuses;
     }
 
     /** What a node tells others of itself. */
-    static JsonNode status(List<ShardReplica> replicas, LoginStatus logins) {
-        ObjectNode status = Json.object().set("logins", Json.MAPPER.valueToTree(logins));
+    static JsonNode status(ReplicaManager manager, boolean draining, JsonNode services) {
+        ObjectNode status = Json.object().put("draining", draining).set("services", services);
+        Optional.ofNullable(manager.assignment())
+                .ifPresent(known -> known.members().stream().map(Member::run).forEach(status.putArray("members")::add));
         ArrayNode shards = status.putArray("shards");
-        for (ShardReplica replica : replicas) {
+        for (ShardReplica replica : manager.replicas()) {
             ReplicaPosition position = replica.position();
             shards.addObject()
                     .put("open", replica.leadership().isPresent())
@@ -68,7 +70,9 @@ final class ClusterReport {
     ClusterHealth health(List<String> left) {
         Map<Boolean, List<String>> bySilence = assignment.members().stream()
                 .collect(Collectors.partitioningBy(
-                        member -> isSilent(member.run()), Collectors.mapping(Member::nodeId, Collectors.toList())));
+                        member ->
+                                isSilent(member.run()) || assignment.isolated().contains(member.run()),
+                        Collectors.mapping(Member::nodeId, Collectors.toList())));
         return new ClusterHealth(
                 requireNonNull(bySilence.get(false)),
                 Stream.concat(requireNonNull(bySilence.get(true)).stream(), left.stream())
@@ -84,16 +88,40 @@ final class ClusterReport {
                         .toList());
     }
 
-    /** By the id of each node that has answered. */
-    Map<String, LoginStatus> logins() {
-        Map<String, LoginStatus> byNode = new TreeMap<>();
-        for (Member member : assignment.members()) {
-            JsonNode logins = requireNonNull(statuses.get(member.run())).path("logins");
-            if (logins.isObject()) {
-                byNode.put(member.nodeId(), Json.MAPPER.convertValue(logins, LoginStatus.class));
-            }
-        }
+    /** What {@link NodeServices#status} gave, by the id of each node but one that has answered. */
+    Map<String, JsonNode> servicesOfOthers(String run) {
+        Map<String, JsonNode> byNode = new TreeMap<>();
+        assignment.members().stream()
+                .filter(member -> !member.run().equals(run) && !isSilent(member.run()))
+                .forEach(member -> byNode.put(
+                        member.nodeId(),
+                        requireNonNull(statuses.get(member.run())).path("services")));
         return byNode;
+    }
+
+    Stream<String> silentRuns() {
+        return statuses.keySet().stream().filter(this::isSilent);
+    }
+
+    /** Whether the other nodes that answer have all had a rebalance without that one, which it cannot have heard of. */
+    boolean hasDropped(String run) {
+        List<JsonNode> views = statuses.entrySet().stream()
+                .filter(other -> !other.getKey().equals(run) && other.getValue().has("members"))
+                .map(other -> other.getValue().path("members"))
+                .toList();
+        return !views.isEmpty()
+                && views.stream()
+                        .flatMap(JsonNode::valueStream)
+                        .noneMatch(member -> member.asText().equals(run));
+    }
+
+    boolean isDraining(String run) {
+        return requireNonNull(statuses.get(run)).path("draining").asBoolean();
+    }
+
+    /** Whether it is in the cluster to stay, and so can take another's shards. */
+    boolean takesShards(String run) {
+        return !isSilent(run) && !isDraining(run) && !assignment.isolated().contains(run);
     }
 
     private boolean isSilent(String run) {
@@ -136,6 +164,12 @@ final class ClusterReport {
         if (isSilent(run)) {
             return "unreachable";
         }
+        if (assignment.isolated().contains(run)) {
+            return "isolated";
+        }
+        if (isDraining(run)) {
+            return shardNumbers().allMatch(shard -> isServedWithout(run, shard)) ? "drained" : "draining";
+        }
         if (shardNumbers()
                 .anyMatch(shard -> assignment.shards().get(shard).includes(run)
                         && !copy(run, shard).path("warm").asBoolean())) {
@@ -145,6 +179,13 @@ final class ClusterReport {
                         .anyMatch(replicas -> replicas.owner().equals(run))
                 ? "owner"
                 : "standby";
+    }
+
+    private boolean isServedWithout(String run, int shard) {
+        String owner = assignment.shards().get(shard).owner();
+        return !owner.equals(run)
+                && copy(owner, shard).path("open").asBoolean()
+                && !copy(run, shard).path("open").asBoolean();
     }
 
     private JsonNode shard(int shard, Catalog catalog) {

@@ -3,10 +3,10 @@ package sluice.cluster;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.net.SocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -21,7 +21,6 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
-import sluice.auth.LoginStatus;
 import sluice.cluster.journal.JournalSettings;
 import sluice.cluster.journal.JournalTopic;
 import sluice.cluster.journal.Trimmer;
@@ -36,6 +35,7 @@ import sluice.engine.rpc.Shards;
 import sluice.engine.runtime.RetryingTask;
 import sluice.insight.trend.ClusterHealth;
 import sluice.setting.MonotonicClock;
+import sluice.setting.Refusal;
 import sluice.setting.Text;
 import sluice.setting.ThrottledLog;
 import sluice.store.DataDirectory;
@@ -46,8 +46,7 @@ public final class Node implements AutoCloseable {
     /** How long a start waits for shards to move here, so that its first clients are not disconnected at once. */
     private static final long SETTLE_NS = TimeUnit.SECONDS.toNanos(10);
 
-    /** Asking costs a TLS handshake with each node. */
-    private static final long HEALTH_EVERY_MS = 3000;
+    private static final long ASK_PEERS_EVERY_MS = 1000;
 
     private final ClusterSettings settings;
     private final DataDirectory directory;
@@ -57,14 +56,11 @@ public final class Node implements AutoCloseable {
     private final ThrottledLog log = new ThrottledLog(MonotonicClock.SYSTEM);
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
-    private volatile @Nullable ReplicaManager replicas;
+    private volatile @Nullable NodeNetwork network;
     private volatile boolean closing;
 
     private final LostNodes lostNodes = new LostNodes();
-    private volatile ClusterHealth health = ClusterHealth.NONE;
-    private volatile Map<String, LoginStatus> logins = Map.of();
-    private CompletableFuture<Void> asking = CompletableFuture.completedFuture(null);
-    private long healthDueMs = Long.MIN_VALUE;
+    private final PeerMonitor peers = new PeerMonitor(run, MonotonicClock.SYSTEM, this::gather);
 
     /**
      * Binds its addresses. It must then be started.
@@ -107,31 +103,68 @@ public final class Node implements AutoCloseable {
         return router.port(listener);
     }
 
-    /** As {@link ClientRouter#isOwnSocket}. */
-    public boolean isOwnSocket(SocketAddress address) {
-        return router.isOwnSocket(address);
+    public String id() {
+        return settings.nodeId();
     }
 
     public CompletableFuture<JsonNode> report(Catalog catalog) {
-        return ClusterReport.gather(assignment(), router.peerClient()).thenApply(report -> report.toJson(catalog));
+        return gather(assignment()).thenApply(report -> report.toJson(catalog));
     }
 
-    /** As the nodes last gave it, so that it never waits. A call has them asked again if that was a while ago. */
-    public synchronized ClusterHealth health() {
-        long nowMs = MonotonicClock.SYSTEM.millis();
-        if (nowMs >= healthDueMs && asking.isDone()) {
-            healthDueMs = nowMs + HEALTH_EVERY_MS;
-            asking = ClusterReport.gather(assignment(), router.peerClient()).thenAccept(report -> {
-                health = report.health(lostNodes.at(nowMs));
-                logins = report.logins();
-            });
+    private CompletableFuture<ClusterReport> gather(ClusterAssignment assignment) {
+        return ClusterReport.gather(assignment, router.peerClient());
+    }
+
+    /** As the nodes last gave it, so that it never waits. */
+    public ClusterHealth health() {
+        return peers.latest()
+                .map(report -> report.health(lostNodes.at(MonotonicClock.SYSTEM.millis())))
+                .orElse(ClusterHealth.NONE);
+    }
+
+    /** What {@link NodeServices#status} last gave on each other node, by its id. */
+    public Map<String, JsonNode> servicesOfOthers() {
+        return peers.latest().map(report -> report.servicesOfOthers(run)).orElse(Map.of());
+    }
+
+    /** Why this node should be sent no clients; null if it should. */
+    public @Nullable String unreadiness() {
+        NodeNetwork joined = network;
+        if (joined == null || !ready.isDone() || closing) {
+            return "This node is starting or stopping.";
         }
-        return health;
+        if (joined.isDraining()) {
+            return "This node is being drained.";
+        }
+        if (assignment().isolated().contains(run)) {
+            return "This node and others cannot reach each other.";
+        }
+        return peers.latest().filter(report -> report.hasDropped(run)).isPresent()
+                ? "This node has lost Kafka, and the others go on without it."
+                : null;
     }
 
-    /** Of every node, as of the latest {@link #health}. */
-    public Map<String, LoginStatus> logins() {
-        return logins;
+    /** Has a node hand its shards over, or take its share again. Completes once that node has been told. */
+    public CompletableFuture<?> drain(String nodeId, boolean draining) {
+        ClusterAssignment assignment = assignment();
+        List<String> ids = assignment.members().stream().map(Member::nodeId).toList();
+        if (!ids.contains(nodeId)) {
+            throw Refusal.notFound(
+                    "There is no node " + Text.quote(nodeId) + ". The nodes are " + String.join(", ", ids) + ".");
+        }
+        Member member = assignment.members().get(ids.indexOf(nodeId));
+        return gather(assignment).thenCompose(report -> {
+            if (draining
+                    && assignment.members().stream()
+                            .noneMatch(other -> !other.equals(member) && report.takesShards(other.run()))) {
+                throw Refusal.badRequest(
+                        "No other node can take the shards of node " + nodeId + ". Start one, or undo another drain.");
+            }
+            return router.peerClient().drain(member, draining).exceptionally(failure -> {
+                throw new Refusal(
+                        Refusal.Code.SERVICE_UNAVAILABLE, member + " cannot be reached: " + Text.deepestCause(failure));
+            });
+        });
     }
 
     /**
@@ -152,7 +185,12 @@ public final class Node implements AutoCloseable {
     }
 
     private ClusterAssignment assignment() {
-        return requireNonNull(requireNonNull(replicas).assignment());
+        NodeNetwork joined = network;
+        ClusterAssignment latest = joined == null ? null : joined.replicas.assignment();
+        if (latest == null) {
+            throw new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, "This node has yet to join the cluster.");
+        }
+        return latest;
     }
 
     private void run(IntFunction<NodeServices> starter) {
@@ -223,7 +261,7 @@ public final class Node implements AutoCloseable {
     /** The group is left last, so that the standbys take over shards that have been closed, and do so at once. */
     private void takePart(JournalTopic topic, NodeServices services) {
         Membership group = null;
-        try (NodeNetwork network = new NodeNetwork(
+        try (NodeNetwork own = new NodeNetwork(
                 services,
                 router,
                 transport -> new ReplicaContext(
@@ -236,20 +274,27 @@ public final class Node implements AutoCloseable {
                         Trimmer.Policy.DEFAULT,
                         directory,
                         transport))) {
-            ReplicaManager manager = network.replicas;
-            replicas = manager;
-            router.serve(network);
+            ReplicaManager manager = own.replicas;
+            network = own;
+            router.serve(own);
+            watchPeers(manager);
             Membership joined = new Membership(
                     settings.journal(),
                     compatibility(services),
                     () -> new Member(
-                            run, settings.nodeId(), settings.advertisedHost(), router.linkPort(), manager.statuses()),
+                            run,
+                            settings.nodeId(),
+                            settings.advertisedHost(),
+                            router.linkPort(),
+                            manager.statuses(),
+                            own.isDraining(),
+                            peers.unreachable()),
                     agreed -> {
                         lostNodes.update(
                                 agreed.members().stream().map(Member::nodeId).toList(), MonotonicClock.SYSTEM.millis());
                         manager.assign(agreed);
                     },
-                    manager::needsRebalance);
+                    () -> manager.needsRebalance() || hasNews(own));
             group = joined;
             BooleanSupplier working = () -> !closing && manager.isWorking() && !joined.isTurnedAway();
             if (awaitService(manager, services.engine(), working)) {
@@ -269,6 +314,24 @@ public final class Node implements AutoCloseable {
                 group.close();
             }
         }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // it ends with the event loop
+    private void watchPeers(ReplicaManager manager) {
+        router.peerClient()
+                .anyLoop()
+                .scheduleWithFixedDelay(
+                        () -> Optional.ofNullable(manager.assignment()).ifPresent(peers::ask),
+                        0,
+                        ASK_PEERS_EVERY_MS,
+                        TimeUnit.MILLISECONDS);
+    }
+
+    /** Whether this node would describe itself otherwise than at the last rebalance. */
+    private boolean hasNews(NodeNetwork own) {
+        ClusterAssignment latest = own.replicas.assignment();
+        Member then = latest == null ? null : latest.member(run);
+        return then != null && (then.draining() != own.isDraining() || peers.contradicts(then.unreachable()));
     }
 
     /** It has no version, so that the next release can join. Kafka shows it, so it has only a few digits of the signature. */

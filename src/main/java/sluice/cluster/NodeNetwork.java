@@ -7,13 +7,14 @@ import io.netty.channel.Channel;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import sluice.cluster.link.ClientHandler;
 import sluice.cluster.link.ClientRouter;
 import sluice.cluster.link.PeerHandler;
@@ -25,6 +26,8 @@ import sluice.engine.rpc.Shards;
 
 /** Joins a node's replicas to its sockets: it is their transport, and answers the clients and nodes that connect. */
 final class NodeNetwork implements ReplicaTransport, PeerHandler, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeNetwork.class);
+
     final ReplicaManager replicas;
 
     private final NodeServices services;
@@ -32,6 +35,7 @@ final class NodeNetwork implements ReplicaTransport, PeerHandler, AutoCloseable 
     private final List<RpcConnector> connectors;
     private final Map<Integer, RpcServer> servers = new ConcurrentHashMap<>();
     private volatile boolean closing;
+    private volatile boolean draining;
 
     /** @param context makes the replicas' context, given their transport */
     NodeNetwork(NodeServices services, ClientRouter router, Function<ReplicaTransport, ReplicaContext> context) {
@@ -81,8 +85,18 @@ final class NodeNetwork implements ReplicaTransport, PeerHandler, AutoCloseable 
     }
 
     @Override
-    public OptionalInt httpPort() {
-        return firstShard().map(ShardLeadership::httpPort).orElse(OptionalInt.empty());
+    public void drain(boolean wanted) {
+        if (draining != wanted) {
+            LOG.info(
+                    wanted
+                            ? "cluster_draining This node hands its shards over."
+                            : "cluster_undrained This node takes shards again.");
+        }
+        draining = wanted;
+    }
+
+    boolean isDraining() {
+        return draining;
     }
 
     private Optional<ShardLeadership> firstShard() {
@@ -97,7 +111,7 @@ final class NodeNetwork implements ReplicaTransport, PeerHandler, AutoCloseable 
 
     @Override
     public JsonNode status() {
-        return ClusterReport.status(replicas.replicas(), services.logins());
+        return ClusterReport.status(replicas, draining, services.status());
     }
 
     /**
@@ -108,8 +122,10 @@ final class NodeNetwork implements ReplicaTransport, PeerHandler, AutoCloseable 
     @Override
     public void close() {
         closing = true;
+        CompletableFuture<?> relayed = router.dismissRelayed();
         firstShard().ifPresent(ShardLeadership::stopLead);
         services.dismissClients();
+        relayed.join();
         replicas.stop().join();
     }
 }

@@ -1,14 +1,13 @@
 package sluice.cluster;
 
-import sluice.auth.LoginStatus;
+import com.fasterxml.jackson.databind.JsonNode;
 import sluice.cluster.link.ClientHandler;
 import sluice.engine.Engine;
 
 /** What the server runs on a node, from when it has joined the cluster until it stops. */
 public interface NodeServices extends ClientHandler, AutoCloseable {
-    /** What runs once in the cluster, on the owner of the first shard: HTTP, the doctor, sources and sinks. */
+    /** What runs once in the cluster, on the owner of the first shard: the doctor, alerts and reloads. */
     interface Lead extends AutoCloseable {
-        int httpPort();
 
         @Override
         void close();
@@ -16,7 +15,8 @@ public interface NodeServices extends ClientHandler, AutoCloseable {
 
     Engine engine();
 
-    LoginStatus logins();
+    /** What the other nodes are told of its logins, sources and sinks. */
+    JsonNode status();
 
     /**
      * Applies the config file first, if the cluster has none yet.
@@ -25,7 +25,7 @@ public interface NodeServices extends ClientHandler, AutoCloseable {
      */
     Lead lead();
 
-    /** Blocks until its clients have gone. It takes no more. */
+    /** Blocks until its clients, sources and sinks have gone. It takes no more. */
     void dismissClients();
 
     @Override

@@ -2,7 +2,6 @@ package sluice.cluster;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -60,10 +59,6 @@ final class ShardLeadership {
         trimmer = new Trimmer(journal, store, context.journal(), context.trimming(), context.scheduler());
         journal.ended().thenRun(replica::wake);
         enter(Phase.FETCHING_METADATA);
-    }
-
-    OptionalInt httpPort() {
-        return lead.stream().mapToInt(NodeServices.Lead::httpPort).findAny();
     }
 
     /** False once it has begun to close. */

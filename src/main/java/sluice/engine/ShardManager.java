@@ -91,6 +91,7 @@ public final class ShardManager {
     private final Shards shards;
     private final LongSupplier freeBytes;
     private final Map<Integer, ScheduledPublisher> scheduledPublishers = new ConcurrentHashMap<>();
+    private volatile Supplier<CompletableFuture<?>> onServedChange = () -> CompletableFuture.completedFuture(null);
 
     ShardManager(Engine engine, LongSupplier freeBytes) {
         this.engine = engine;
@@ -153,14 +154,20 @@ public final class ShardManager {
         return shards.send(shard, new AwaitServing());
     }
 
-    public void admitClients(int shard) {
-        shards.get(shard).clients().open();
+    /** @param follow called when a shard begins or ceases to take clients here. A handover waits for its future */
+    public void whenServedShardsChange(Supplier<CompletableFuture<?>> follow) {
+        onServedChange = follow;
     }
 
-    /** Completes once the shard's clients have let go of their sessions, or are overdue. */
+    public void admitClients(int shard) {
+        shards.get(shard).clients().open();
+        CompletableFuture<?> unused = onServedChange.get(); // only a handover waits for it
+    }
+
+    /** Completes once the shard's clients, sinks and sources have let go of it, or are overdue. */
     public CompletableFuture<?> dismissClients(int shard) {
-        return shards.scheduler()
-                .within(DISMISS_WITHIN_MS, shards.get(shard).clients().dismissAll());
+        CompletableFuture<?> dismissed = shards.get(shard).clients().dismissAll();
+        return shards.scheduler().within(DISMISS_WITHIN_MS, CompletableFuture.allOf(dismissed, onServedChange.get()));
     }
 
     /** Completes once the shard has answered what it was asked. What is sent to it from now on waits for a new owner. */

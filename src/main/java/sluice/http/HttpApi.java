@@ -2,10 +2,7 @@ package sluice.http;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPipeline;
-import io.netty.channel.SimpleChannelInboundHandler;
-import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
@@ -24,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +51,9 @@ import sluice.http.api.server.ClientRoutes;
 import sluice.http.api.server.Management;
 import sluice.http.api.server.ServerRoutes;
 import sluice.http.auth.KeyCheck;
+import sluice.http.auth.SignIns;
+import sluice.http.cluster.ClusterRoutes;
+import sluice.http.cluster.ForwardedCalls;
 import sluice.http.connector.ConnectorRoutes;
 import sluice.http.connector.Connectors;
 import sluice.http.connector.WebhookIntake;
@@ -85,7 +86,7 @@ public final class HttpApi implements AutoCloseable {
     private final WebhookIntake.Factory webhook;
     private final HttpServer server;
     private final ThrottledLog log = new ThrottledLog(MonotonicClock.SYSTEM);
-    private final Management management;
+    private final ForwardedCalls forwarded;
     private volatile ServerTls.@Nullable Validity certificate;
     private int connections;
 
@@ -94,10 +95,10 @@ public final class HttpApi implements AutoCloseable {
             List<Route> routes,
             KeyCheck keyCheck,
             Connectors connectors,
-            Management management,
+            ForwardedCalls forwarded,
             MemoryBudget memory) {
         this.settings = settings;
-        this.management = management;
+        this.forwarded = forwarded;
         this.keyCheck = keyCheck;
         pipelined = memory.pool(MemoryUse.PIPELINES);
         webhook = new WebhookIntake.Factory(connectors, settings.maxBodyBytes(), memory);
@@ -118,50 +119,63 @@ public final class HttpApi implements AutoCloseable {
         }
     }
 
-    /** @throws Refusal if the address cannot be used */
+    /**
+     * @param insight asked only while {@link Management#leads}
+     * @throws Refusal if the address cannot be used
+     */
     public static HttpApi start(
             HttpSettings settings,
             Engine engine,
-            Insight insight,
+            Supplier<Insight> insight,
             ApiKeys keys,
             Connectors connectors,
             Management management) {
         String node = "sluice@" + settings.host();
         Reports reports = new Reports();
+        ForwardedCalls forwarded = new ForwardedCalls(management::leads);
+        ClusterRoutes cluster = new ClusterRoutes(engine.shards(), forwarded);
+        ServerRoutes server = new ServerRoutes(engine, node, management);
+        Stream<List<Route>> once = Stream.of(
+                new QueueRoutes(engine).routes(),
+                new GroupRoutes(engine).routes(),
+                new LimitRoutes(engine).routes(),
+                new ProgressRoutes(engine, insight, reports).routes(),
+                new InsightRoutes(engine, insight, reports).routes(),
+                new MetricsRoutes(insight, connectors, reports).routes(),
+                new BackupRoutes(engine).routes(),
+                List.of(server.reloadRoute()));
+        Stream<List<Route>> byCatalog = Stream.of(
+                new PullRoutes(engine, keys).routes(),
+                new DeadLetterRoutes(engine, settings.maxMessageBytes()).routes(),
+                new MessageRoutes(engine).routes(),
+                new ExplainRoutes(engine, settings.maxMessageBytes()).routes());
+        Stream<List<Route>> anywhere = Stream.of(
+                new PublishRoutes(engine, keys, settings.maxMessageBytes()).routes(),
+                new ScheduledRoutes(engine.scheduled()).routes(),
+                new ClientRoutes(engine.clients(), node).routes(),
+                new BanRoutes(engine).routes(),
+                new AuditRoutes(engine).routes(),
+                new ConnectorRoutes(connectors).routes(),
+                server.routes());
         List<Route> routes = Stream.of(
-                        new QueueRoutes(engine).routes(),
-                        new PublishRoutes(engine, keys, settings.maxMessageBytes()).routes(),
-                        new ScheduledRoutes(engine.scheduled()).routes(),
-                        new GroupRoutes(engine).routes(),
-                        new LimitRoutes(engine).routes(),
-                        new ProgressRoutes(engine, insight, reports).routes(),
-                        new InsightRoutes(engine, insight, reports).routes(),
-                        new MetricsRoutes(insight, connectors, reports).routes(),
-                        new PullRoutes(engine, keys).routes(),
-                        new DeadLetterRoutes(engine, settings.maxMessageBytes()).routes(),
-                        new ClientRoutes(engine.clients(), node).routes(),
-                        new BanRoutes(engine).routes(),
-                        new MessageRoutes(engine).routes(),
-                        new ExplainRoutes(engine, settings.maxMessageBytes()).routes(),
-                        new AuditRoutes(engine).routes(),
-                        new BackupRoutes(engine).routes(),
-                        new ConnectorRoutes(connectors).routes(),
-                        new ServerRoutes(engine, node, management).routes())
-                .flatMap(List::stream)
+                        once.flatMap(List::stream).map(cluster::onFirstShardsOwner),
+                        byCatalog.flatMap(List::stream).map(cluster::onAnyNode),
+                        anywhere.flatMap(List::stream))
+                .flatMap(each -> each)
                 .toList();
-        return new HttpApi(
-                settings,
-                OpenApi.withDocument(routes),
-                new KeyCheck(keys, engine.settings().monotonic()),
-                connectors,
-                management,
-                engine.memory());
+        KeyCheck keyCheck = new KeyCheck(
+                keys,
+                new SignIns(keys, engine, management.clusterId()),
+                engine.settings().monotonic());
+        HttpApi api =
+                new HttpApi(settings, OpenApi.withDocument(routes), keyCheck, connectors, forwarded, engine.memory());
+        forwarded.start(engine.shards(), api.vertx.getOrCreateContext());
+        return api;
     }
 
     private HttpServerOptions options() {
         HttpServerOptions options = new HttpServerOptions()
                 .setIdleTimeout(Call.IDLE_SECONDS)
-                .setUseProxyProtocol(settings.relayed())
                 .setHttp2ClearTextEnabled(false)
                 // The handler for these closes a connection that has more than 128 pipelined requests.
                 .setPerFrameWebSocketCompressionSupported(false)
@@ -226,12 +240,6 @@ public final class HttpApi implements AutoCloseable {
 
     private void admit(HttpConnection connection) {
         ChannelPipeline pipeline = Pipelines.vertxHandlerOf(connection).pipeline();
-        if (settings.relayed() && !management.isOwnSocket(pipeline.channel().remoteAddress())) {
-            log.warn(
-                    "http_connection_refused", () -> "Another program connected to the port that only this node uses.");
-            closeUnread(pipeline);
-            return;
-        }
         connection.closeHandler(closed -> connections--).exceptionHandler(this::connectionFailed);
         webhook.watch(connection);
         // After the webhook's handler, which charges its own bodies.
@@ -246,17 +254,6 @@ public final class HttpApi implements AutoCloseable {
                     () -> "There are already " + settings.maxConnections() + " connections (http.max_connections).");
             connection.close();
         }
-    }
-
-    /** A request may have come in the same read as the PROXY header, and closing alone would not stop that one. */
-    @SuppressWarnings("FutureReturnValueIgnored") // nothing is left to do if closing fails
-    private static void closeUnread(ChannelPipeline pipeline) {
-        pipeline.addBefore(
-                pipeline.context(HttpRequestDecoder.class).name(), null, new SimpleChannelInboundHandler<>() {
-                    @Override
-                    protected void channelRead0(ChannelHandlerContext context, Object discarded) {}
-                });
-        pipeline.channel().close();
     }
 
     private void connectionFailed(Throwable failure) {
@@ -283,6 +280,11 @@ public final class HttpApi implements AutoCloseable {
     public @Nullable String signInPath() {
         String token = keyCheck.openLink();
         return token == null ? null : "/#/sign-in/" + token;
+    }
+
+    /** Blocks for a moment, for the calls that were forwarded here while this node led. */
+    public void finishForwardedCalls() {
+        forwarded.finish(STOP_GRACE);
     }
 
     Router router() {

@@ -1,6 +1,5 @@
 package sluice.http;
 
-import io.netty.util.NetUtil;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -23,7 +22,6 @@ import sluice.setting.Text;
  * @param tls null for plain HTTP. Its files are read with the settings, so that a node needs none of them at a failover
  * @param maxMessageBytes {@code mqtt.max_packet_size}, which holds for every way in
  * @param headerTimeoutMs from the first byte of a request to the end of its headers
- * @param relayed whether a cluster node has the address, and passes clients on to a free port on loopback
  */
 public record HttpSettings(
         String host,
@@ -32,8 +30,7 @@ public record HttpSettings(
         int maxBodyBytes,
         int maxMessageBytes,
         int maxConnections,
-        long headerTimeoutMs,
-        boolean relayed) {
+        long headerTimeoutMs) {
     private static final Logger LOG = LoggerFactory.getLogger(HttpSettings.class);
     private static final String LOOPBACK = "127.0.0.1";
     private static final long MAX_SIZE = 256L << 20;
@@ -52,8 +49,7 @@ public record HttpSettings(
                 maxBodyBytes(http),
                 maxMessageBytes,
                 (int) http.integer("max_connections", 4096, 1, 1_000_000),
-                http.durationMs("header_timeout", 15_000, 1),
-                false);
+                http.durationMs("header_timeout", 15_000, 1));
         http.finish();
         return settings;
     }
@@ -63,17 +59,12 @@ public record HttpSettings(
         return tls == null || newer.tls == null
                 ? this
                 : new HttpSettings(
-                        host, port, newer.tls, maxBodyBytes, maxMessageBytes, maxConnections, headerTimeoutMs, relayed);
-    }
-
-    public HttpSettings asRelayed() {
-        return new HttpSettings(host, port, tls, maxBodyBytes, maxMessageBytes, maxConnections, headerTimeoutMs, true);
+                        host, port, newer.tls, maxBodyBytes, maxMessageBytes, maxConnections, headerTimeoutMs);
     }
 
     /** @throws Refusal if the host is unknown */
     public InetSocketAddress address() {
-        InetSocketAddress address =
-                relayed ? new InetSocketAddress(NetUtil.LOCALHOST4, 0) : new InetSocketAddress(host, port);
+        InetSocketAddress address = new InetSocketAddress(host, port);
         if (address.isUnresolved()) {
             throw cannotListen("the host is unknown");
         }

@@ -106,7 +106,7 @@ final class Routing {
     private void serve(Route route, RoutingContext context) {
         RequestMemory memory = new RequestMemory(budget, context);
         Future.succeededFuture()
-                .compose(start -> run(route, context, memory))
+                .compose(start -> admit(route, context, memory))
                 .otherwise(failure -> ApiError.of(failure).reply())
                 .onSuccess(reply -> {
                     if (route.method().equals(HttpMethod.GET) && reply.status() == 200) {
@@ -118,8 +118,19 @@ final class Routing {
                 });
     }
 
-    private Future<Reply> run(Route route, RoutingContext context, RequestMemory memory) {
-        String actor = keyCheck.admit(context.request(), route.access());
+    private Future<Reply> admit(Route route, RoutingContext context, RequestMemory memory) {
+        Future<String> admitted = keyCheck.admit(context.request(), route.access());
+        if (admitted.isComplete()) {
+            return admitted.compose(actor -> run(route, context, actor, memory));
+        }
+        // The body must not pass while nothing reads it.
+        context.request().pause();
+        Future<Reply> reply = admitted.compose(actor -> run(route, context, actor, memory));
+        admitted.onComplete(checked -> context.request().resume());
+        return reply;
+    }
+
+    private Future<Reply> run(Route route, RoutingContext context, String actor, RequestMemory memory) {
         ObjectNode query = Queries.read(route, context);
         return bodies.read(context, body -> {
             if (route.request() == null && !body.isMissingNode() && !body.equals(Json.object())) {

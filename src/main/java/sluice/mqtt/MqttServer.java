@@ -215,12 +215,15 @@ public final class MqttServer implements AutoCloseable {
                         detail));
     }
 
-    /** Serves a client whose socket is at another node, which has seen to any TLS and WebSocket. */
-    public void acceptRelayed(String listenerId, Channel link, InetSocketAddress client) {
+    /** Serves a client whose socket is at another node, which has seen to any TLS and WebSocket. Gives what asks it to connect elsewhere. */
+    public Runnable acceptRelayed(String listenerId, Channel link, InetSocketAddress client) {
         ListenerInfo first =
                 requireNonNull(listeners.get(listenerId), listenerId).listenerInfo();
         link.pipeline().addLast(new PeerCertificate());
-        serve(link, new Connection(broker, first.relayed(), link, client, null));
+        Connection connection = new Connection(broker, first.relayed(), link, client, null);
+        serve(link, connection);
+        return () ->
+                connection.dismissOnceAnswered("The node that this client is connected to is stopping. Connect again.");
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // it only keeps count

@@ -13,7 +13,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,7 +51,7 @@ public final class Server implements AutoCloseable {
     private volatile Settings inForce;
     /** Null on a node until it has joined the cluster. */
     private volatile @Nullable Broker broker;
-    /** On a node, those of its latest time as the owner of the first shard. */
+    /** Null on a node until it has joined the cluster. */
     private volatile @Nullable Services services;
 
     private Server(ConfigTree tree, Closeables parts) {
@@ -95,22 +94,24 @@ public final class Server implements AutoCloseable {
     }
 
     private NodeServices startNodeServices(Services.Context context, int shards) {
-        Broker onNode = Broker.onNode(settings, context.directory(), shards);
-        broker = onNode;
-        return new ServerOnNode(context, () -> inForce, onNode, leading -> services = leading);
+        return Closeables.opening(opened -> {
+            Broker onNode = opened.add(Broker.onNode(settings, context.directory(), shards));
+            broker = onNode;
+            Services started = Services.start(context, settings, onNode);
+            services = started;
+            return new ServerOnNode(() -> inForce, onNode, started);
+        });
     }
 
     private List<Listener> listeners() {
-        HttpSettings http = settings.http();
-        Stream<Listener> mqtt = settings.mqtt().listeners().stream()
+        return settings.mqtt().listeners().stream()
                 .map(listener -> new Listener(
                         listener.id(),
                         "listeners." + listener.id() + ".bind",
                         listener.bind(),
                         settings.mqtt().maxSockets(),
-                        listener::newAcceptThrottle));
-        Listener rest = new Listener(Listener.HTTP, "http.bind", http.address(), http.maxConnections());
-        return Stream.concat(mqtt, Stream.of(rest)).toList();
+                        listener::newAcceptThrottle))
+                .toList();
     }
 
     /**
@@ -240,7 +241,7 @@ public final class Server implements AutoCloseable {
 
     /** Of the REST API and the dashboard, without a path. */
     public String url() {
-        return settings.http().url(node == null ? services().httpPort() : node.port(Listener.HTTP));
+        return services().http.url();
     }
 
     /** @param listener such as {@code tcp.default} */
@@ -253,11 +254,11 @@ public final class Server implements AutoCloseable {
     }
 
     public Insight insight() {
-        return services().insight;
+        return services().insight();
     }
 
     private Services services() {
-        return requireNonNull(services, "this node has never owned the first shard");
+        return requireNonNull(services, "this node has not joined the cluster");
     }
 
     /** Stops listening, then commits what is under way and releases the data directory. */

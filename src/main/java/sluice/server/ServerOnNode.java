@@ -1,12 +1,11 @@
 package sluice.server;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.netty.channel.Channel;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
-import sluice.auth.LoginStatus;
 import sluice.auth.Update;
 import sluice.cluster.NodeServices;
 import sluice.config.ConfigTree;
@@ -19,13 +18,13 @@ final class ServerOnNode implements NodeServices {
     private final Services.Context context;
     private final Supplier<Settings> inForce;
     private final Broker broker;
-    private final Consumer<Services> onLead;
+    private final Services services;
 
-    ServerOnNode(Services.Context context, Supplier<Settings> inForce, Broker broker, Consumer<Services> onLead) {
-        this.context = context;
+    ServerOnNode(Supplier<Settings> inForce, Broker broker, Services services) {
+        context = services.context;
         this.inForce = inForce;
         this.broker = broker;
-        this.onLead = onLead;
+        this.services = services;
     }
 
     @Override
@@ -39,13 +38,13 @@ final class ServerOnNode implements NodeServices {
     }
 
     @Override
-    public LoginStatus logins() {
-        return broker.authenticator.status();
+    public JsonNode status() {
+        return services.status().toJson();
     }
 
     @Override
-    public void acceptRelayed(String listener, Channel link, InetSocketAddress client) {
-        broker.mqtt.acceptRelayed(listener, link, client);
+    public Runnable acceptRelayed(String listener, Channel link, InetSocketAddress client) {
+        return broker.mqtt.acceptRelayed(listener, link, client);
     }
 
     /** It uses the settings of the node's start or last reload, since the file may be half edited by now. */
@@ -62,9 +61,7 @@ final class ServerOnNode implements NodeServices {
             }
             throw e;
         }
-        Services started = Server.locating(context.tree(), () -> Services.start(context, settings, broker));
-        onLead.accept(started);
-        return started;
+        return services.lead(settings);
     }
 
     @Override
@@ -73,17 +70,9 @@ final class ServerOnNode implements NodeServices {
                 () -> {
                     ConfigTree tree = context.tree().readAgain();
                     Settings settings = Settings.read(tree, context.directory().path());
-                    Update update = Server.locating(
-                            tree,
-                            () -> broker.prepare(settings)
-                                    .and(context.keys()
-                                            .prepare(
-                                                    settings.bootstrapFile(),
-                                                    context.directory().path(),
-                                                    settings.auth().acl().keyRules())));
+                    Update update = Server.locating(tree, () -> services.prepare(settings));
                     if (!onlyCheck) {
                         update.apply();
-                        context.applied().accept(settings);
                     }
                 },
                 task -> new Thread(task, "reload").start());
@@ -91,11 +80,13 @@ final class ServerOnNode implements NodeServices {
 
     @Override
     public void dismissClients() {
+        services.close();
         broker.mqtt.close();
     }
 
     @Override
     public void close() {
+        services.close();
         broker.close();
     }
 }

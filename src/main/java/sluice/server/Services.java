@@ -1,14 +1,18 @@
 package sluice.server;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import java.net.SocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.ApiKeys;
+import sluice.auth.LoginStatus;
 import sluice.auth.ServerTls;
 import sluice.auth.Update;
 import sluice.cluster.Node;
@@ -16,20 +20,22 @@ import sluice.cluster.NodeServices;
 import sluice.config.ConfigTree;
 import sluice.config.Settings;
 import sluice.engine.Engine;
+import sluice.engine.rpc.MetadataPublisher;
+import sluice.engine.rpc.Shards;
 import sluice.http.HttpApi;
 import sluice.http.api.server.Management;
 import sluice.insight.Insight;
-import sluice.insight.trend.ClusterHealth;
+import sluice.insight.trend.Edges;
 import sluice.store.DataDirectory;
 
-/** What runs once in a server: HTTP, the doctor, sources and sinks. A single server runs these for its whole life, and a node while it owns the first shard. */
-final class Services implements NodeServices.Lead, Management {
+/** What every process runs beside its {@link Broker}: HTTP, sources and sinks. It starts and stops the {@link FirstShardServices}. */
+final class Services implements Management, AutoCloseable {
     /**
      * What they need of the process.
      *
      * @param tree as it was when the process started
-     * @param node null in a single server, whose services listen for themselves
-     * @param applied told of the settings in force, at the start and at each reload
+     * @param node null in a single server
+     * @param applied told of the settings in force, at each reload
      */
     record Context(
             ConfigTree tree,
@@ -38,53 +44,100 @@ final class Services implements NodeServices.Lead, Management {
             @Nullable Node node,
             Consumer<Settings> applied) {}
 
-    final Insight insight;
+    final Context context;
+    final Engine engine;
     final HttpApi http;
-
-    private final Context context;
-    private final Engine engine;
+    private final Broker broker;
     private final Closeables parts;
     private final SourcesAndSinks connectors;
-    private final CompletableFuture<Reloader> started = new CompletableFuture<>();
-    private final Broker broker;
+
+    /** HTTP takes requests a moment before the start has ended, and a reload must not race with that. */
+    private final CompletableFuture<Void> started = new CompletableFuture<>();
+
     private volatile List<ServerTls.Validity> certificates = List.of();
+
+    /** On a node, those of its latest time as the owner of the first shard. */
+    private volatile @Nullable FirstShardServices once;
+
+    private volatile boolean leading;
 
     private Services(Context context, Settings settings, Broker broker, Closeables parts) {
         this.context = context;
         this.parts = parts;
         this.broker = broker;
         engine = broker.engine;
-        ApiKeys keys = context.keys();
-        keys.holdTo(settings.auth().acl().keyRules());
-        connectors = parts.add(new SourcesAndSinks(engine, settings));
-        Node node = context.node();
-        insight = parts.add(Insight.start(
-                settings.insight(),
-                engine,
-                () -> connectors
-                        .edges()
-                        .with(certificates, node == null ? Map.of("", broker.authenticator.status()) : node.logins()),
-                () -> node == null ? ClusterHealth.NONE : node.health()));
-        Reloader reloader = parts.add(
-                new Reloader(context.tree(), engine, () -> certificates, reloaded -> prepare(reloaded, keys), node));
-        http = parts.add(HttpApi.start(
-                node != null ? settings.http().asRelayed() : settings.http(), engine, insight, keys, connectors, this));
+        context.keys().holdTo(settings.auth().acl().keyRules());
+        connectors = parts.add(
+                new SourcesAndSinks(engine, settings, () -> otherNodes().values()));
+        if (context.node() == null) {
+            parts.add(startLeading(settings));
+        }
+        http = parts.add(HttpApi.start(settings.http(), engine, this::insight, context.keys(), connectors, this));
         apply(settings);
-        started.complete(reloader);
+        started.complete(null);
     }
 
-    /** The settings' queues must have been declared. If it throws, nothing is left open. */
+    /** On a single server, the settings' queues must have been declared. If it throws, nothing is left open. */
     static Services start(Context context, Settings settings, Broker broker) {
         return Closeables.opening(parts -> new Services(context, settings, broker, parts));
     }
 
+    private FirstShardServices startLeading(Settings settings) {
+        FirstShardServices started = FirstShardServices.start(this, settings);
+        once = started;
+        leading = true;
+        return started;
+    }
+
+    /** For a node that has gained the first shard. */
+    NodeServices.Lead lead(Settings settings) {
+        FirstShardServices started = startLeading(settings);
+        return () -> {
+            leading = false;
+            http.finishForwardedCalls();
+            started.close();
+        };
+    }
+
+    FirstShardServices once() {
+        return requireNonNull(once, "this node has never owned the first shard");
+    }
+
+    Insight insight() {
+        return once().insight;
+    }
+
+    NodeStatus status() {
+        return connectors.ownStatus(broker.authenticator.status());
+    }
+
+    private Map<String, NodeStatus> otherNodes() {
+        Map<String, NodeStatus> byId = new TreeMap<>();
+        Optional.ofNullable(context.node())
+                .ifPresent(node -> node.servicesOfOthers().forEach((id, json) -> byId.put(id, NodeStatus.of(json))));
+        return byId;
+    }
+
+    Edges edges() {
+        Node node = context.node();
+        Map<String, LoginStatus> logins = new TreeMap<>();
+        otherNodes().forEach((id, status) -> logins.put(id, status.logins()));
+        logins.put(node == null ? "" : node.id(), broker.authenticator.status());
+        return connectors.edges().with(certificates, logins);
+    }
+
+    List<ServerTls.Validity> certificates() {
+        return certificates;
+    }
+
     /** Reads and checks all that a reload changes but the queues. */
-    private Update prepare(Settings next, ApiKeys keys) {
+    Update prepare(Settings next) {
         return broker.prepare(next)
-                .and(keys.prepare(
-                        next.bootstrapFile(),
-                        context.directory().path(),
-                        next.auth().acl().keyRules()))
+                .and(context.keys()
+                        .prepare(
+                                next.bootstrapFile(),
+                                context.directory().path(),
+                                next.auth().acl().keyRules()))
                 .and(http.prepareTls(next.http().tls()))
                 .and(Update.of(() -> {
                     apply(next);
@@ -98,29 +151,57 @@ final class Services implements NodeServices.Lead, Management {
                 Stream.concat(broker.mqtt.certificates(), http.certificates()).toList();
         http.limitFailedLogins(current.auth().failedLogins());
         connectors.apply(current);
-        insight.reload(current.insight());
+        if (leading) {
+            once().apply(current);
+        }
+    }
+
+    @Override
+    public boolean leads() {
+        return leading;
     }
 
     @Override
     public CompletableFuture<JsonNode> reload(String actor) {
-        return started.thenCompose(reloader -> reloader.reload(actor));
+        return started.thenCompose(whole -> once().reloader.reload(actor));
     }
 
     @Override
     public CompletableFuture<JsonNode> cluster() {
         Node node = context.node();
-        return node == null ? Management.super.cluster() : node.report(engine.catalog());
+        return node == null
+                ? Management.super.cluster()
+                : MetadataPublisher.refreshCatalog(engine.shards())
+                        .thenCompose(current -> node.report(engine.catalog()));
     }
 
     @Override
-    public boolean isOwnSocket(SocketAddress address) {
+    public @Nullable String clusterId() {
+        return context.node() == null
+                ? null
+                : Integer.toHexString(
+                        String.valueOf(context.directory().journalId()).hashCode());
+    }
+
+    @Override
+    public @Nullable String unreadiness() {
         Node node = context.node();
-        return node != null && node.isOwnSocket(address);
+        if (node == null) {
+            return null;
+        }
+        Shards shards = engine.shards();
+        String reason = node.unreadiness();
+        return reason == null
+                        && shards.numbers().stream()
+                                .noneMatch(shard -> shards.proxy(shard).hasOwner())
+                ? "No shard has an owner that this node can reach."
+                : reason;
     }
 
     @Override
-    public int httpPort() {
-        return http.port();
+    public CompletableFuture<?> drain(String nodeId, boolean draining) {
+        Node node = context.node();
+        return node == null ? Management.super.drain(nodeId, draining) : node.drain(nodeId, draining);
     }
 
     @Override

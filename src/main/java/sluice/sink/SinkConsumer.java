@@ -18,12 +18,13 @@ import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.spec.GroupSpec;
 
-/** A sink's place among one group's consumers. Gathers deliveries into batches, by size, bytes and linger. */
+/** A sink's place among one group's consumers, in the part of its queue that is in one shard. Gathers deliveries into batches, by size, bytes and linger. */
 @SuppressWarnings("FutureReturnValueIgnored") // a write reports its own failures
 final class SinkConsumer implements Consumer {
     private static final long MAX_BATCH_BYTES = 4 << 20;
 
     final QueueAddress.ByName address;
+    final int shard;
     final Sink sink;
     private final Engine engine;
     private final ScheduledExecutorService timer;
@@ -35,8 +36,9 @@ final class SinkConsumer implements Consumer {
     private @Nullable Future<?> linger;
     private volatile boolean stopped;
 
-    SinkConsumer(QueueAddress.ByName address, Sink sink, Engine engine, ScheduledExecutorService timer) {
+    SinkConsumer(QueueAddress.ByName address, int shard, Sink sink, Engine engine, ScheduledExecutorService timer) {
         this.address = address;
+        this.shard = shard;
         this.sink = sink;
         this.engine = engine;
         this.timer = timer;
@@ -50,10 +52,12 @@ final class SinkConsumer implements Consumer {
                 ConsumerProfile.Type.SINK,
                 GroupSpec.MAX_INFLIGHT,
                 ConsumerProfile.UNLIMITED);
-        engine.consumers().subscribe(this, address, profile, filter -> true).exceptionally(refused -> {
-            stop();
-            return null;
-        });
+        engine.consumers()
+                .subscribe(this, address, profile, filter -> true, part -> part == shard)
+                .exceptionally(refused -> {
+                    stop();
+                    return null;
+                });
     }
 
     @Override

@@ -1,7 +1,10 @@
 package sluice.sink;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Fields;
 import sluice.setting.Json;
@@ -35,6 +38,33 @@ public record SinkStatus(
         UP,
         THROTTLED,
         DOWN
+    }
+
+    /** Of the same sink on two nodes together. Its state is the worse one, of a node where it has groups if there is such. */
+    public SinkStatus plus(SinkStatus other) {
+        SinkStatus worst = Collections.max(
+                List.of(this, other),
+                Comparator.comparing((SinkStatus each) -> !each.groups.isEmpty())
+                        .thenComparing(SinkStatus::state)
+                        .thenComparingLong(each -> -each.sinceMs));
+        SinkStatus failedLast = other.lastErrorAtMs > lastErrorAtMs ? other : this;
+        return new SinkStatus(
+                name,
+                type,
+                target,
+                worst.state,
+                worst.sinceMs,
+                failedLast.lastError,
+                failedLast.lastErrorAtMs,
+                Stream.concat(groups.stream(), other.groups.stream())
+                        .distinct()
+                        .sorted()
+                        .toList(),
+                written + other.written,
+                failed + other.failed,
+                rejected + other.rejected,
+                duplicatesSkipped + other.duplicatesSkipped,
+                throttled + other.throttled);
     }
 
     public ObjectNode toJson() {

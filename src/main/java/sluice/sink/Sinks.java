@@ -17,15 +17,18 @@ import sluice.engine.metadata.Catalog;
 import sluice.queue.QueueAddress;
 import sluice.queue.spec.GroupSpec;
 
-/** Runs the configured sinks, and keeps each attached to the groups that name it. Safe on any thread. */
+/** Runs the configured sinks, and keeps each attached to the groups that name it, in the shards of this process. Safe on any thread. */
 @SuppressWarnings("FutureReturnValueIgnored") // retired sinks close by themselves
 public final class Sinks implements AutoCloseable {
+    /** A group in one part of its queue. */
+    private record Feed(QueueAddress.ByName address, int shard) {}
+
     private static final long FOLLOW_MS = 50;
     private static final long CLOSE_MS = 5000;
 
     private final Engine engine;
     private final Map<String, Sink> byName = new TreeMap<>();
-    private final Map<QueueAddress.ByName, SinkConsumer> feeds = new HashMap<>();
+    private final Map<Feed, SinkConsumer> feeds = new HashMap<>();
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, task -> {
         Thread thread = new Thread(task, "sluice-sinks");
         thread.setDaemon(true);
@@ -70,11 +73,23 @@ public final class Sinks implements AutoCloseable {
         follow();
     }
 
+    /** Attaches to the shards that are served here now. Completes once the batches under way for the others are settled. */
+    public synchronized CompletableFuture<?> followShards() {
+        List<SinkConsumer> before = List.copyOf(feeds.values());
+        followed = null;
+        follow();
+        return CompletableFuture.allOf(before.stream()
+                .filter(SinkConsumer::isStopped)
+                .map(SinkConsumer::detached)
+                .toArray(CompletableFuture[]::new));
+    }
+
     /** By name. */
     public synchronized List<SinkStatus> status() {
         return byName.values().stream()
                 .map(sink -> sink.status(feedsOf(sink)
                         .map(feed -> feed.address.queue() + "@" + feed.address.group())
+                        .distinct()
                         .sorted()
                         .toList()))
                 .toList();
@@ -102,25 +117,29 @@ public final class Sinks implements AutoCloseable {
             return;
         }
         followed = catalog;
-        Map<QueueAddress.ByName, Sink> wanted = wanted(catalog);
+        Map<Feed, Sink> wanted = wanted(catalog);
         feeds.values().stream()
-                .filter(feed -> !feed.sink.equals(wanted.get(feed.address)))
+                .filter(feed -> !feed.sink.equals(wanted.get(new Feed(feed.address, feed.shard))))
                 .forEach(SinkConsumer::stop);
         feeds.values().removeIf(SinkConsumer::isStopped);
-        wanted.forEach((address, sink) -> feeds.computeIfAbsent(address, unused -> {
-            SinkConsumer feed = new SinkConsumer(address, sink, engine, timer);
+        wanted.forEach((where, sink) -> feeds.computeIfAbsent(where, unused -> {
+            SinkConsumer feed = new SinkConsumer(where.address(), where.shard(), sink, engine, timer);
             feed.subscribe();
             return feed;
         }));
     }
 
-    private Map<QueueAddress.ByName, Sink> wanted(Catalog catalog) {
-        Map<QueueAddress.ByName, Sink> wanted = new HashMap<>();
+    private Map<Feed, Sink> wanted(Catalog catalog) {
+        Map<Feed, Sink> wanted = new HashMap<>();
         for (Catalog.Entry queue : catalog.queues()) {
             for (GroupSpec group : queue.groups()) {
                 Sink sink = group.sink() == null ? null : byName.get(group.sink());
                 if (sink != null) {
-                    wanted.put(new QueueAddress.ByName(queue.spec().name(), group.name(), null), sink);
+                    QueueAddress.ByName address =
+                            new QueueAddress.ByName(queue.spec().name(), group.name(), null);
+                    queue.shards().stream()
+                            .filter(engine.clients()::areServed)
+                            .forEach(shard -> wanted.put(new Feed(address, shard), sink));
                 }
             }
         }

@@ -16,7 +16,7 @@ import sluice.source.SourceStatus.State;
 
 /** Counts and logs what happens to one source. It outlasts reloads, and is safe on any thread. */
 final class SourceMeter {
-    private static final int RECENT_TOPICS = 10;
+    static final int RECENT_TOPICS = 10;
     private static final int MAX_TEXT_CHARS = 500;
 
     private final String name;

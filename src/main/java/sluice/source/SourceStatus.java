@@ -1,8 +1,12 @@
 package sluice.source;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.setting.Fields;
 import sluice.setting.Json;
@@ -57,6 +61,38 @@ public record SourceStatus(
         ABANDONED,
         FULL,
         UNAVAILABLE
+    }
+
+    /** Of the same source on two nodes together. A node that runs none of its connections has no say in its state. */
+    public SourceStatus plus(SourceStatus other) {
+        SourceStatus worst = Collections.max(
+                List.of(this, other),
+                Comparator.comparing((SourceStatus each) -> each.connections > 0)
+                        .thenComparing(SourceStatus::state)
+                        .thenComparingLong(each -> -each.sinceMs));
+        SourceStatus failedLast = other.lastErrorAtMs > lastErrorAtMs ? other : this;
+        Map<Cause, Long> causes = new HashMap<>(rejected);
+        other.rejected.forEach((cause, count) -> causes.merge(cause, count, Long::sum));
+        return new SourceStatus(
+                name,
+                type,
+                address,
+                worst.state,
+                worst.sinceMs,
+                connections + other.connections,
+                connected + other.connected,
+                failedLast.lastError,
+                failedLast.lastErrorAtMs,
+                Math.max(lastReceivedAtMs, other.lastReceivedAtMs),
+                received + other.received,
+                unmatched + other.unmatched,
+                unmatchedKept + other.unmatchedKept,
+                Stream.concat(unmatchedTopics.stream(), other.unmatchedTopics.stream())
+                        .distinct()
+                        .limit(SourceMeter.RECENT_TOPICS)
+                        .toList(),
+                causes,
+                otherEvents + other.otherEvents);
     }
 
     public ObjectNode toJson() {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import sluice.engine.publish.Resend;
-import sluice.engine.runtime.Shard;
+import sluice.engine.rpc.Shards;
 import sluice.engine.state.OriginToken;
 import sluice.setting.MonotonicClock;
 import sluice.setting.Text;
@@ -54,12 +54,12 @@ final class UpstreamConnection {
     /** Received on the present link and not yet stored. */
     private List<Arrival> held = List.of();
 
-    UpstreamConnection(UpstreamSettings settings, String clientId, Shard shard, Intake intake, SourceMeter meter) {
+    UpstreamConnection(UpstreamSettings settings, String clientId, Shards shards, Intake intake, SourceMeter meter) {
         this.settings = settings;
         this.clientId = clientId;
         this.intake = intake;
         this.meter = meter;
-        filters = new SessionFilters(shard, settings.name(), clientId);
+        filters = new SessionFilters(shards, settings.name(), clientId);
         standing = new Standing(State.CONNECTING, meter.nowMs(), false);
     }
 
@@ -81,9 +81,21 @@ final class UpstreamConnection {
     }
 
     boolean usesSessionOf(UpstreamConnection other) {
-        return clientId.equals(other.clientId)
-                && (settings.name().equals(other.settings.name())
-                        || settings.server().equals(other.settings.server()));
+        return other.usesSession(settings, clientId);
+    }
+
+    boolean usesSession(UpstreamSettings source, String id) {
+        return clientId.equals(id)
+                && (settings.name().equals(source.name()) || settings.server().equals(source.server()));
+    }
+
+    String clientId() {
+        return clientId;
+    }
+
+    /** The shard whose owner runs it. */
+    int shard(int shards) {
+        return settings.shardOf(clientId, shards);
     }
 
     CompletableFuture<Void> subscribed() {

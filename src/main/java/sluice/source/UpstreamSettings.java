@@ -71,6 +71,17 @@ public record UpstreamSettings(
         return settings;
     }
 
+    /**
+     * The shard whose owner runs the connection with that client id. They take the shards in turn. Where they begin depends only on
+     * the broker, so that a connection and the one that replaces it at a reload are on one node.
+     */
+    int shardOf(String clientId, int shards) {
+        int number = clientIds.contains(clientId)
+                ? clientIds.indexOf(clientId)
+                : clientIds.size() + unusedClientIds().indexOf(clientId);
+        return Math.floorMod((long) server.toString().hashCode() + number, shards);
+    }
+
     /** The client ids that more connections would have. */
     List<String> unusedClientIds() {
         return IntStream.rangeClosed(clientIds.size() + 1, MAX_CONNECTIONS)

@@ -20,7 +20,7 @@ class HttpSettingsTest {
     @Test
     void theDefaultIsPlainHttpOnLoopback() {
         assertThat(parse("{'ssl_options': {}}"))
-                .isEqualTo(new HttpSettings("127.0.0.1", 18083, null, 4 << 20, 1025 << 10, 4096, 15_000, false));
+                .isEqualTo(new HttpSettings("127.0.0.1", 18083, null, 4 << 20, 1025 << 10, 4096, 15_000));
     }
 
     @ParameterizedTest

@@ -6,23 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static sluice.http.TestApi.json;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.net.SocketAddress;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import sluice.http.api.server.Management;
 import sluice.message.MessageLimits;
 import sluice.setting.Fields;
-import sluice.setting.Json;
 import sluice.setting.Refusal;
 
 class ListenerIT extends ApiScenario {
@@ -36,7 +25,7 @@ class ListenerIT extends ApiScenario {
         HttpSettings settings =
                 HttpSettings.parse(new Fields(json(block), "http"), dir, MessageLimits.DEFAULT_MAX_BYTES);
         return HttpApi.start(
-                settings, api.engine, api.insight, TestApi.KEYS, new NoConnectors(), actor -> api.reload.get());
+                settings, api.engine, () -> api.insight, TestApi.KEYS, new NoConnectors(), actor -> api.reload.get());
     }
 
     private HttpApi startTls(String sslOptions) {
@@ -122,35 +111,5 @@ class ListenerIT extends ApiScenario {
             socket.getOutputStream().write("GET /status HTTP/1.1\r\nHost: loc".getBytes(UTF_8));
             assertThat(socket.getInputStream().read()).isEqualTo(-1);
         }
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aNodesInnerPortServesOnlyTheNodesOwnSockets(boolean own) throws Exception {
-        AtomicInteger reloads = new AtomicInteger();
-        Management node = new Management() {
-            @Override
-            public CompletableFuture<JsonNode> reload(String actor) {
-                return CompletableFuture.completedFuture(Json.object().put("count", reloads.incrementAndGet()));
-            }
-
-            @Override
-            public boolean isOwnSocket(SocketAddress address) {
-                return own && ((InetSocketAddress) address).getAddress().isLoopbackAddress();
-            }
-        };
-        HttpSettings settings = HttpSettings.parse(
-                        new Fields(Json.object(), "http"), Path.of(""), MessageLimits.DEFAULT_MAX_BYTES)
-                .asRelayed();
-        String request = "PROXY TCP4 192.0.2.1 127.0.0.1 1000 80\r\nPOST /api/v5/reload HTTP/1.1\r\nHost: sluice\r\n"
-                + "Authorization: " + TestApi.basic("ops:pw") + "\r\nConnection: close\r\n\r\n";
-        try (HttpApi inner = HttpApi.start(settings, api.engine, api.insight, TestApi.KEYS, new NoConnectors(), node);
-                Socket socket = new Socket(InetAddress.getLoopbackAddress(), inner.port())) {
-            socket.setSoTimeout(30_000);
-            socket.getOutputStream().write(request.getBytes(StandardCharsets.UTF_8));
-
-            assertThat(socket.getInputStream().read()).isEqualTo(own ? 'H' : -1);
-        }
-        assertThat(reloads).hasValue(own ? 1 : 0);
     }
 }

@@ -137,7 +137,7 @@ final class TestApi implements AutoCloseable {
                 engine,
                 () -> Edges.NONE,
                 () -> ClusterHealth.NONE);
-        http = HttpApi.start(settings, engine, insight, KEYS, new NoConnectors(), actor -> reload.get());
+        http = HttpApi.start(settings, engine, () -> insight, KEYS, new NoConnectors(), actor -> reload.get());
     }
 
     private Store openStore(int shard) {

@@ -74,7 +74,7 @@ final class FixtureServer implements AutoCloseable {
         http = HttpApi.start(
                 settings.http(),
                 engine,
-                insight,
+                () -> insight,
                 ApiKeys.parse("key:secret"),
                 new NoConnectors(),
                 actor -> new CompletableFuture<>());

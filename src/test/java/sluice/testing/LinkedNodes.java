@@ -7,7 +7,6 @@ import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -69,8 +68,8 @@ public final class LinkedNodes implements AutoCloseable {
         }
 
         @Override
-        public void acceptRelayed(String listener, Channel link, InetSocketAddress client) {
-            mqtt.acceptRelayed(listener, link, client);
+        public Runnable acceptRelayed(String listener, Channel link, InetSocketAddress client) {
+            return mqtt.acceptRelayed(listener, link, client);
         }
 
         @Override
@@ -85,8 +84,8 @@ public final class LinkedNodes implements AutoCloseable {
         }
 
         @Override
-        public OptionalInt httpPort() {
-            return OptionalInt.empty();
+        public void drain(boolean draining) {
+            throw new AssertionError("no shard moves between these nodes");
         }
 
         @Override

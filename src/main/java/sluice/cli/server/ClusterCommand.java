@@ -21,8 +21,13 @@ import sluice.server.ClusterImport;
 @Command(
         name = "cluster",
         description = "Show the nodes, each shard's owner and queues, and how far its standby is behind.",
-        footer = {"  sluice cluster", "  sluice cluster --watch", "  sluice cluster import --config sluice.conf"},
-        subcommands = ClusterCommand.ImportCommand.class)
+        footer = {
+            "  sluice cluster",
+            "  sluice cluster --watch",
+            "  sluice cluster drain b",
+            "  sluice cluster import --config sluice.conf"
+        },
+        subcommands = {DrainCommand.class, ClusterCommand.ImportCommand.class})
 public final class ClusterCommand implements Callable<Integer> {
     @Command(
             name = "import",
@@ -110,8 +115,8 @@ public final class ClusterCommand implements Callable<Integer> {
 
     private static Tone tone(JsonNode node) {
         return switch (node.path("state").asText()) {
-            case "unreachable" -> Tone.ofSeverity("critical");
-            case "rebuilding" -> Tone.ofSeverity("warning");
+            case "unreachable", "isolated" -> Tone.ofSeverity("critical");
+            case "rebuilding", "draining", "drained" -> Tone.ofSeverity("warning");
             default -> Tone.GOOD;
         };
     }

@@ -23,8 +23,8 @@ public interface ClientHandler {
      */
     void acceptMqtt(String listener, Channel channel, RelayFinder findRelay);
 
-    /** A client at another node's listener. */
-    void acceptRelayed(String listener, Channel link, InetSocketAddress client);
+    /** A client at another node's listener. Gives what disconnects it, once its publishes are answered. */
+    Runnable acceptRelayed(String listener, Channel link, InetSocketAddress client);
 
     /** Reads the users, access rules and certificates again. */
     CompletableFuture<?> reload(boolean onlyCheck);

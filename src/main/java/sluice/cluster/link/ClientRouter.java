@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,10 +22,7 @@ import sluice.setting.Refusal;
 import sluice.setting.Text;
 import sluice.setting.ThrottledLog;
 
-/**
- * Takes each client of a node to where it is served: HTTP to the owner of the first shard, and MQTT to the owner of its
- * session's. While that shard has none, the client waits.
- */
+/** Takes each MQTT client of a node to the owner of its session's shard. While that shard has none, the client waits. */
 @SuppressWarnings("FutureReturnValueIgnored") // every failure ends in another try or a closed socket
 public final class ClientRouter implements AutoCloseable {
     /** Longer than a takeover. */
@@ -36,13 +32,15 @@ public final class ClientRouter implements AutoCloseable {
     private static final int NO_SHARD = -1;
 
     private static final long RETRY_MS = 100;
-    private static final int SPARE_LINKS = 4096;
+    private static final long DISMISS_WITHIN_MS = 3000;
+    private static final int MAX_LINKS = 16_384;
 
     private final Sockets sockets = new Sockets();
     private final PeerClient peerClient;
     private final PeerServer peerServer;
     private final Map<String, Integer> ports = new HashMap<>();
     private final int linkPort;
+    private volatile boolean leaving;
     private final ThrottledLog log = new ThrottledLog(MonotonicClock.SYSTEM);
     /** By shard, for those that other nodes own. */
     private final Map<Integer, Relay> relays = new ConcurrentHashMap<>();
@@ -52,10 +50,9 @@ public final class ClientRouter implements AutoCloseable {
         LinkTls tls = new LinkTls(secret);
         peerClient = new PeerClient(sockets, tls);
         peerServer = new PeerServer(listeners, sockets, tls);
-        int maxLinks =
-                SPARE_LINKS + listeners.stream().mapToInt(Listener::maxSockets).sum();
         try {
-            linkPort = sockets.listen(new Listener("link", "cluster.bind", linkBind, maxLinks), peerServer::acceptLink);
+            linkPort =
+                    sockets.listen(new Listener("link", "cluster.bind", linkBind, MAX_LINKS), peerServer::acceptLink);
             for (Listener listener : listeners) {
                 ports.put(listener.name(), sockets.listen(listener, client -> accept(listener, client)));
             }
@@ -71,11 +68,6 @@ public final class ClientRouter implements AutoCloseable {
 
     public int linkPort() {
         return linkPort;
-    }
-
-    /** Whether a connection to the HTTP server's inner port is one that this node has opened. */
-    public boolean isOwnSocket(SocketAddress address) {
-        return peerServer.ownSockets.contains(address);
     }
 
     public PeerClient peerClient() {
@@ -97,34 +89,29 @@ public final class ClientRouter implements AutoCloseable {
         }
     }
 
+    /** Relays no more clients. Completes once their owners have answered and disconnected those that it has, or are overdue. */
+    public CompletableFuture<?> dismissRelayed() {
+        leaving = true;
+        List<Relay> all = List.copyOf(relays.values());
+        all.stream().map(relay -> relay.owner).distinct().forEach(peerClient::announceLeaving);
+        return Shards.all(all.stream().map(Relay::emptied).toList())
+                .completeOnTimeout(List.of(), DISMISS_WITHIN_MS, TimeUnit.MILLISECONDS);
+    }
+
     private void accept(Listener listener, Channel client) {
-        InetSocketAddress from = (InetSocketAddress) client.remoteAddress();
-        Search search = listener.name().equals(Listener.HTTP)
-                ? new Search(
-                        listener,
-                        client,
-                        from,
-                        Shards.FIRST,
-                        service -> service.httpPort().isPresent())
-                : new Search(listener, client, from, NO_SHARD, service -> true);
-        search.start()
-                .thenAccept(link -> link.ifPresentOrElse(
-                        found -> RelayHandler.join(client, found, sockets.relayed), () -> admit(listener, client)))
+        new Search(listener, client, (InetSocketAddress) client.remoteAddress(), NO_SHARD, service -> true)
+                .start()
+                .thenRun(() -> {
+                    requireNonNull(peerServer.service)
+                            .clients()
+                            .acceptMqtt(
+                                    listener.name(), client, (shard, from) -> findRelay(listener, client, from, shard));
+                    client.config().setAutoRead(true);
+                })
                 .exceptionally(failure -> {
                     client.close();
                     return null;
                 });
-    }
-
-    private void admit(Listener listener, Channel client) {
-        PeerHandler service = requireNonNull(peerServer.service);
-        if (listener.name().equals(Listener.HTTP)) {
-            peerServer.admitHttp(service.httpPort().orElseThrow(), client, (InetSocketAddress) client.remoteAddress());
-        } else {
-            service.clients()
-                    .acceptMqtt(listener.name(), client, (shard, from) -> findRelay(listener, client, from, shard));
-            client.config().setAutoRead(true);
-        }
     }
 
     /** Gives what takes the socket to another node, given the bytes read so far; or nothing if the client is served here. */
@@ -161,7 +148,7 @@ public final class ClientRouter implements AutoCloseable {
             this.servedHere = servedHere;
         }
 
-        /** Completes with a link to that node, or with nothing if it is this one. */
+        /** Completes with a stream to that node, or with nothing if it is this one. */
         CompletableFuture<Optional<Channel>> start() {
             look();
             return link;
@@ -172,6 +159,8 @@ public final class ClientRouter implements AutoCloseable {
             Relay relay = relays.get(shard);
             if (service != null && servedHere.test(service)) {
                 link.complete(Optional.empty());
+            } else if (leaving) {
+                link.completeExceptionally(Refusal.stopping());
             } else if (relay == null) {
                 lookAgain();
             } else {
@@ -180,7 +169,7 @@ public final class ClientRouter implements AutoCloseable {
                         log.warn("cluster_owner_unreachable", () -> relay.owner + ": " + Text.deepestCause(failure));
                     }
                     if (failure == null && found.isPresent()) {
-                        relay.links.add(found.get());
+                        relay.streams.add(found.get());
                         link.complete(found);
                     } else {
                         lookAgain();

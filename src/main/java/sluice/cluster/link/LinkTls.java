@@ -28,8 +28,6 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
  * that certificate, and trusts no other. So only a holder of the secret can finish a handshake, at either end.
  */
 final class LinkTls {
-    /** The name of the TLS handler in a link's pipeline. */
-    static final String HANDLER = "link-tls";
 
     /** A frozen peer must not delay the close of its link. */
     private static final long CLOSE_WITHIN_MS = 100;
@@ -75,6 +73,6 @@ final class LinkTls {
     void addTo(Channel link, boolean asClient) {
         SslHandler handler = (asClient ? client : server).newHandler(link.alloc());
         handler.setCloseNotifyFlushTimeoutMillis(CLOSE_WITHIN_MS);
-        link.pipeline().addLast(HANDLER, handler);
+        link.pipeline().addLast(handler);
     }
 }

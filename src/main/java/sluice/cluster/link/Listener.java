@@ -8,13 +8,12 @@ import java.util.function.Supplier;
 /**
  * An address at which a node takes clients, whatever its role.
  *
- * @param name {@link #HTTP}, or an MQTT listener's such as {@code tcp.default}
+ * @param name such as {@code tcp.default}
  * @param setting the config key of its address
  * @param acceptThrottle makes the handler for the listening socket
  */
 public record Listener(
         String name, String setting, InetSocketAddress bind, int maxSockets, Supplier<ChannelHandler> acceptThrottle) {
-    public static final String HTTP = "http";
 
     /** One that accepts as fast as it can. */
     public Listener(String name, String setting, InetSocketAddress bind, int maxSockets) {

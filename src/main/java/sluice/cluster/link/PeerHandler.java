@@ -2,7 +2,6 @@ package sluice.cluster.link;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.netty.channel.Channel;
-import java.util.OptionalInt;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,8 +11,8 @@ public interface PeerHandler {
 
     boolean servesClientsOf(int shard);
 
-    /** On loopback, where it learns each client's address from a PROXY protocol header. Empty unless this node leads. */
-    OptionalInt httpPort();
+    /** @param draining whether this node is to hand its shards over, and take none */
+    void drain(boolean draining);
 
     /** What takes another node's link to a shard; null unless that is open here. */
     @Nullable

@@ -21,38 +21,39 @@ import sluice.setting.Refusal;
 import sluice.setting.Text;
 
 /**
- * Opens a link: TLS, then one JSON request that says what the link is for, and one JSON answer. The request offers a
+ * Opens a link, after TLS, or a stream of one: one JSON request says what it is for, and one JSON answer follows. The request offers a
  * range of protocol versions, and the answer names the highest that both nodes speak. Unknown fields are ignored.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // a failed write or close ends in channelInactive
 final class PeerHandshake extends SimpleChannelInboundHandler<ByteBuf> {
     /** Raised by a change that the previous release would misread. CONTRIBUTING.md has the rules. */
-    static final int MAX_VERSION = 3;
+    static final int MAX_VERSION = 4;
 
-    /** Never above the previous release's {@link #MAX_VERSION}. Versions 1 and 2 had no TLS. */
-    static final int MIN_VERSION = 3;
+    /** Never above the previous release's {@link #MAX_VERSION}. Versions 1 to 3 had no streams. */
+    static final int MIN_VERSION = 4;
 
-    private static final int MAX_FRAME_BYTES = 16 << 10;
+    private static final int MAX_FRAME_BYTES = 16 << 20;
     private static final long WITHIN_MS = 3000;
 
     private final Channel channel;
-    private final ChannelHandler frames = new LengthFieldBasedFrameDecoder(MAX_FRAME_BYTES, 0, 2, 0, 2, true);
+    private final ChannelHandler frames =
+            new LengthFieldBasedFrameDecoder(MAX_FRAME_BYTES, 0, Integer.BYTES, 0, Integer.BYTES, true);
     private final CompletableFuture<JsonNode> received = new CompletableFuture<>();
     private int version = MAX_VERSION;
 
-    private PeerHandshake(LinkTls tls, Channel channel, boolean asClient) {
+    private PeerHandshake(Channel channel) {
         this.channel = channel;
         Future<?> deadline =
                 channel.eventLoop().schedule(() -> fail("it did not answer"), WITHIN_MS, TimeUnit.MILLISECONDS);
         received.whenComplete((frame, failure) -> deadline.cancel(false));
-        tls.addTo(channel, asClient);
+
         channel.pipeline().addLast(frames, this);
         channel.config().setAutoRead(true);
     }
 
     /** Completes on the channel's event loop with the answer's body, or fails with its refusal. Reading is then paused. */
-    static CompletableFuture<JsonNode> call(LinkTls tls, Channel channel, ObjectNode request) {
-        PeerHandshake handshake = new PeerHandshake(tls, channel, true);
+    static CompletableFuture<JsonNode> call(Channel channel, ObjectNode request) {
+        PeerHandshake handshake = new PeerHandshake(channel);
         handshake.send(request.put("min_version", MIN_VERSION).put("max_version", MAX_VERSION));
         return handshake.received.thenApply(answer -> {
             if (answer.has("refusal")) {
@@ -62,8 +63,8 @@ final class PeerHandshake extends SimpleChannelInboundHandler<ByteBuf> {
         });
     }
 
-    static PeerHandshake accept(LinkTls tls, Channel channel) {
-        return new PeerHandshake(tls, channel, false);
+    static PeerHandshake accept(Channel channel) {
+        return new PeerHandshake(channel);
     }
 
     /** Completes on the channel's event loop. Reading is then paused. */
@@ -103,7 +104,7 @@ final class PeerHandshake extends SimpleChannelInboundHandler<ByteBuf> {
     private ChannelFuture send(JsonNode frame) {
         byte[] bytes = Json.write(frame);
         return channel.writeAndFlush(
-                channel.alloc().buffer().writeShort(bytes.length).writeBytes(bytes));
+                channel.alloc().buffer().writeInt(bytes.length).writeBytes(bytes));
     }
 
     @Override

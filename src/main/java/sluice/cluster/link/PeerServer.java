@@ -3,19 +3,10 @@ package sluice.cluster.link;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
-import io.netty.handler.codec.haproxy.HAProxyCommand;
-import io.netty.handler.codec.haproxy.HAProxyMessage;
-import io.netty.handler.codec.haproxy.HAProxyMessageEncoder;
-import io.netty.handler.codec.haproxy.HAProxyProtocolVersion;
-import io.netty.handler.codec.haproxy.HAProxyProxiedProtocol;
 import io.netty.util.NetUtil;
-import java.net.Inet4Address;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -27,7 +18,7 @@ import sluice.setting.Refusal;
 import sluice.setting.Text;
 import sluice.setting.ThrottledLog;
 
-/** Answers other nodes' links. */
+/** Answers other nodes' links, and the streams in them. */
 @SuppressWarnings("FutureReturnValueIgnored") // every failure ends in a closed socket
 final class PeerServer {
     private static final JsonNode SERVING = Json.object().put("serving", true);
@@ -36,9 +27,10 @@ final class PeerServer {
     /** Null until the node has joined the cluster. */
     volatile @Nullable PeerHandler service;
 
-    /** The local addresses of the open connections to the HTTP server's inner port. */
-    final Set<SocketAddress> ownSockets = ConcurrentHashMap.newKeySet();
+    /** @param via stands for the node that has its socket */
+    private record Relayed(String via, Runnable dismiss) {}
 
+    private final Map<Channel, Relayed> relayed = new ConcurrentHashMap<>();
     private final Map<String, Listener> listeners;
     private final Sockets sockets;
     private final LinkTls tls;
@@ -52,7 +44,13 @@ final class PeerServer {
     }
 
     void acceptLink(Channel link) {
-        PeerHandshake handshake = PeerHandshake.accept(tls, link);
+        tls.addTo(link, false);
+        accept(link);
+    }
+
+    /** @param link or a stream of one */
+    private void accept(Channel link) {
+        PeerHandshake handshake = PeerHandshake.accept(link);
         String peer = String.valueOf(link.remoteAddress());
         handshake.request().whenComplete((request, failure) -> {
             if (failure != null) {
@@ -71,14 +69,27 @@ final class PeerServer {
     /** An empty answer means: not here, or not yet. */
     private void answer(PeerHandshake handshake, Channel link, JsonNode request) {
         PeerHandler serving = service;
-        if (serving == null) {
+        String purpose = request.path("purpose").asText();
+        if (purpose.equals(Purpose.STREAMS)) {
+            handOver(handshake, link, shared -> SharedLink.serve(shared, sockets.relayed, this::accept));
+        } else if (serving == null) {
             answerAndClose(handshake, Json.object());
         } else {
-            String purpose = request.path("purpose").asText();
             switch (purpose) {
                 case Purpose.STATUS -> answerAndClose(handshake, serving.status());
                 case Purpose.RELOAD, Purpose.CHECK_RELOAD ->
                     answerWhen(serving.clients().reload(purpose.equals(Purpose.CHECK_RELOAD)), handshake, link);
+                case Purpose.DRAIN -> {
+                    serving.drain(request.path("draining").asBoolean());
+                    answerAndClose(handshake, SERVING);
+                }
+                case Purpose.LEAVING -> {
+                    relayed.values().stream()
+                            .filter(client ->
+                                    client.via().equals(request.path("via").asText()))
+                            .forEach(client -> client.dismiss().run());
+                    answerAndClose(handshake, SERVING);
+                }
                 case Purpose.CLIENT -> handOver(handshake, link, clientAcceptor(request, serving));
                 case Purpose.RPC ->
                     handOver(
@@ -116,14 +127,15 @@ final class PeerServer {
                 NetUtil.createInetAddressFromIpAddressString(
                         request.path("host").asText()),
                 request.path("port").asInt());
-        if (name.equals(Listener.HTTP)) {
-            OptionalInt port = serving.httpPort();
-            return port.isEmpty() ? null : link -> admitHttp(port.getAsInt(), link, client);
-        }
         return !serving.servesClientsOf(request.path("shard").asInt())
                 ? null
                 : link -> {
-                    serving.clients().acceptRelayed(name, link, client);
+                    relayed.put(
+                            link,
+                            new Relayed(
+                                    request.path("via").asText(),
+                                    serving.clients().acceptRelayed(name, link, client)));
+                    link.closeFuture().addListener(closed -> relayed.remove(link));
                     link.config().setAutoRead(true);
                 };
     }
@@ -143,34 +155,5 @@ final class PeerServer {
 
     private static void answerAndClose(PeerHandshake handshake, JsonNode answer) {
         handshake.answer(answer).addListener(ChannelFutureListener.CLOSE);
-    }
-
-    /** Vert.x cannot be handed a socket. */
-    void admitHttp(int port, Channel channel, InetSocketAddress client) {
-        InetSocketAddress server = new InetSocketAddress(NetUtil.LOCALHOST4, port);
-        sockets.connect(channel.eventLoop(), server).whenComplete((inner, failure) -> {
-            if (failure == null) {
-                SocketAddress own = inner.localAddress();
-                ownSockets.add(own);
-                inner.closeFuture().addListener(closed -> ownSockets.remove(own));
-                inner.pipeline().addLast(HAProxyMessageEncoder.INSTANCE);
-                inner.writeAndFlush(proxyHeader(client, server.getPort()));
-                RelayHandler.join(channel, inner, sockets.relayed);
-            } else {
-                channel.close();
-            }
-        });
-    }
-
-    private static HAProxyMessage proxyHeader(InetSocketAddress client, int port) {
-        boolean v4 = client.getAddress() instanceof Inet4Address;
-        return new HAProxyMessage(
-                HAProxyProtocolVersion.V2,
-                HAProxyCommand.PROXY,
-                v4 ? HAProxyProxiedProtocol.TCP4 : HAProxyProxiedProtocol.TCP6,
-                NetUtil.toAddressString(client.getAddress()),
-                v4 ? "127.0.0.1" : "::1",
-                client.getPort(),
-                port);
     }
 }

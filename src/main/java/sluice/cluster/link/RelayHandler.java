@@ -7,6 +7,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.http.websocketx.WebSocketServerProtocolHandler;
+import io.netty.handler.codec.http2.Http2StreamChannel;
 import io.netty.handler.ssl.SslHandler;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -14,7 +15,7 @@ import sluice.memory.Account;
 import sluice.memory.MemoryPool;
 
 /**
- * Copies what one socket receives to another on the same event loop, and stops reading while that one is full. While the pool
+ * Copies what a socket or a stream receives to another on the same event loop, and stops reading while that one is full. While the pool
  * for relayed bytes is full, each read must be written out before the next.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // a failed write or close ends in channelInactive
@@ -22,11 +23,13 @@ final class RelayHandler extends ChannelInboundHandlerAdapter {
     private static final long LINGER_MS = 2000;
 
     private final Channel other;
+    private final boolean halfClose;
 
     private final MemoryPool memory;
     private final Account unwritten;
 
-    private RelayHandler(Channel other, MemoryPool memory) {
+    private RelayHandler(Channel other, boolean halfClose, MemoryPool memory) {
+        this.halfClose = halfClose;
         this.other = other;
         this.memory = memory;
         unwritten = memory.open();
@@ -38,12 +41,14 @@ final class RelayHandler extends ChannelInboundHandlerAdapter {
     }
 
     private static void pipe(Channel from, Channel to, MemoryPool memory) {
-        boolean halfClose = to.pipeline().get(LinkTls.HANDLER) != null
-                || to.pipeline().toMap().values().stream()
+        boolean halfClose = to instanceof DuplexChannel
+                && to.pipeline().toMap().values().stream()
                         .noneMatch(layer ->
                                 layer instanceof SslHandler || layer instanceof WebSocketServerProtocolHandler);
-        from.pipeline().addLast(new RelayHandler(to, memory));
-        from.closeFuture().addListener(closed -> finish(to, halfClose));
+        from.pipeline().addLast(new RelayHandler(to, halfClose, memory));
+        if (!from.isActive()) {
+            finish(to, halfClose);
+        }
         from.config().setAutoRead(true);
     }
 
@@ -52,7 +57,9 @@ final class RelayHandler extends ChannelInboundHandlerAdapter {
      * the output is shut down, except for a client's TLS or WebSocket, which has a closing handshake of its own.
      */
     private static void finish(Channel channel, boolean halfClose) {
-        if (channel.isActive()) {
+        if (channel instanceof Http2StreamChannel) {
+            channel.close(); // which waits for what was written
+        } else if (channel.isActive()) {
             channel.config().setAutoRead(true);
             channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(written -> {
                 if (halfClose) {
@@ -87,6 +94,11 @@ final class RelayHandler extends ChannelInboundHandlerAdapter {
         if (isBehind() && other.isActive()) {
             context.channel().config().setAutoRead(false);
         }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        finish(other, halfClose);
     }
 
     private boolean isBehind() {

@@ -10,10 +10,12 @@ import org.jspecify.annotations.Nullable;
  * The members of the group at its last rebalance and their parts, which all of them agree on.
  *
  * @param shards by shard
+ * @param isolated the runs of the members that are given nothing, because they and others cannot reach each other
  */
 public record ClusterAssignment(
         @JsonProperty("members") List<Member> members,
-        @JsonProperty("shards") List<Replicas> shards) {
+        @JsonProperty("shards") List<Replicas> shards,
+        @JsonProperty("isolated") List<String> isolated) {
     /**
      * Who has a shard, each by its {@link Member#run}.
      *

@@ -10,13 +10,23 @@ import sluice.setting.Addresses;
  *
  * @param run new each time its process starts
  * @param replicas by shard
+ * @param draining whether it is to own no shard
+ * @param unreachable the runs of the nodes that have not answered it for some seconds
  */
 public record Member(
         @JsonProperty("run") String run,
         @JsonProperty("node_id") String nodeId,
         @JsonProperty("host") String host,
         @JsonProperty("port") int port,
-        @JsonProperty("replicas") List<ReplicaStatus> replicas) {
+        @JsonProperty("replicas") List<ReplicaStatus> replicas,
+        @JsonProperty("draining") boolean draining,
+        @JsonProperty("unreachable") List<String> unreachable) {
+
+    /** One that takes its share, and reaches all the others. */
+    public Member(String run, String nodeId, String host, int port, List<ReplicaStatus> replicas) {
+        this(run, nodeId, host, port, replicas, false, List.of());
+    }
+
     ReplicaStatus.State stateOf(int shard) {
         return replicas.get(shard).state();
     }

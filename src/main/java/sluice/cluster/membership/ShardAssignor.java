@@ -1,15 +1,19 @@
 package sluice.cluster.membership;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiPredicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * Works out an assignment. Each shard is to have an owner and one standby, spread evenly. A shard stays with the node that is
- * fittest to serve it until the one that is to have it has caught up, and no copy goes until its successors have.
+ * fittest to serve it until the one that is to have it has caught up, and no copy goes until its successors have. A node that is draining is to own
+ * nothing, and one that is cut off from others is to have no copy either.
  */
 public final class ShardAssignor {
     private static final int NOBODY = -1;
@@ -18,6 +22,9 @@ public final class ShardAssignor {
 
     private final List<Member> members;
     private final int shards;
+
+    /** The indexes of the members that all reach each other. */
+    private final List<Integer> connected;
 
     // The arrays by shard hold indexes of members.
     private final int[] acting;
@@ -29,6 +36,7 @@ public final class ShardAssignor {
                 .sorted(Comparator.comparing(Member::nodeId).thenComparing(Member::run))
                 .toList();
         shards = members.get(0).replicas().size();
+        connected = findConnected();
         acting = unassigned();
         owners = unassigned();
         standbys = unassigned();
@@ -43,7 +51,33 @@ public final class ShardAssignor {
                 assignor.members,
                 IntStream.range(0, assignor.shards)
                         .mapToObj(assignor::replicasOf)
+                        .toList(),
+                assignor.indexes()
+                        .filter(member -> !assignor.connected.contains(member))
+                        .map(member -> assignor.members.get(member).run())
                         .toList());
+    }
+
+    /** Leaves out the member with the most broken links until none is left. Of equals, that which moves the fewest shards goes. */
+    private List<Integer> findConnected() {
+        List<Integer> left = new ArrayList<>(indexes().toList());
+        ToLongFunction<Integer> brokenLinks = member -> left.stream()
+                .filter(other -> cannotReach(member, other) || cannotReach(other, member))
+                .count();
+        Comparator<Integer> worstLast = Comparator.comparingLong(brokenLinks)
+                .thenComparing(member -> members.get(member).draining())
+                .thenComparingLong(member -> -IntStream.range(0, shards)
+                        .filter(shard -> stateOf(member, shard) == ReplicaStatus.State.OWNER)
+                        .count())
+                .thenComparing(Comparator.naturalOrder());
+        while (left.stream().anyMatch(member -> brokenLinks.applyAsLong(member) > 0)) {
+            left.remove(Collections.max(left, worstLast));
+        }
+        return left;
+    }
+
+    private boolean cannotReach(int member, int other) {
+        return members.get(member).unreachable().contains(members.get(other).run());
     }
 
     private int[] unassigned() {
@@ -51,6 +85,13 @@ public final class ShardAssignor {
     }
 
     private void chooseActing() {
+        for (ReplicaStatus.State state : List.of(ReplicaStatus.State.OWNER, ReplicaStatus.State.WARM)) {
+            assign(
+                    acting,
+                    (shard, member) -> connected.contains(member)
+                            && stateOf(member, shard) == state
+                            && (state == ReplicaStatus.State.WARM || isFurthest(member, shard)));
+        }
         for (ReplicaStatus.State state : FITTEST_FIRST) {
             // Warm copies differ only by the moment at which they were asked.
             assign(
@@ -70,11 +111,16 @@ public final class ShardAssignor {
     /** A node with too many keeps its lowest, so that the first shard, which has more to start, seldom moves. */
     private void chooseOwners() {
         int[] quotas = new int[members.size()];
-        List<Integer> busiestFirst = indexes()
-                .sorted(Comparator.comparingLong(member -> -count(acting, member)))
+        List<Integer> willing = connected.stream()
+                .filter(member -> !members.get(member).draining())
                 .toList();
-        for (int rank = 0; rank < quotas.length; rank++) {
-            quotas[busiestFirst.get(rank)] = shards / quotas.length + (rank < shards % quotas.length ? 1 : 0);
+        List<Integer> busiestFirst = (willing.isEmpty() ? connected : willing)
+                .stream()
+                        .sorted(Comparator.comparingLong(member -> -count(acting, member)))
+                        .toList();
+        int count = busiestFirst.size();
+        for (int rank = 0; rank < count; rank++) {
+            quotas[busiestFirst.get(rank)] = shards / count + (rank < shards % count ? 1 : 0);
         }
         BiPredicate<Integer, Integer> hasRoom = (shard, member) -> count(owners, member) < quotas[member];
         assign(owners, hasRoom.and((shard, member) -> acting[shard] == member));
@@ -82,8 +128,9 @@ public final class ShardAssignor {
     }
 
     private void chooseStandbys() {
-        int most = (shards + members.size() - 1) / members.size();
-        BiPredicate<Integer, Integer> notOwner = (shard, member) -> owners[shard] != member;
+        int most = (shards + connected.size() - 1) / connected.size();
+        BiPredicate<Integer, Integer> notOwner =
+                (shard, member) -> owners[shard] != member && connected.contains(member);
         assignFittest(standbys, notOwner.and((shard, member) -> count(standbys, member) < most));
         assignFittest(standbys, notOwner);
     }

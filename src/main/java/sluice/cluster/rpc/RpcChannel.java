@@ -67,6 +67,9 @@ abstract class RpcChannel extends SimpleChannelInboundHandler<ByteBuf> {
 
     final Channel channel;
 
+    /** Heartbeats included. For the event loop only. */
+    long framesRead;
+
     private final ConcurrentLinkedQueue<Unsent> unsent = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean awake = new AtomicBoolean();
 
@@ -149,6 +152,7 @@ abstract class RpcChannel extends SimpleChannelInboundHandler<ByteBuf> {
 
     @Override
     protected final void channelRead0(ChannelHandlerContext context, ByteBuf bytes) throws IOException {
+        framesRead++;
         int kind = bytes.readUnsignedByte();
         if (kind < FRAMES.size() && FRAMES.get(kind) != Frame.HEARTBEAT) {
             received(FRAMES.get(kind), bytes.readLong(), bytes);

@@ -34,8 +34,10 @@ final class RpcClient extends RpcChannel implements ShardPort {
         }
     }
 
-    /** For the answers that are under way when the shard moves. */
+    /** For the answers that are under way when the shard moves. An owner that sends heartbeats gets longer. */
     private static final long RETIRE_WITHIN_MS = 2000;
+
+    private static final int RETIRE_EXTENSIONS = 2;
 
     private final int shard;
     private final ConsumerRef.Receiver consumers;
@@ -91,8 +93,20 @@ final class RpcClient extends RpcChannel implements ShardPort {
     void retire() {
         if (retired.complete(null)) {
             later(this::closeIfDone);
-            channel.eventLoop().schedule(() -> channel.close(), RETIRE_WITHIN_MS, TimeUnit.MILLISECONDS);
+            closeLater(RETIRE_EXTENSIONS);
         }
+    }
+
+    private void closeLater(int extensions) {
+        long before = framesRead;
+        Runnable check = () -> {
+            if (extensions > 0 && framesRead > before) {
+                closeLater(extensions - 1);
+            } else {
+                channel.close();
+            }
+        };
+        channel.eventLoop().schedule(check, RETIRE_WITHIN_MS, TimeUnit.MILLISECONDS);
     }
 
     private void closeIfDone() {

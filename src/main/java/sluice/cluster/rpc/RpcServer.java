@@ -12,7 +12,7 @@ import sluice.engine.rpc.ShardPort;
 /** The RPC links from other nodes to one shard, for as long as it is open here. */
 @SuppressWarnings("FutureReturnValueIgnored") // nothing waits for a close
 public final class RpcServer implements AutoCloseable {
-    private static final long RETIRE_WITHIN_SECONDS = 3;
+    private static final long RETIRE_WITHIN_SECONDS = 7;
 
     private final ShardPort shard;
     private final Map<RpcHandler, CompletableFuture<Void>> links = new ConcurrentHashMap<>();

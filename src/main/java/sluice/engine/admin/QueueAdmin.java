@@ -117,7 +117,7 @@ public final class QueueAdmin {
 
     /** Creates a queue that the server itself needs, unless there is one of that name. */
     public CompletableFuture<Void> ensure(QueueSpec spec) {
-        return new QueueCreator(controller).ensure(spec);
+        return shards.send(Shards.FIRST, new QueueCreator.Ensure(spec));
     }
 
     public CompletableFuture<QueueSpec> update(String name, JsonNode patch, String actor) {

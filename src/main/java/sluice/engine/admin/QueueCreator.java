@@ -46,6 +46,14 @@ public final class QueueCreator {
         }
     }
 
+    /** For a queue that the server needs, which any node may find missing. */
+    record Ensure(QueueSpec spec) implements ShardRequest<Void> {
+        @Override
+        public CompletableFuture<Void> handle(LocalShard first) {
+            return first.clients().opened().thenCompose(opened -> new QueueCreator(first.controller()).ensure(spec));
+        }
+    }
+
     private final CatalogController controller;
     private final Shards shards;
 

@@ -69,6 +69,15 @@ public final class MetadataCache {
         }
     }
 
+    /** By shard, the epoch and the version of the queues that this process knows. */
+    public List<List<Long>> queueVersions() {
+        synchronized (queues) {
+            return queues.stream()
+                    .map(each -> List.of(each.epoch(), each.version()))
+                    .toList();
+        }
+    }
+
     public long nextVersion() {
         return versions.incrementAndGet();
     }

@@ -26,6 +26,7 @@ public final class Publisher {
     private final Shards shards;
     private final MemoryPool storing;
     private final MemoryPool subscribers;
+    private final SessionlessPublishes onNode;
     private final Map<Integer, DuePublisher> wills = new ConcurrentHashMap<>();
     private final Map<Integer, DuePublisher> events = new ConcurrentHashMap<>();
 
@@ -33,6 +34,7 @@ public final class Publisher {
         storing = memory.pool(MemoryUse.STORING);
         subscribers = memory.pool(MemoryUse.SUBSCRIBERS);
         this.shards = shards;
+        onNode = new SessionlessPublishes(shards, this, storing);
     }
 
     /** Whether too many messages wait for the disk or for subscribers. Whoever reads messages must stop while it is so. */
@@ -57,6 +59,9 @@ public final class Publisher {
 
     /** @param resend given if the server may send some of the messages again */
     public CompletableFuture<List<PublishResult>> publish(List<Message> messages, @Nullable Resend resend) {
+        if (shards.isClustered()) {
+            return onNode.publish(messages, resend);
+        }
         LocalShard first = shards.find(Shards.FIRST);
         if (first == null) {
             PublishResult stopping = PublishResult.failed(

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.BanList;
 import sluice.engine.metadata.Catalog;
@@ -32,6 +33,19 @@ public final class MetadataPublisher {
         public CompletableFuture<Latest> handle(LocalShard shard) {
             MetadataPublisher own = shard.announcer();
             return shard.runtime().confirmed().thenApply(current -> new Latest(own.queues(), own.interest(), own.bans));
+        }
+    }
+
+    /** Gives the shard's queues, unless they are of the version that the sender has. */
+    private record FetchQueues(List<List<Long>> known) implements ShardRequest<List<Versioned<Catalog.OfShard>>> {
+        @Override
+        public CompletableFuture<List<Versioned<Catalog.OfShard>>> handle(LocalShard shard) {
+            return shard.runtime()
+                    .confirmed()
+                    .thenApply(current -> Stream.of(shard.announcer().queues())
+                            .filter(latest ->
+                                    !List.of(latest.epoch(), latest.version()).equals(known.get(shard.number())))
+                            .toList());
         }
     }
 
@@ -97,6 +111,16 @@ public final class MetadataPublisher {
     /** Asks every shard for its queues and subscribers, and puts them into this node's cache. */
     public static CompletableFuture<Void> fetchAll(Shards shards) {
         return fetch(shards, shards.numbers());
+    }
+
+    /** Completes once this node's catalog has every change made so far. A node without a shard is told of none, so it asks. */
+    public static CompletableFuture<Void> refreshCatalog(Shards shards) {
+        return shards.here().anyMatch(shard -> shard.clients().isOpen())
+                ? CompletableFuture.completedFuture(null)
+                : shards.gather(new FetchQueues(shards.metadata().queueVersions()))
+                        .thenAccept(found -> found.value().values().stream()
+                                .flatMap(List::stream)
+                                .forEach(shards.metadata()::learnQueues));
     }
 
     static CompletableFuture<Void> fetch(Shards shards, List<Integer> from) {

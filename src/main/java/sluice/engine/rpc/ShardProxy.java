@@ -56,6 +56,11 @@ public final class ShardProxy implements ShardPort {
         return local;
     }
 
+    /** Whether the shard is here, or this node has a link to its owner. */
+    public synchronized boolean hasOwner() {
+        return owner() != null;
+    }
+
     /** How many times the way to the shard has been lost or replaced. */
     long losses() {
         return losses.get();

@@ -1,11 +1,13 @@
 package sluice.engine.rpc;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
@@ -30,6 +32,7 @@ public final class Shards {
     private final MetadataCache metadata;
     private final Scheduler scheduler;
     private final Executor background;
+    private final Map<Class<?>, Object> provided = new ConcurrentHashMap<>();
 
     /** @param onOwnerLost hears of a shard whose owner has gone or changed, before anything is sent to the next */
     public Shards(int count, boolean clustered, MetadataCache metadata, Scheduler scheduler, IntConsumer onOwnerLost) {
@@ -160,6 +163,16 @@ public final class Shards {
     /** The shards in this process. */
     public Stream<LocalShard> here() {
         return proxies.stream().map(ShardProxy::local).filter(Objects::nonNull);
+    }
+
+    /** Lets the requests that arrive in this process reach a part of it that no shard holds, such as HTTP. */
+    public <T> void provide(Class<T> type, T part) {
+        provided.put(type, part);
+    }
+
+    /** Null until it has been provided. */
+    public <T> @Nullable T provided(Class<T> type) {
+        return type.cast(provided.get(type));
     }
 
     public ShardProxy proxy(int shard) {

@@ -2,6 +2,7 @@ package sluice.http.auth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.vertx.core.Future;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import java.time.InstantSource;
@@ -28,57 +29,64 @@ public final class KeyCheck {
     private final FailedLogins failures;
     private final SignIns signIns;
 
-    public KeyCheck(ApiKeys keys, InstantSource clock) {
+    public KeyCheck(ApiKeys keys, SignIns signIns, InstantSource clock) {
         this.keys = keys;
         failures = new FailedLogins(FailedLogins.Limit.DEFAULT, clock);
-        signIns = new SignIns(clock);
+        this.signIns = signIns;
     }
 
     public void limitFailures(FailedLogins.Limit limit) {
         failures.limitTo(limit);
     }
 
-    /** Returns the name of the key, which is empty on an open route. */
-    public String admit(HttpServerRequest request, Access access) {
+    /** Gives the name of the key, which is empty on an open route. Only a dashboard's request has to wait for it. */
+    public Future<String> admit(HttpServerRequest request, Access access) {
         if (access == Access.OPEN) {
-            return "";
+            return Future.succeededFuture("");
         }
-        ApiKey key =
-                request.headers().contains(SignIns.HEADER) ? signedIn(request) : byBasic(request, keys::authenticate);
-        access.check(key);
-        return key.name();
+        Future<ApiKey> found = request.headers().contains(SignIns.HEADER)
+                ? signedIn(request)
+                : Future.succeededFuture(byBasic(request, keys::authenticate));
+        return found.map(key -> {
+            access.check(key);
+            return key.name();
+        });
     }
 
     /** Checks what the dashboard presents to start a session: a key by Basic, or a link's token by Bearer. */
-    public ApiKeys.Pinned signIn(HttpServerRequest request) {
+    public Future<ApiKeys.Pinned> signIn(HttpServerRequest request) {
         String header = String.valueOf(request.getHeader(HttpHeaders.AUTHORIZATION));
-        ApiKeys.Pinned key = header.startsWith(BEARER)
+        Future<ApiKeys.Pinned> found = header.startsWith(BEARER)
                 ? byLink(request, header.substring(BEARER.length()))
-                : byBasic(request, keys::pin);
-        ApiKey current = key.current();
-        if (current == null) {
-            throw wrongKey();
-        }
-        Access.READ.check(current);
-        return key;
+                : Future.succeededFuture(byBasic(request, keys::pin));
+        return found.map(key -> {
+            ApiKey current = key.current();
+            if (current == null) {
+                throw wrongKey();
+            }
+            Access.READ.check(current);
+            return key;
+        });
     }
 
-    /** The token of a link that signs in as an administrator; null if there is no such key. */
+    /** Blocks. The token of a link that signs in as an administrator; null if there is no such key, or no shard to keep it. */
     public @Nullable String openLink() {
         ApiKeys.Pinned administrator = keys.pinAdministrator();
-        return administrator == null ? null : signIns.openLink(administrator);
+        return administrator == null
+                ? null
+                : signIns.openLink(administrator)
+                        .exceptionally(unavailable -> null)
+                        .join();
     }
 
     public SignIns signIns() {
         return signIns;
     }
 
-    private ApiKey signedIn(HttpServerRequest request) {
-        ApiKey key = signIns.keyOf(request);
-        if (key == null) {
-            throw new ApiError(401, "SIGNED_OUT", "The dashboard's session has ended. Sign in again.");
-        }
-        return key;
+    private Future<ApiKey> signedIn(HttpServerRequest request) {
+        return signIns.keyOf(request)
+                .map(key -> key.orElseThrow(
+                        () -> new ApiError(401, "SIGNED_OUT", "The dashboard's session has ended. Sign in again.")));
     }
 
     private <T> T byBasic(HttpServerRequest request, BiFunction<String, String, @Nullable T> authenticate) {
@@ -92,14 +100,14 @@ public final class KeyCheck {
         return key;
     }
 
-    private ApiKeys.Pinned byLink(HttpServerRequest request, String token) {
+    private Future<ApiKeys.Pinned> byLink(HttpServerRequest request, String token) {
         String host = unblockedHost(request, "");
-        ApiKeys.Pinned key = signIns.useLink(token);
-        if (key == null) {
-            failures.record(host, "", token);
-            throw new ApiError(401, "BAD_LINK", "This link has been used, or is too old. Sign in with an API key.");
-        }
-        return key;
+        return signIns.useLink(token)
+                .map(key -> key.orElseThrow(() -> {
+                    failures.record(host, "", token);
+                    return new ApiError(
+                            401, "BAD_LINK", "This link has been used, or is too old. Sign in with an API key.");
+                }));
     }
 
     private String unblockedHost(HttpServerRequest request, String keyName) {

@@ -1,20 +1,21 @@
 package sluice.http.auth;
 
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
 import io.vertx.core.http.Cookie;
 import io.vertx.core.http.HttpServerRequest;
 import java.security.SecureRandom;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Base64;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.ApiKey;
 import sluice.auth.ApiKeys;
+import sluice.engine.Engine;
 
-/** The dashboard's sessions and one-time links. They live in memory, so a restart ends them. Safe on any thread. */
+/** The dashboard's sessions and one-time links. The methods that take a request are for the event loop. */
 public final class SignIns {
     /**
      * The cookie counts only beside this header. Another origin's page cannot send it, because the server allows no
@@ -30,69 +31,77 @@ public final class SignIns {
 
     private static final SecureRandom RANDOM = new SecureRandom();
 
-    private record Grant(ApiKeys.Pinned key, Instant end) {}
-
-    private final Map<String, Grant> sessions = new LinkedHashMap<>();
-    private final Map<String, Grant> links = new LinkedHashMap<>();
+    private final ApiKeys keys;
+    private final Grants grants;
     private final InstantSource clock;
+    private final @Nullable String cluster;
 
-    SignIns(InstantSource clock) {
-        this.clock = clock;
+    /** @param cluster its id; null on a single server */
+    public SignIns(ApiKeys keys, Engine engine, @Nullable String cluster) {
+        this.keys = keys;
+        this.cluster = cluster;
+        grants = new Grants(engine.shards());
+        // Nodes can compare only the time of day.
+        clock = engine.shards().isClustered()
+                ? engine.settings().clock()
+                : engine.settings().monotonic();
     }
 
     /** Browsers share cookies between the ports of a host, and two servers there must not sign each other out. */
-    public static String cookieName(HttpServerRequest request) {
-        return "sluice_session_" + request.localAddress().port();
+    public String cookieName(HttpServerRequest request) {
+        return "sluice_session_" + (cluster == null ? request.localAddress().port() : cluster);
     }
 
-    /** Gives the cookie's value. */
-    public synchronized String openSession(ApiKeys.Pinned key) {
-        return grant(sessions, key, SESSION_LIFE);
+    /** Ends the request's session, if it has one, and gives the cookie's value for a new one. */
+    public Future<String> openSession(HttpServerRequest request, ApiKeys.Pinned key) {
+        return onLoop(grant(token(request), false, key, SESSION_LIFE));
     }
 
-    /** Null unless the request comes from the dashboard, in a session that has not ended. */
-    public synchronized @Nullable ApiKey keyOf(HttpServerRequest request) {
-        Grant session = sessions.get(token(request));
-        return session == null || hasEnded(session) ? null : session.key().current();
+    /** Gives nothing unless the request comes from the dashboard, in a session that has not ended. */
+    public Future<Optional<ApiKey>> keyOf(HttpServerRequest request) {
+        return find(token(request), false, false).map(key -> key.map(ApiKeys.Pinned::current));
     }
 
-    public synchronized void closeSession(HttpServerRequest request) {
-        sessions.remove(token(request));
+    public Future<?> closeSession(HttpServerRequest request) {
+        return find(token(request), false, true);
     }
 
     /** Gives the link's token. */
-    synchronized String openLink(ApiKeys.Pinned key) {
-        return grant(links, key, LINK_LIFE);
+    CompletableFuture<String> openLink(ApiKeys.Pinned key) {
+        return grant("", true, key, LINK_LIFE);
     }
 
-    /** Null if the link is unknown, used or too old. */
-    synchronized ApiKeys.@Nullable Pinned useLink(String token) {
-        Grant link = links.remove(token);
-        return link == null || hasEnded(link) ? null : link.key();
+    /** Gives nothing if the link is unknown, used or too old. */
+    Future<Optional<ApiKeys.Pinned>> useLink(String token) {
+        return find(token, true, true);
     }
 
-    private static String token(HttpServerRequest request) {
+    private String token(HttpServerRequest request) {
         Cookie cookie = request.getCookie(cookieName(request));
         return cookie == null || !request.headers().contains(HEADER) ? "" : cookie.getValue();
     }
 
-    private String grant(Map<String, Grant> oldestFirst, ApiKeys.Pinned key, Duration life) {
-        oldestFirst.values().removeIf(this::hasEnded);
-        List<String> ofKey = oldestFirst.entrySet().stream()
-                .filter(each -> each.getValue().key().name().equals(key.name()))
-                .map(Map.Entry::getKey)
-                .toList();
-        if (ofKey.size() >= MAX_PER_KEY) {
-            oldestFirst.remove(ofKey.get(0));
+    private Future<Optional<ApiKeys.Pinned>> find(String token, boolean link, boolean ending) {
+        if (token.isEmpty()) {
+            return Future.succeededFuture(Optional.empty());
         }
+        return onLoop(grants.run(new Grants.Lookup(clock.millis(), ApiKeys.digestOf(token), link, ending, null)))
+                .map(found ->
+                        found.stream().findAny().map(grant -> keys.pinByProof(grant.key(), token, grant.proof())));
+    }
+
+    private CompletableFuture<String> grant(String replacedToken, boolean link, ApiKeys.Pinned key, Duration life) {
         byte[] secret = new byte[24];
         RANDOM.nextBytes(secret);
         String token = Base64.getUrlEncoder().encodeToString(secret);
-        oldestFirst.put(token, new Grant(key, clock.instant().plus(life)));
-        return token;
+        long nowMs = clock.millis();
+        Grants.Grant added = new Grants.Grant(
+                ApiKeys.digestOf(token), link, key.name(), key.proofOf(token), nowMs + life.toMillis());
+        return grants.run(new Grants.Lookup(nowMs, ApiKeys.digestOf(replacedToken), link, true, added))
+                .thenApply(replaced -> token);
     }
 
-    private boolean hasEnded(Grant grant) {
-        return !clock.instant().isBefore(grant.end()) || grant.key().current() == null;
+    private static <T> Future<T> onLoop(CompletableFuture<T> result) {
+        return Future.fromCompletionStage(result, Vertx.currentContext());
     }
 }

@@ -1,15 +1,16 @@
 package sluice.http.dashboard;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.vertx.core.Future;
 import io.vertx.core.http.Cookie;
 import io.vertx.core.http.CookieSameSite;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import sluice.auth.ApiKey;
-import sluice.auth.ApiKeys;
 import sluice.http.auth.KeyCheck;
 import sluice.http.auth.SignIns;
 import sluice.http.rest.ApiError;
@@ -57,44 +58,42 @@ public final class Dashboard {
     }
 
     private void session(RoutingContext context) {
-        Reply reply;
-        try {
-            reply = Reply.ok(describe(changeSession(context.request())));
-        } catch (Refusal | ApiError failure) {
-            reply = ApiError.of(failure).reply();
-        }
-        reply.send(context.response());
+        Future.succeededFuture()
+                .compose(start -> changeSession(context.request()))
+                .map(key -> Reply.ok(describe(key.orElse(null))))
+                .otherwise(failure -> ApiError.of(failure).reply())
+                .onSuccess(reply -> reply.send(context.response()));
     }
 
     /** Gives the key that is signed in afterwards. */
-    private @Nullable ApiKey changeSession(HttpServerRequest request) {
+    private Future<Optional<ApiKey>> changeSession(HttpServerRequest request) {
         if (!request.headers().contains(SignIns.HEADER)) {
             throw Refusal.badRequest(
                     "This route is the dashboard's own. Send an API key to " + Route.API + " instead.");
         }
         return switch (request.method().name()) {
             case "GET" -> signIns.keyOf(request);
-            case "POST" -> {
-                ApiKeys.Pinned key = keyCheck.signIn(request);
-                signIns.closeSession(request);
-                setCookie(request, signIns.openSession(key), SignIns.SESSION_LIFE);
-                yield key.current();
-            }
-            case "DELETE" -> {
-                signIns.closeSession(request);
-                setCookie(request, "", Duration.ZERO);
-                yield null;
-            }
+            case "POST" ->
+                keyCheck.signIn(request)
+                        .compose(key -> signIns.openSession(request, key).map(token -> {
+                            setCookie(request, token, SignIns.SESSION_LIFE);
+                            return Optional.ofNullable(key.current());
+                        }));
+            case "DELETE" ->
+                signIns.closeSession(request).map(closed -> {
+                    setCookie(request, "", Duration.ZERO);
+                    return Optional.empty();
+                });
             default -> throw new ApiError(405, "METHOD_NOT_ALLOWED", "This route takes GET, POST and DELETE.");
         };
     }
 
     /** The origin tells of TLS that ends at a proxy. */
-    private static void setCookie(HttpServerRequest request, String token, Duration life) {
+    private void setCookie(HttpServerRequest request, String token, Duration life) {
         boolean secure =
                 request.isSSL() || String.valueOf(request.getHeader("Origin")).startsWith("https://");
         request.response()
-                .addCookie(Cookie.cookie(SignIns.cookieName(request), token)
+                .addCookie(Cookie.cookie(signIns.cookieName(request), token)
                         .setMaxAge(life.toSeconds())
                         .setHttpOnly(true)
                         .setSameSite(CookieSameSite.STRICT)

@@ -1,10 +1,16 @@
 package sluice.http.rest;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.net.SocketAddress;
 import io.vertx.ext.web.RoutingContext;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -39,31 +45,60 @@ public final class Call {
     /** An envelope without its payload. */
     private static final int ENVELOPE_BYTES = 400;
 
-    private final RoutingContext context;
-    private final String actor;
-    private final JsonNode query;
-    private final JsonNode body;
-    private final RequestMemory memory;
+    /**
+     * What a call says, which is all that another node needs to answer it.
+     *
+     * @param body null if it has none
+     */
+    public record Input(
+            String actor,
+            Map<String, String> path,
+            JsonNode query,
+            @Nullable JsonNode body) {}
+
+    private record Client(RoutingContext context, RequestMemory memory) {}
+
+    private final Input input;
+    private final Context loop;
+    private final ReplyStream stream;
+
+    /** Null in a forwarded call. */
+    private final @Nullable Client client;
 
     public Call(RoutingContext context, String actor, JsonNode query, JsonNode body, RequestMemory memory) {
-        this.memory = memory;
-        this.context = context;
-        this.actor = actor;
-        this.query = query;
-        this.body = body;
+        input = new Input(actor, context.pathParams(), query, body.isMissingNode() ? null : body);
+        loop = context.vertx().getOrCreateContext();
+        stream = ReplyStream.to(context.request());
+        client = new Client(context, memory);
+    }
+
+    /** One that another node has admitted and forwarded. */
+    public Call(Input input, Context loop, ReplyStream stream) {
+        this.input = input;
+        this.loop = loop;
+        this.stream = stream;
+        client = null;
+    }
+
+    public Input input() {
+        return input;
+    }
+
+    private Client client() {
+        return requireNonNull(client, "a route that needs the client's connection cannot be forwarded");
     }
 
     /** The name of the API key. */
     public String actor() {
-        return actor;
+        return input.actor();
     }
 
     public SocketAddress peer() {
-        return context.request().remoteAddress();
+        return client().context().request().remoteAddress();
     }
 
     public String path(String parameter) {
-        return context.pathParam(parameter);
+        return requireNonNull(input.path().get(parameter), parameter);
     }
 
     /** The queue that the path names. EMQX 6.0 wrote its topic filter there, and later a slash and the filter. */
@@ -99,15 +134,15 @@ public final class Call {
     }
 
     public @Nullable TraceContext trace() {
-        return TraceContext.ofHeaders(context.request().headers()::getAll);
+        return TraceContext.ofHeaders(client().context().request().headers()::getAll);
     }
 
     public @Nullable String header(String name) {
-        return context.request().getHeader(name);
+        return client().context().request().getHeader(name);
     }
 
     public Fields query() {
-        return new Fields(query, "");
+        return new Fields(input.query(), "");
     }
 
     public boolean dryRun() {
@@ -115,7 +150,8 @@ public final class Call {
     }
 
     public JsonNode body() {
-        if (body.isMissingNode()) {
+        JsonNode body = input.body();
+        if (body == null) {
             throw Refusal.badRequest("The body is empty, and this route needs JSON.");
         }
         return body;
@@ -123,12 +159,12 @@ public final class Call {
 
     /** The fields of a body that may be left out. */
     public Fields fields() {
-        return new Fields(body, "");
+        return new Fields(Objects.requireNonNullElse(input.body(), MissingNode.getInstance()), "");
     }
 
     /** Brings a result from the engine's threads back to the event loop. */
     public <T> Future<T> await(CompletableFuture<T> result) {
-        return Future.fromCompletionStage(result, context.vertx().getOrCreateContext());
+        return Future.fromCompletionStage(result, loop);
     }
 
     public <T> Future<Reply> answer(CompletableFuture<T> result, Function<T, JsonNode> render) {
@@ -140,8 +176,9 @@ public final class Call {
             Supplier<CompletableFuture<T>> search,
             Function<T, Stream<Message>> messages,
             Function<T, JsonNode> render) {
-        memory.release();
-        return memory.reserve(MemoryUse.SEARCHES, SEARCH_BYTES)
+        client().memory().release();
+        return client().memory()
+                .reserve(MemoryUse.SEARCHES, SEARCH_BYTES)
                 .compose(room -> await(search.get()))
                 .compose(page -> renderWhenRoom(messages.apply(page), () -> render.apply(page)));
     }
@@ -157,32 +194,44 @@ public final class Call {
                         - message.payload().length
                         + Envelope.jsonBytes(message.payload()))
                 .sum();
-        return memory.reserve(MemoryUse.REPLIES, bytes).map(room -> Reply.ok(render.get()));
+        return client().memory().reserve(MemoryUse.REPLIES, bytes).map(room -> Reply.ok(render.get()));
     }
 
     /** Runs if the connection ends before the whole reply is written. */
     public void whenUnsent(Runnable action) {
-        memory.sent().onFailure(failure -> action.run());
+        client().memory().sent().onFailure(failure -> action.run());
     }
 
     /** For a job that may outlast the idle timeout. */
     public <T> Future<Reply> answerWhenDone(CompletableFuture<T> result, Function<T, JsonNode> render) {
-        return StillWorking.until(answer(result, render), context, IDLE_SECONDS * 1000L * 3 / 4);
+        return keepAlive(answer(result, render));
+    }
+
+    /** Keeps the client's connection from being closed as idle. For a forwarded call, the node that has it does so. */
+    public <T> Future<T> keepAlive(Future<T> job) {
+        return client == null ? job : StillWorking.until(job, client.context(), IDLE_SECONDS * 1000L * 3 / 4);
     }
 
     /** Runs if the client goes away before it is answered, or the server begins to stop. */
     public void whenAbandoned(Runnable action) {
-        context.response().closeHandler(closed -> action.run());
-        context.request().connection().shutdownHandler(stopping -> action.run());
+        client().context().response().closeHandler(closed -> action.run());
+        client().context().request().connection().shutdownHandler(stopping -> action.run());
     }
 
     /** A streamed reply holds one chunk at a time, so what was reserved for a whole one is given back. */
     public Download download(String contentType) {
-        memory.release();
-        return new Download(context.request(), contentType);
+        return new Download(stream(), contentType);
+    }
+
+    /** As {@link #download}, for a writer on the event loop. */
+    public ReplyStream stream() {
+        if (client != null) {
+            client.memory().release();
+        }
+        return stream;
     }
 
     public boolean isAbandoned() {
-        return context.response().closed();
+        return stream.isClosed();
     }
 }

@@ -3,8 +3,6 @@ package sluice.http.rest;
 import io.vertx.core.AsyncResult;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpServerResponse;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.concurrent.CompletableFuture;
@@ -24,16 +22,14 @@ public final class Download extends OutputStream {
 
     private static final long CHECK_EVERY_MS = 100;
 
-    private final HttpServerRequest request;
-    private final HttpServerResponse response;
+    private final ReplyStream stream;
     private final String contentType;
     private Buffer chunk = Buffer.buffer();
     private BooleanSupplier othersWait = () -> false;
 
-    Download(HttpServerRequest request, String contentType) {
-        this.request = request;
+    Download(ReplyStream stream, String contentType) {
+        this.stream = stream;
         this.contentType = contentType;
-        response = request.response();
     }
 
     @Override
@@ -61,7 +57,7 @@ public final class Download extends OutputStream {
     }
 
     private void send() throws IOException {
-        CompletableFuture<Void> taken = begun().write(chunk).toCompletionStage().toCompletableFuture();
+        CompletableFuture<Void> taken = stream.write(contentType, chunk);
         for (long waitedMs = 0; !isDone(taken); ) {
             waitedMs += CHECK_EVERY_MS;
             if (waitedMs >= (othersWait.getAsBoolean() ? STALL_WHILE_OTHERS_WAIT_MS : STALL_MS)) {
@@ -85,24 +81,12 @@ public final class Download extends OutputStream {
         }
     }
 
-    private HttpServerResponse begun() {
-        return response.headWritten()
-                ? response
-                : response.setChunked(true)
-                        .putHeader("Content-Type", contentType)
-                        .putHeader("Cache-Control", "no-store")
-                        .putHeader("X-Content-Type-Options", "nosniff");
-    }
-
-    /** On the event loop. Once a part has gone out, only a broken connection can tell the client of a failure. */
+    /** On the event loop. */
     public Future<Reply> end(AsyncResult<?> writing) {
         if (writing.succeeded()) {
-            HttpServerResponse whole = response.headWritten() ? response : begun().setChunked(false);
-            return whole.end(chunk).transform(ended -> Future.succeededFuture(Reply.NO_CONTENT));
+            return stream.end(contentType, chunk);
         }
-        if (response.headWritten()) {
-            RequestMemory.hangUp(request);
-        }
+        stream.abort();
         return Future.failedFuture(writing.cause());
     }
 }

@@ -6,8 +6,8 @@ import io.vertx.core.http.impl.HttpServerConnection;
 
 /**
  * The one place that uses a class internal to Vert.x, whose public API gives no way to a connection's Netty pipeline. That
- * is needed to read pipelined webhook requests ahead of their turn, to time headers that arrive slowly, to see a relayed
- * connection's true peer, and to close a connection without waiting for its unwritten bytes.
+ * is needed to read pipelined webhook requests ahead of their turn, to time headers that arrive slowly, and
+ * to close a connection without waiting for its unwritten bytes.
  */
 public final class Pipelines {
     private Pipelines() {}

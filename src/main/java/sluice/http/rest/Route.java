@@ -63,6 +63,10 @@ public record Route(
         return new Route(method, all, summary, access, query, headers, request, reply, preview, action);
     }
 
+    public Route doing(Action other) {
+        return new Route(method, paths, summary, access, query, headers, request, reply, preview, other);
+    }
+
     public Route needs(Access other) {
         return new Route(method, paths, summary, other, query, headers, request, reply, preview, action);
     }

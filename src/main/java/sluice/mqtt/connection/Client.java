@@ -234,8 +234,7 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
 
     @Override
     public CompletableFuture<?> dismiss() {
-        connection.execute(
-                () -> connection.dismiss(Reason.SERVER_BUSY, "This session is moving to another node. Connect again."));
+        connection.dismissOnceAnswered("This session is moving to another node. Connect again.");
         return connection.ended();
     }
 

@@ -69,6 +69,7 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
     private boolean accepted;
     private boolean held;
     private boolean stalled;
+    private boolean takesNoPublishes;
     private boolean endOfInput;
     private boolean closing;
     private boolean ending;
@@ -234,6 +235,26 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
         execute(() -> dismiss(Reason.SERVER_SHUTTING_DOWN, "The server is stopping."));
     }
 
+    /** Any thread. What it has published is acknowledged first, or the client would send that again and it would be stored twice. */
+    public void dismissOnceAnswered(String reason) {
+        execute(() -> {
+            takesNoPublishes = true;
+            Client leaving = client;
+            if (leaving == null || closing) {
+                dismiss(Reason.SERVER_BUSY, reason);
+                return;
+            }
+            leaving.submit();
+            leaving.intake
+                    .publishChannel
+                    .last()
+                    .thenRun(() -> execute(() -> {
+                        leaving.intake.answer();
+                        dismiss(Reason.SERVER_BUSY, reason);
+                    }));
+        });
+    }
+
     /** Any thread. Users or the ACL have changed. */
     public void recheckAccess() {
         execute(() -> {
@@ -303,7 +324,8 @@ public final class Connection extends ChannelInboundHandlerAdapter implements Ex
         while (!held && !closing && unread.isReadable() && !output.isClogged()) {
             stalled = client != null
                     && PacketReader.startsWithPublishing(unread)
-                    && ((PacketReader.startsWithPublish(unread) && client.throttle.mustWait())
+                    && (takesNoPublishes
+                            || (PacketReader.startsWithPublish(unread) && client.throttle.mustWait())
                             || client.intake.mustWait(unread));
             int start = unread.readerIndex();
             Packet packet = stalled ? null : nextPacket();

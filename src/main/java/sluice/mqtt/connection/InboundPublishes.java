@@ -192,7 +192,8 @@ final class InboundPublishes {
         }
     }
 
-    private void answer() {
+    /** Answers those that have their results, in order. */
+    void answer() {
         while (!batches.isEmpty() && batches.element().results().isDone()) {
             Batch batch = batches.remove();
             unansweredBytes -= batch.bytes();

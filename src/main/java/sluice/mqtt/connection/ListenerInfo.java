@@ -10,6 +10,6 @@ package sluice.mqtt.connection;
 public record ListenerInfo(String name, boolean loopback, boolean plain, Rate messagesRate, Rate bytesRate) {
     /** For a client whose socket is at another node, which sees to any TLS and WebSocket. */
     public ListenerInfo relayed() {
-        return new ListenerInfo(name, loopback, true, messagesRate, bytesRate);
+        return new ListenerInfo(name, loopback, false, messagesRate, bytesRate);
     }
 }

@@ -67,7 +67,8 @@ class LinkIT {
     /** A node that answers each request with the request itself. */
     private int echo(LinkTls tls) {
         return listen(link -> {
-            PeerHandshake handshake = PeerHandshake.accept(tls, link);
+            tls.addTo(link, false);
+            PeerHandshake handshake = PeerHandshake.accept(link);
             handshake.request().whenComplete((request, failure) -> {
                 if (failure != null) {
                     refused.complete(failure);
@@ -87,7 +88,12 @@ class LinkIT {
     private JsonNode call(LinkTls tls, int port) throws Exception {
         EventLoop loop = sockets.anyLoop();
         return sockets.connect(loop, new InetSocketAddress(HOST, port))
-                .thenComposeAsync(link -> PeerHandshake.call(tls, link, Purpose.request("a password")), loop)
+                .thenComposeAsync(
+                        link -> {
+                            tls.addTo(link, true);
+                            return PeerHandshake.call(link, Purpose.request("a password"));
+                        },
+                        loop)
                 .get(30, TimeUnit.SECONDS);
     }
 
@@ -107,7 +113,7 @@ class LinkIT {
                     RelayHandler.join(in, out, sockets.relayed);
                 }));
         assertThat(call(new LinkTls(new Secret("shared")), relay).toString())
-                .isEqualTo("{\"purpose\":\"a password\",\"min_version\":3,\"max_version\":3}");
+                .isEqualTo("{\"purpose\":\"a password\",\"min_version\":4,\"max_version\":4}");
         assertThat(protocol).isEqualTo("TLSv1.3");
         assertThat(String.join("", seen)).isNotEmpty().doesNotContain("password", "purpose");
     }
@@ -131,7 +137,7 @@ class LinkIT {
         try (Socket socket = context.getSocketFactory().createSocket(HOST, echo(TLS))) {
             socket.setSoTimeout(30_000);
             assertThatThrownBy(() -> {
-                        socket.getOutputStream().write(new byte[] {0, 2, '{', '}'});
+                        socket.getOutputStream().write(new byte[] {0, 0, 0, 2, '{', '}'});
                         socket.getInputStream().read();
                     })
                     .isInstanceOf(IOException.class);
@@ -156,7 +162,7 @@ class LinkIT {
                 .join();
         link.eventLoop().execute(() -> {
             TLS.addTo(link, true);
-            link.pipeline().addLast(new LengthFieldBasedFrameDecoder(1000, 0, 2, 0, 2));
+            link.pipeline().addLast(new LengthFieldBasedFrameDecoder(1000, 0, 4, 0, 4));
             link.pipeline().addLast(new SimpleChannelInboundHandler<ByteBuf>() {
                 @Override
                 protected void channelRead0(ChannelHandlerContext context, ByteBuf frame) {
@@ -164,14 +170,14 @@ class LinkIT {
                 }
             });
             link.config().setAutoRead(true);
-            link.writeAndFlush(link.alloc().buffer().writeShort(bytes.length).writeBytes(bytes));
+            link.writeAndFlush(link.alloc().buffer().writeInt(bytes.length).writeBytes(bytes));
         });
         return answer.get(30, TimeUnit.SECONDS);
     }
 
     @Test
     void theNextReleaseAgreesOnThisVersionAndOneFurtherOnIsRefused() throws Exception {
-        assertThat(answerTo(3, 4).toString()).isEqualTo("{\"version\":3,\"body\":{}}");
-        assertThat(answerTo(4, 5).path("refusal").asText()).contains("3 to 3", "4 to 5", "one release at a time");
+        assertThat(answerTo(4, 5).toString()).isEqualTo("{\"version\":4,\"body\":{}}");
+        assertThat(answerTo(5, 6).path("refusal").asText()).contains("4 to 4", "5 to 6", "one release at a time");
     }
 }

@@ -121,11 +121,6 @@ final class LeadServices {
         }
 
         @Override
-        public int httpPort() {
-            return 0;
-        }
-
-        @Override
         public void close() {
             closed = true;
             running.remove(this);

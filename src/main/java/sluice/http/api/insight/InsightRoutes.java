@@ -3,6 +3,7 @@ package sluice.http.api.insight;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import sluice.engine.Engine;
 import sluice.engine.metadata.Catalog;
@@ -25,10 +26,10 @@ public final class InsightRoutes {
     private static final long DEFAULT_SPAN_MS = 3_600_000;
 
     private final Engine engine;
-    private final Insight insight;
+    private final Supplier<Insight> insight;
     private final Reports reports;
 
-    public InsightRoutes(Engine engine, Insight insight, Reports reports) {
+    public InsightRoutes(Engine engine, Supplier<Insight> insight, Reports reports) {
         this.reports = reports;
         this.engine = engine;
         this.insight = insight;
@@ -61,21 +62,24 @@ public final class InsightRoutes {
             if (group != null) {
                 throw call.query().bad("group", "needs the parameter queue too.");
             }
-            return reports.sendJson(call, () -> insight.diagnose(null), (all, json) -> {
+            return reports.sendJson(call, () -> insight.get().diagnose(null), (all, json) -> {
                 Reports.list(json, all.findings().stream().map(all::inFull).map(Finding::toJson));
                 Reports.array(json, "chains", all.chains().map(InsightRoutes::toJson));
             });
         }
         if (group == null) {
-            return call.answer(insight.diagnose(queue), all -> toJson(all, all.findings().stream(), all.chains()));
+            return call.answer(
+                    insight.get().diagnose(queue), all -> toJson(all, all.findings().stream(), all.chains()));
         }
         // Asking for a group is what refuses an unknown one. A known one is not asked for, since its shard may be
         // missing.
         Catalog.Entry known = engine.catalog().find(queue);
         return call.answer(
                 known != null && known.group(group) != null
-                        ? insight.diagnose(queue)
-                        : insight.group(queue, group).thenCompose(found -> insight.diagnose(queue)),
+                        ? insight.get().diagnose(queue)
+                        : insight.get()
+                                .group(queue, group)
+                                .thenCompose(found -> insight.get().diagnose(queue)),
                 all -> toJson(
                         all,
                         all.findings().stream().filter(finding -> finding.concerns(queue, group)),
@@ -97,15 +101,15 @@ public final class InsightRoutes {
 
     private Future<Reply> alerts(Call call) {
         return Future.succeededFuture(
-                Reply.ok(Paging.whole(insight.alerts().stream().map(Alert::toJson))));
+                Reply.ok(Paging.whole(insight.get().alerts().stream().map(Alert::toJson))));
     }
 
     private Future<Reply> overview(Call call) {
         Overview overview = new Overview(call.query());
         return reports.sendJson(
                 call,
-                () -> insight.diagnose(null),
-                (diagnosis, json) -> overview.write(diagnosis, insight.alerts(), json));
+                () -> insight.get().diagnose(null),
+                (diagnosis, json) -> overview.write(diagnosis, insight.get().alerts(), json));
     }
 
     private Future<Reply> history(Call call) {
@@ -114,7 +118,7 @@ public final class InsightRoutes {
             throw call.query().bad("span", "must be at most 24h, which is as long as history is kept.");
         }
         return call.answer(
-                insight.history(call.queueName(engine.catalog()), call.groupName(), spanMs),
+                insight.get().history(call.queueName(engine.catalog()), call.groupName(), spanMs),
                 points -> Paging.whole(points.stream().map(Point::toJson)));
     }
 }

@@ -2,6 +2,7 @@ package sluice.http.api.insight;
 
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.function.Supplier;
 import sluice.http.connector.Connectors;
 import sluice.http.metrics.Metrics;
 import sluice.http.rest.Access;
@@ -14,11 +15,11 @@ import sluice.insight.Insight;
 /** What Prometheus scrapes. */
 public final class MetricsRoutes {
 
-    private final Insight insight;
+    private final Supplier<Insight> insight;
     private final Reports reports;
     private final Connectors connectors;
 
-    public MetricsRoutes(Insight insight, Connectors connectors, Reports reports) {
+    public MetricsRoutes(Supplier<Insight> insight, Connectors connectors, Reports reports) {
         this.reports = reports;
         this.insight = insight;
         this.connectors = connectors;
@@ -34,8 +35,8 @@ public final class MetricsRoutes {
         return reports.send(
                 call,
                 Metrics.CONTENT_TYPE,
-                () -> insight.diagnose(null),
-                (diagnosis, out) ->
-                        Metrics.write(diagnosis, insight.alerts(), connectors.sources(), connectors.sinks(), out));
+                () -> insight.get().diagnose(null),
+                (diagnosis, out) -> Metrics.write(
+                        diagnosis, insight.get().alerts(), connectors.sources(), connectors.sinks(), out));
     }
 }

@@ -6,6 +6,7 @@ import io.vertx.core.Future;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import sluice.engine.Engine;
 import sluice.engine.rpc.Partial;
@@ -22,10 +23,10 @@ import sluice.insight.trend.QueueCase;
 /** Where the backlog is, who is working on it and what is failing. */
 public final class ProgressRoutes {
     private final Engine engine;
-    private final Insight insight;
+    private final Supplier<Insight> insight;
     private final Reports reports;
 
-    public ProgressRoutes(Engine engine, Insight insight, Reports reports) {
+    public ProgressRoutes(Engine engine, Supplier<Insight> insight, Reports reports) {
         this.reports = reports;
         this.insight = insight;
         this.engine = engine;
@@ -52,14 +53,14 @@ public final class ProgressRoutes {
     }
 
     private Future<Reply> stats(Call call) {
-        return call.answer(insight.queue(call.queueName(engine.catalog())), ProgressJson::stats);
+        return call.answer(insight.get().queue(call.queueName(engine.catalog())), ProgressJson::stats);
     }
 
     private Future<Reply> all(Call call) {
         String queue = call.query().optionalText("queue");
         return queue == null
-                ? reports.sendJson(call, insight::allQueues, ProgressRoutes::write)
-                : call.answer(insight.queue(queue), found -> Paging.whole(rows(List.of(found))));
+                ? reports.sendJson(call, () -> insight.get().allQueues(), ProgressRoutes::write)
+                : call.answer(insight.get().queue(queue), found -> Paging.whole(rows(List.of(found))));
     }
 
     private static void write(Partial<List<QueueCase>> queues, JsonGenerator json) throws IOException {
@@ -97,6 +98,6 @@ public final class ProgressRoutes {
     }
 
     private CompletableFuture<GroupCase> group(Call call) {
-        return insight.group(call.queueName(engine.catalog()), call.groupName());
+        return insight.get().group(call.queueName(engine.catalog()), call.groupName());
     }
 }

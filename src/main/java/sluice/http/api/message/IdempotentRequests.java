@@ -46,7 +46,7 @@ final class IdempotentRequests {
 
     private final IdempotencyKeys keys;
 
-    /** By name, the end of the latest request under way. One node serves all HTTP, so a repeat waits here. */
+    /** By name, the end of the latest request under way. A repeat waits for it; one at another node is stored once by its token. */
     private final Map<String, CompletableFuture<Void>> underWay = new ConcurrentHashMap<>();
 
     IdempotentRequests(IdempotencyKeys keys) {
