@@ -3,6 +3,7 @@ package sluice.insight;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import sluice.insight.rule.backlog.Capacity;
 import sluice.insight.trend.GroupCase;
+import sluice.insight.trend.Stretch;
 import sluice.queue.group.GroupSnapshot;
 import sluice.queue.log.Lane;
 import sluice.queue.pacing.Breaker;
@@ -16,8 +17,10 @@ public final class GroupProgress {
 
     public static ObjectNode toJson(GroupCase group) {
         GroupSnapshot now = group.group();
-        double inRate = group.inRate();
-        double outRate = group.outRate();
+        Stretch arrivals = group.inRateStretch();
+        Stretch departures = group.outRateStretch();
+        double inRate = arrivals.inRate();
+        double outRate = departures.outRate();
         ObjectNode out = Json.object()
                 .put("queue", group.queueName())
                 .put("group", group.name())
@@ -29,10 +32,15 @@ public final class GroupProgress {
                 .put("oldest_age_ms", group.oldestAgeMs())
                 .put("in_rate", thousandths(inRate))
                 .put("out_rate", thousandths(outRate))
+                .put("in_rate_span_ms", arrivals.ms())
+                .put("out_rate_span_ms", departures.ms())
                 .put("gap", thousandths(inRate - outRate))
                 .put("drain_eta_ms", group.drainEtaMs())
                 .put("expires_in_ms", group.expiresInMs())
                 .put("consumers", group.consumers())
+                .put(
+                        "consumers_gone",
+                        group.members().stream().filter(GroupCase.Member::gone).count())
                 .put("consumers_needed", Capacity.consumersNeeded(group))
                 .put("consumer_rate", group.capacity() == 0 ? null : thousandths(group.capacity()))
                 .put("service_ms", group.serviceMs() == 0 ? null : thousandths(group.serviceMs()))

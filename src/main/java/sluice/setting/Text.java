@@ -24,7 +24,8 @@ public final class Text {
             String message = Objects.requireNonNullElse(cause.getMessage(), reason);
             reason = cause instanceof UnknownHostException ? "unknown host: " + message : message;
         }
-        return reason;
+        // Netty puts the name of the system call first.
+        return reason.replaceFirst("^\\w+\\(\\.\\.\\) failed[^:]*: ", "");
     }
 
     /** In double quotes, cut short, with line breaks and other control characters escaped. */

@@ -1,23 +1,38 @@
 // Moves a group, with a preview before and an undo after.
-import { html } from '../lib/preact.js';
-import { change, preview, subjectOf } from '../core/api.js';
-import { messages } from '../core/format.js';
+
+import { ask, change, preview, subjectOf } from '../core/api.js';
+import { messages, time } from '../core/format.js';
 import { t } from '../core/language.js';
 import { useAnswer } from '../core/loading.js';
-import { Fields, useForm } from '../forms/fields.js';
+import { inBrowserZone } from '../core/moment.js';
+import { withQuery } from '../core/place.js';
+import { Fields } from '../forms/fields.js';
+import { useForm } from '../forms/form.js';
+import { html, useState } from '../lib/preact.js';
 import { Problem } from '../parts/basics.js';
-import { Dialog, confirm, openDialog } from '../parts/dialog.js';
+import { confirm, Dialog, openDialog } from '../parts/dialog.js';
 import { announce } from '../parts/notice.js';
 
 const REPLAYABLE = ['acked', 'ignored', 'dead', 'expired', 'skipped'];
 const isPoint = ({ target }) => ['ago', 'time', 'offset'].includes(target);
 const replays = (draft) => draft.target === 'earliest' || (isPoint(draft) && draft.mode !== 'skip');
-const input = (target, fallback) => ({ path: target, name: `reset.${target}`, kind: 'text', fallback, when: (draft) => draft.target === target });
+const input = (target, kind = 'text', fallback = '') => ({
+  path: target,
+  name: `reset.${target}`,
+  kind,
+  fallback,
+  when: (draft) => draft.target === target,
+});
 
 const FIELDS = [
-  { path: 'target', name: 'reset.target', kind: 'choice', choices: ['now', 'ago', 'time', 'offset', 'earliest', 'group'] },
-  input('ago', '10m'),
-  input('time', '2026-03-02T09:15:00+08:00'),
+  {
+    path: 'target',
+    name: 'reset.target',
+    kind: 'choice',
+    choices: ['now', 'ago', 'time', 'offset', 'earliest', 'group'],
+  },
+  input('ago', 'duration', '10m'),
+  input('time', 'moment', '09:15'),
   input('offset'),
   input('group'),
   { path: 'mode', name: 'reset.mode', kind: 'choice', choices: ['skip', 'replay', 'both'], when: isPoint },
@@ -29,7 +44,12 @@ function requestOf(draft) {
   const { target } = draft;
   const text = draft[target]?.trim();
   if (text === '') return null;
-  const places = { ago: `-${text}`.replace('--', '-'), time: text, offset: { offset: text }, group: { group: text } };
+  const places = {
+    ago: `-${text}`.replace('--', '-'),
+    time: text && inBrowserZone(text),
+    offset: { offset: text },
+    group: { group: text },
+  };
   return {
     to: places[target] ?? target,
     mode: isPoint(draft) ? draft.mode : target === 'earliest' ? 'replay' : 'skip',
@@ -45,30 +65,60 @@ function sentence(key, { skipped, replayed }) {
 
 export const describeReset = (result) => sentence('reset.preview', result);
 
-/** After a reset that changed nothing, undo would take back the one before it. */
+/** A reset that changed nothing has no id, and nothing to undo. */
 export function announceReset(path, result) {
-  const undo = result.skipped + result.replayed > 0 ? { label: t('undo.action'), run: () => undoReset(path) } : null;
-  announce(sentence('reset.done', result), undo);
+  const next = result.reset_id && { label: t('undo.action'), run: () => undo(path, result.reset_id) };
+  announce(sentence('reset.done', result), next);
 }
 
 function ResetDialog({ path }) {
   const form = useForm(FIELDS, {});
-  const request = requestOf(form.draft);
-  const { data, error } = useAnswer(request, (body) => preview('POST', `${path}/reset`, body));
-  const submit = async () => announceReset(path, await change('POST', `${path}/reset`, request));
+  const [recounts, setRecounts] = useState(0);
+  const request = form.missingUnit ? null : requestOf(form.draft);
+  const count = (body) => preview('POST', `${path}/reset`, body);
+  const { data, error = form.missingUnit } = useAnswer(request && { request, recounts }, () => count(request));
+
+  /** The pin leaves out later arrivals, but someone else may have replayed earlier messages meanwhile. */
+  async function submit() {
+    const pinned = { ...request, ...data.pin };
+    if ((await count(pinned)).skipped > data.skipped) {
+      setRecounts(recounts + 1);
+      return false;
+    }
+    return announceReset(path, await change('POST', `${path}/reset`, pinned));
+  }
+  const { target } = form.draft;
+  const fault = error && target in form.draft ? { path: target, error } : null;
   return html`
     <${Dialog} title=${t('reset.title', { subject: subjectOf(path) })} action=${t('reset.action')} danger ready=${Boolean(data)} submit=${submit}>
-      <${Fields} fields=${FIELDS} form=${form} />
-      <${Problem} error=${error} />
+      <${Fields} fields=${FIELDS} form=${{ ...form, fault }} />
+      <${Problem} error=${!fault && error} />
+      ${recounts > 0 && html`<p class="note warning" role="alert">${t('reset.risen')}</p>`}
       ${!error && html`<output class="note consequence">${data ? describeReset(data) : request ? t('reset.counting') : t('reset.incomplete')}</output>`}
     <//>`;
 }
 
 export const openReset = (path) => openDialog(html`<${ResetDialog} path=${path} />`);
 
-export async function undoReset(path) {
-  const title = t('undo.title', { subject: subjectOf(path) });
-  if (!(await confirm({ title, consequence: t('undo.consequence'), action: t('undo.action'), danger: false }))) return;
-  const { restored, gone } = await change('POST', `${path}/undo`);
+async function undo(path, resetId) {
+  const { restored, gone } = await change('POST', `${path}/undo?reset_id=${resetId}`);
   announce(t(gone ? 'undo.done_partly' : 'undo.done', { restored: messages(restored), gone: messages(gone) }));
+}
+
+/** Says whose reset that is, since it may be another operator's. */
+export async function undoLastReset(path, { queue, group, reset_id: resetId }) {
+  const { data: resets } = await ask('GET', withQuery('/audit', { queue, action: 'reset' }));
+  const last = resets.find((entry) => entry.group === group && entry.detail.skipped + entry.detail.replayed > 0);
+  const whose =
+    last && t('undo.whose', { actor: last.actor, time: time(last.at), effect: sentence('reset.done', last.detail) });
+  const consequence = html`${t('undo.consequence')}<strong>${whose}</strong>`;
+  if (
+    await confirm({
+      title: t('undo.title', { subject: subjectOf(path) }),
+      consequence,
+      action: t('undo.action'),
+      danger: false,
+    })
+  )
+    await undo(path, resetId);
 }

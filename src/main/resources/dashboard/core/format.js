@@ -10,8 +10,21 @@ const number = (value, options) => value.toLocaleString(language.get(), options)
 
 export const count = known((value) => number(Math.round(value)));
 export const compact = known((value) => number(value, { notation: 'compact', maximumSignificantDigits: 3 }));
-export const decimal = known((value) => (Math.abs(value) < 100 ? number(value, { maximumFractionDigits: 1 }) : count(value)));
+export const decimal = known((value) => {
+  if (Math.abs(value) < 1) return number(value, { maximumSignificantDigits: 2 });
+  return Math.abs(value) < 100 ? number(value, { maximumFractionDigits: 1 }) : count(value);
+});
+
+/** Rounded down, so that 100% means all. */
+export const percent = known((share) =>
+  number(Math.floor(share * 1000 + 1e-6) / 1000, { style: 'percent', maximumFractionDigits: 1 }),
+);
 export const rate = known((value) => t('unit.per_second', { amount: decimal(value) }));
+
+/** For a limit, which was set and not measured. */
+export const exactRate = known((value) =>
+  t('unit.per_second', { amount: number(value, { maximumSignificantDigits: 15 }) }),
+);
 
 /** The two largest units, as in 4m 12s. */
 export const duration = known((ms) => {
@@ -29,6 +42,7 @@ export const bytes = known((value) => {
   return `${decimal(value / size)} ${unit}`;
 });
 
+/** @type {(at: number | string, timeStyle?: 'short' | 'medium') => string} */
 export const clock = (at, timeStyle = 'medium') =>
   new Date(at).toLocaleTimeString(language.get(), { timeStyle, hourCycle: 'h23' });
 
@@ -39,4 +53,13 @@ export const time = known((at) => {
   return today ? clock(at) : `${date.toLocaleDateString(language.get(), { dateStyle: 'medium' })} ${clock(at)}`;
 });
 
+export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** The first names of a list that may hold thousands. */
+export const someOf = (names, most = 20) =>
+  names.length > most
+    ? t('and_more', { names: names.slice(0, most).join(', '), count: names.length - most })
+    : names.join(', ');
+
+export const letters = (amount) => t('letters', { count: amount });
 export const messages = (amount) => t('messages', { count: amount });

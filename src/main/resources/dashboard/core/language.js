@@ -7,7 +7,7 @@ async function load(code) {
 }
 
 const [english, chinese] = await Promise.all([load('en'), load('zh-CN')]);
-const inChinese = () => language.get() === 'zh-CN';
+export const inChinese = () => language.get() === 'zh-CN';
 const strings = () => (inChinese() ? chinese : english);
 
 const preferred = localStorage.getItem('sluice.language') ?? navigator.language;
@@ -24,7 +24,9 @@ export function switchLanguage() {
 /** Fills in each {name}. A string of the form "one|many" is chosen by the value count. */
 export function t(key, values = {}) {
   const [one, many = one] = (strings().get(key) ?? key).split('|');
-  return (values.count === 1 ? one : many).replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString(language.get()));
+  return (values.count === 1 ? one : many).replace(/\{(\w+)\}/g, (_, name) =>
+    values[name].toLocaleString(language.get()),
+  );
 }
 
 /** For a string that only some things have, such as a field's hint. */

@@ -1,4 +1,5 @@
 // Where the user is. All of it is in the URL's fragment, #/page/name?query, so that any view survives a reload.
+import { refresh } from './api.js';
 import { store } from './store.js';
 
 function read() {
@@ -18,10 +19,14 @@ export function withQuery(path, parameters) {
 export const queueLink = (queue, query = {}) => withQuery(`#/queue/${queue}`, query);
 
 /** This page with some parameters changed. */
-export const linkHere = (changes) => withQuery(location.hash.split('?')[0] || '#/', { ...place.get().query, ...changes });
+export const linkHere = (changes) =>
+  withQuery(location.hash.split('?')[0] || '#/', { ...place.get().query, ...changes });
 
+/** Going to the present place reads it again, as a repeated search should. */
 export function go(link) {
+  const before = location.hash;
   location.hash = link;
+  if (location.hash === before) refresh();
 }
 
 /** Moves without a step in the history, as typing in a filter should. */

@@ -2,16 +2,39 @@
 import { exchange, sessionEndings } from './api.js';
 import { store } from './store.js';
 
-export const session = store(null);
-sessionEndings.watch(() => session.set(null));
+const CHECK_EVERY_MS = 5000;
 
-async function call(method, headers) {
-  const reply = await exchange(method, 'api/session', { headers });
-  session.set(reply.key === null ? null : reply);
+export const session = store(null);
+
+/** Whether the last sign-in ended without the user asking for it in this tab. */
+export const wasSignedOut = store(false);
+
+/** Counts the calls, so that a slow check cannot take back a sign-in that overtook it. */
+let calls = 0;
+
+function adopt(user, asked) {
+  const before = session.get();
+  if (before?.key === user?.key && before?.role === user?.role) return;
+  wasSignedOut.set(!user && !asked);
+  session.set(user);
 }
 
-/** If the server is away, the sign-in page says so at the first try. */
-export const resumeSession = () => call('GET').catch(() => session.set(null));
+async function call(method, headers) {
+  const number = ++calls;
+  const reply = await exchange(method, 'api/session', { headers });
+  if (method === 'GET' && number !== calls) return;
+  calls++;
+  adopt(reply.key === null ? null : reply, method === 'DELETE');
+}
+
+/** If the server is away, the banner says so, or the sign-in page at the first try. */
+export const resumeSession = () => call('GET').catch(() => {});
+
+// The tabs share one cookie, so another may have changed who is signed in. This also notices a server that is back.
+const check = () => !document.hidden && session.get() && resumeSession();
+setInterval(check, CHECK_EVERY_MS);
+document.addEventListener('visibilitychange', check);
+sessionEndings.watch(() => adopt(null, false));
 
 export function signInWithKey(credentials) {
   const bytes = new TextEncoder().encode(credentials);

@@ -9,7 +9,7 @@ export function store(initial) {
     set(next) {
       if (next === value) return;
       value = next;
-      listeners.forEach((listener) => listener(next));
+      for (const listener of listeners) listener(next);
     },
     watch(listener) {
       listeners.add(listener);
@@ -20,7 +20,7 @@ export function store(initial) {
 
 /** The store's value. The component renders again when it changes. */
 export function useStore(source) {
-  const [, redraw] = useState();
+  const [, redraw] = useState({});
   useLayoutEffect(() => source.watch(() => redraw({})), [source]);
   return source.get();
 }

@@ -1,9 +1,11 @@
 // Tries an expression, as it is typed, on a sample message that the user can edit.
-import { html } from '../lib/preact.js';
+
 import { ask } from '../core/api.js';
-import { t } from '../core/language.js';
+import { time } from '../core/format.js';
+import { t, translated } from '../core/language.js';
 import { useAnswer } from '../core/loading.js';
 import { store, useStore } from '../core/store.js';
+import { html } from '../lib/preact.js';
 
 const sample = store({
   topic: 'device/meter-7/telemetry',
@@ -13,15 +15,20 @@ const sample = store({
 });
 
 /** From lines of name=value. */
-const userProperties = (text) => Object.fromEntries([...text.matchAll(/^(.+?)=(.*)$/gm)].map(([, name, value]) => [name.trim(), value.trim()]));
+const userProperties = (text) =>
+  Object.fromEntries([...text.matchAll(/^(.+?)=(.*)$/gm)].map(([, name, value]) => [name.trim(), value.trim()]));
 
-export function ExpressionTrial({ expression }) {
+export function ExpressionTrial({ expression, asTime }) {
   const { properties, ...message } = useStore(sample);
-  const trial = { expression, ...message, user_properties: userProperties(properties) };
+  const trial = { expression, as_time: asTime, ...message, user_properties: userProperties(properties) };
   const { data, error } = useAnswer(expression ? trial : null, (body) => ask('POST', '/expression', body));
   if (!expression) return null;
-  const problem = error?.message ?? data?.error;
-  const result = data && (data.result ? html`${t('trial.gives')} <code>${data.result}</code>` : t('trial.nothing'));
+  const problem = error?.message ?? (data && translated(data, 'error'));
+  const result =
+    data &&
+    (data.result
+      ? html`${t('trial.gives')} <code>${asTime ? time(data.result) : data.result}</code>`
+      : t('trial.nothing'));
   return html`<output class="trial ${problem ? 'critical' : ''}">${problem ?? result ?? '…'}</output>`;
 }
 

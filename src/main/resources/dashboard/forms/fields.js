@@ -1,57 +1,94 @@
 // Shows fields, as draft.js describes them. One with no label of its own has the strings field.<name> and hint.<name>.
-import { html, useState } from '../lib/preact.js';
+
+import { ZONE } from '../core/format.js';
 import { optional, t, translated, word } from '../core/language.js';
-import { draftOf, isShown, patchOf } from './draft.js';
+import { html, useEffect, useRef } from '../lib/preact.js';
+import { isShown } from './draft.js';
 import { ExpressionTrial } from './expression-trial.js';
 
 export const fieldsOf = (sections) => sections.flatMap((section) => section.fields);
 
-/** A form's state. It starts from the object as it first was, whatever is loaded later. */
-export function useForm(fields, object) {
-  const [before] = useState(() => draftOf(fields, object));
-  const [draft, setDraft] = useState(before);
-  return {
-    draft,
-    set: (path, input) => setDraft((last) => ({ ...last, [path]: input })),
-    patch: () => patchOf(fields, draft, before),
-  };
-}
-
-/** The server starts a refusal with the path of the field at fault. */
-export const Fields = ({ fields, form, error }) => html`
+export const Fields = ({ fields, form }) => html`
   <div class="fields">
-    ${fields.filter((field) => isShown(field, form.draft)).map((field) => html`
-      <${Field} key=${field.path} field=${field} form=${form} invalid=${error?.message.startsWith(`${field.path}:`)} />`)}
+    ${fields.filter((field) => isShown(field, form.draft)).map((field) => html`<${Field} key=${field.path} field=${field} form=${form} />`)}
   </div>`;
 
-/** A section is {title, fields}. */
-export const Sections = ({ sections, form, error }) =>
-  sections.filter(({ fields }) => fields.some((field) => isShown(field, form.draft))).map(({ title, fields }) => html`
-    <fieldset key=${title}><legend>${title}</legend><${Fields} fields=${fields} form=${form} error=${error} /></fieldset>`);
+/** A section is {title, fields, folded}. */
+export const Sections = ({ sections, form }) =>
+  sections
+    .filter(({ fields }) => fields.some((field) => isShown(field, form.draft)))
+    .map(({ title, fields, folded }) =>
+      folded
+        ? html`<details key=${title} class="section"><summary>${title}</summary><${Fields} fields=${fields} form=${form} /></details>`
+        : html`<fieldset key=${title} class="section"><legend>${title}</legend><${Fields} fields=${fields} form=${form} /></fieldset>`,
+    );
 
-function Field({ field, form, invalid }) {
+export const folded = (sections) => sections.map((section) => ({ ...section, folded: true }));
+
+function hintOf(field, value) {
+  const { kind, name = field.path } = field;
+  const hint =
+    (kind === 'choice' && optional(`hint.${name}.${value}`)) || translated(field, 'hint') || optional(`hint.${name}`);
+  return kind === 'moment' ? `${hint ?? ''} ${t('hint.zone', { zone: ZONE })}` : hint;
+}
+
+function Field({ field, form }) {
   const { path, kind, name = path } = field;
   const value = form.draft[path];
-  const hint = (kind === 'choice' && optional(`hint.${name}.${value}`)) || translated(field, 'hint') || optional(`hint.${name}`);
-  const shared = { id: path, name: path, disabled: field.fixed, 'aria-describedby': hint && `${path}-hint`, 'aria-invalid': invalid ? 'true' : null };
-  const onInput = (event) => form.set(path, event.target.value);
-  const label = html`<label for=${path}>${translated(field, 'label') ?? t(`field.${name}`)}</label>`;
-  const help = hint && html`<small id="${path}-hint">${hint}</small>`;
+  const fault = form.fault?.path === path ? form.fault : null;
+  const box = useRef(/** @type {HTMLElement} */ (null));
+  useEffect(() => {
+    if (!fault?.takesFocus) return;
+    box.current.closest('details')?.setAttribute('open', '');
+    box.current.querySelector('input')?.focus();
+  }, [fault]);
+
+  const shared = {
+    id: path,
+    name: path,
+    disabled: field.fixed,
+    'aria-describedby': `${path}-hint`,
+    'aria-invalid': fault ? 'true' : null,
+  };
+  const label = html`<label for=${path} id="${path}-label">${translated(field, 'label') ?? t(`field.${name}`)}</label>`;
+  const help = fault
+    ? html`<small id="${path}-hint" class="fault" role="alert">${fault.error.problem}</small>`
+    : html`<small id="${path}-hint">${hintOf(field, value)}</small>`;
 
   if (kind === 'switch' || kind === 'feature') {
     return html`
-      <div class="field switch">
-        <input type="checkbox" ...${shared} checked=${value} onChange=${(event) => form.set(path, event.target.checked)} />
+      <div class="field switch" ref=${box}>
+        <input type="checkbox" ...${shared} checked=${value} onChange=${(event) => form.set(field, event.target.checked)} />
         ${label}${help}
       </div>`;
   }
-  const control = kind === 'choice'
-    ? html`<select ...${shared} value=${value} onChange=${onInput}>${field.choices.map((each) => html`<option value=${each}>${word(each)}</option>`)}</select>`
-    : html`<input ...${shared} value=${value} placeholder=${field.fallback === 'infinity' ? t('unlimited') : field.fallback} required=${field.required} autocomplete="off" autocapitalize="none" spellcheck=${false} onInput=${onInput} />`;
+  const Control = { choice: Choice, choices: CheckBoxes }[kind] ?? TextInput;
   return html`
-    <div class="field ${kind} ${field.warning ? 'wide' : ''}">
-      ${label}${control}${help}
-      ${kind === 'expression' && html`<${ExpressionTrial} expression=${value.trim()} />`}
+    <div class="field ${kind} ${field.warning?.(form.draft) ? 'wide' : ''}" ref=${box}>
+      ${label}<${Control} field=${field} value=${value} set=${(input) => form.set(field, input)} shared=${shared} />${help}
+      ${kind === 'expression' && html`<${ExpressionTrial} expression=${value.trim()} asTime=${name === 'time_expression'} />`}
       ${field.warning?.(form.draft) && html`<p class="note warning">${field.warning(form.draft)}</p>`}
+    </div>`;
+}
+
+const TextInput = ({ field: { fallback, required }, value, set, shared }) => html`
+  <input ...${shared} value=${value} placeholder=${optional(`fallback.${fallback}`) ?? fallback} aria-required=${required}
+    autocomplete="off" autocapitalize="none" spellcheck=${false} onInput=${(event) => set(event.target.value)} />`;
+
+const Choice = ({ field, value, set, shared }) => html`
+  <select ...${shared} value=${value} onChange=${(event) => set(event.target.value)}>
+    ${field.choices.map((each) => html`<option value=${each}>${word(each)}</option>`)}
+  </select>`;
+
+/** The value lists those that are ticked, with commas. */
+function CheckBoxes({ field: { path, choices }, value, set }) {
+  const ticked = value.split(',');
+  const toggle = (choice) => set(choices.filter((each) => ticked.includes(each) !== (each === choice)).join());
+  return html`
+    <div class="ticks" role="group" aria-labelledby="${path}-label">
+      ${choices.map(
+        (each) => html`
+        <label><input type="checkbox" name=${path} value=${each} checked=${ticked.includes(each)} onChange=${() => toggle(each)} />${word(each)}</label>`,
+      )}
     </div>`;
 }

@@ -1,5 +1,5 @@
 // The forms of a group.
-import { SETTINGS, inSections, under } from './settings.js';
+import { inSections, SETTINGS, under } from './settings.js';
 
 const hasRate = (draft) => draft['rate_limit.rate'] !== '';
 const limitedBy = (algorithm) => (draft) => hasRate(draft) && draft['rate_limit.algorithm'] === algorithm;
@@ -16,7 +16,10 @@ const WHEN = {
 const FIELDS = SETTINGS.group.map((field) => ({ ...field, when: WHEN[field.path] }));
 
 export const RATE_LIMIT = under(FIELDS, 'rate_limit');
-export const SHARED_LIMIT = RATE_LIMIT.filter(({ path }) => path !== 'rate_limit' && path !== 'rate_limit.shared');
+export const SHARED_LIMIT = RATE_LIMIT.filter(({ path }) => path !== 'rate_limit' && path !== 'rate_limit.shared').map(
+  (field) => ({ ...field, sentAs: field.path.replace('rate_limit.', '') }),
+);
+export const DEADLINE = [...under(FIELDS, 'deadline'), ...under(FIELDS, 'autopilot')];
 export const ORDER = under(FIELDS, 'order');
 export const EXPIRY = under(FIELDS, 'ttl');
 export const IDENTITY = [...under(FIELDS, 'name'), ...under(FIELDS, 'start')];
@@ -25,5 +28,8 @@ export const IDENTITY = [...under(FIELDS, 'name'), ...under(FIELDS, 'start')];
 export function groupSections(group) {
   const listed = Array.isArray(group.retry?.backoff);
   const hidden = ({ path }) => (listed ? path.startsWith('retry.backoff.') : path === 'retry.backoff');
-  return inSections(FIELDS.filter((field) => !hidden(field)), ['delivery', 'failures', 'consumers']);
+  return inSections(
+    FIELDS.filter((field) => !hidden(field)),
+    ['delivery', 'failures', 'consumers'],
+  );
 }

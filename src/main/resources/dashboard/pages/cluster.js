@@ -1,12 +1,13 @@
 // The nodes, each shard's owner and queues, and how far its standbys are behind.
-import { html } from '../lib/preact.js';
-import { count, duration } from '../core/format.js';
+
+import { count, duration, someOf } from '../core/format.js';
 import { t } from '../core/language.js';
 import { useGet } from '../core/loading.js';
+import { html } from '../lib/preact.js';
 import { Badge, Card, Command, Empty, Heading, Loaded } from '../parts/basics.js';
 import { Table } from '../parts/table.js';
 
-const TONES = { owner: 'good', rebuilding: 'warning', unreachable: 'critical' };
+const TONES = { owner: 'good', rebuilding: 'warning', unreachable: 'critical', left: 'critical' };
 const EXAMPLE = `cluster {
   node_id = a, bind = "10.0.0.1:4370"
   secret = \${CLUSTER_SECRET}
@@ -39,7 +40,7 @@ function Nodes({ nodes }) {
 
 function Shard(shard) {
   const columns = [
-    { label: t('word.standby'), look: 'name', cell: (standby) => standby.node_id },
+    { label: t('word.standby'), look: 'strong', cell: (standby) => standby.node_id },
     { label: t('cluster.entries_behind'), look: 'number strong', cell: (standby) => count(standby.lag) },
     { label: t('cluster.time_behind'), look: 'number', cell: (standby) => duration(standby.lag_ms) },
   ];
@@ -47,6 +48,6 @@ function Shard(shard) {
     <${Card} name="shard" title=${t('cluster.shard', shard)} tools=${html`<span class="muted">${t('cluster.owned', shard)}</span>`}>
       <${Table} columns=${columns} rows=${shard.standbys} keyOf=${(standby) => standby.node_id}
         empty=${html`<p class="note warning">${t('cluster.no_standby')}</p>`} />
-      ${shard.queues.length > 0 && html`<p class="note">${t('cluster.queues', { names: shard.queues.join(', ') })}</p>`}
+      ${shard.queues.length > 0 && html`<p class="note">${t('cluster.queues', { names: someOf(shard.queues) })}</p>`}
     <//>`;
 }

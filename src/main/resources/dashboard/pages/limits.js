@@ -1,13 +1,14 @@
 // The rate limits that groups share, and who uses them.
-import { html } from '../lib/preact.js';
+
 import { openForm } from '../actions/edit.js';
-import { change } from '../core/api.js';
-import { NONE, rate } from '../core/format.js';
+import { ApiError, ask, change } from '../core/api.js';
+import { exactRate, NONE, rate } from '../core/format.js';
 import { t, word } from '../core/language.js';
 import { useGet } from '../core/loading.js';
 import { mayChange } from '../core/session.js';
 import { SHARED_LIMIT } from '../forms/group-fields.js';
 import { SETTINGS, under } from '../forms/settings.js';
+import { html } from '../lib/preact.js';
 import { Subject } from '../parts/audit.js';
 import { Card, Command, Empty, Heading, Loaded } from '../parts/basics.js';
 import { confirm } from '../parts/dialog.js';
@@ -16,11 +17,12 @@ import { Table } from '../parts/table.js';
 
 const pathOf = (name) => `/rate_limits/${encodeURIComponent(name)}`;
 
-/** A limit may be far below one a second, which would round to nothing. */
-const exactRate = (amount) => (amount > 0 && amount < 1 ? t('unit.per_second', { amount: String(amount) }) : rate(amount));
-
 function openLimit(limit) {
-  async function save({ name = limit.name, rate_limit: patch = {} }) {
+  async function save({ name = limit?.name, rate_limit: patch = {} }) {
+    if (!name) throw new ApiError({ code: 'REQUIRED', field: 'name' });
+    // The API's call also edits, which would change a limit that the user has not seen.
+    if (!limit && (await ask('GET', '/rate_limits')).data.some((each) => each.name === name))
+      throw new ApiError({ code: 'NAME_TAKEN', field: 'name' });
     await change('PUT', pathOf(name), patch);
     announce(t('edit.done'));
   }
@@ -34,7 +36,8 @@ function openLimit(limit) {
 }
 
 async function deleteLimit({ name }) {
-  if (!(await confirm({ title: t('limits.delete', { name }), consequence: t('limits.unused'), action: t('delete') }))) return;
+  if (!(await confirm({ title: t('limits.delete', { name }), consequence: t('limits.unused'), action: t('delete') })))
+    return;
   await change('DELETE', pathOf(name));
   announce(t('remove.done', { name }));
 }
@@ -42,12 +45,16 @@ async function deleteLimit({ name }) {
 function Limit({ limit }) {
   const columns = [
     { label: t('column.group'), look: 'name', cell: Subject },
-    { label: t('column.rate'), look: 'number', cell: (row) => exactRate(row.used_rate) },
+    { label: t('column.rate'), look: 'number', cell: (row) => rate(row.used_rate) },
     { label: t('limits.priority'), look: 'number', cell: (row) => row.priority ?? NONE },
-    { label: t('column.status'), look: 'nowrap', cell: (row) => row.waiting && html`<span class="badge advice">${t('chart.waiting')}</span>` },
+    {
+      label: t('column.status'),
+      look: 'nowrap',
+      cell: (row) => row.waiting && html`<span class="badge advice">${t('chart.waiting')}</span>`,
+    },
   ];
   const tools = html`
-    <span class="muted">${t('limits.used', { used: exactRate(limit.used_rate), rate: exactRate(limit.rate) })} · ${word(limit.algorithm)}</span>
+    <span class="muted">${t('limits.used', { used: rate(limit.used_rate), rate: exactRate(limit.rate) })} · ${word(limit.algorithm)}</span>
     ${mayChange() && html`<button onClick=${() => openLimit(limit)}>${t('edit')}</button>`}
     ${mayChange() && limit.groups.length === 0 && html`<${ActionButton} run=${() => deleteLimit(limit)}>${t('delete')}<//>`}`;
   return html`

@@ -1,16 +1,17 @@
 // Every queue's groups, the worst first.
-import { html, useRef } from '../lib/preact.js';
-import { bytes, count, duration, rate } from '../core/format.js';
+
+import { bytes, count, duration, percent, rate } from '../core/format.js';
 import { t, translated } from '../core/language.js';
 import { useGet } from '../core/loading.js';
 import { queueLink, withQuery } from '../core/place.js';
 import { mayChange } from '../core/session.js';
+import { html, useRef } from '../lib/preact.js';
 import { FiringAlerts } from '../parts/alerts.js';
 import { Badge, Card, Command, Empty, Filter, Heading, Loaded, Stat } from '../parts/basics.js';
 import { Findings, findingTitle } from '../parts/findings.js';
-import { Holds, drainTime, isBehind, oldestAge } from '../parts/progress.js';
+import { drainTime, Holds, isBehind, oldestAge } from '../parts/progress.js';
 import { Sparkline } from '../parts/sparkline.js';
-import { NumberedPages, PAGE_SIZE, Table, pageNumber } from '../parts/table.js';
+import { NumberedPages, PAGE_SIZE, pageNumber, Table } from '../parts/table.js';
 
 const SEVERITIES = ['advice', 'warning', 'critical'];
 const severity = (row) => SEVERITIES.indexOf(row.finding?.severity);
@@ -76,6 +77,9 @@ function Groups({ rows, meta, filtered }) {
     { label: t('column.in'), look: 'number', cell: (row) => rate(row.in_rate) },
     { label: t('column.out'), look: 'number', cell: (row) => rate(row.out_rate) },
     { label: t('column.drain'), look: 'number', cell: drainTime },
+    ...(rows.some((row) => row.deadline_ms)
+      ? [{ label: t('deadline.on_time'), look: 'number', cell: (row) => percent(row.on_time) }]
+      : []),
     { label: t('column.finding'), look: 'text', cell: Diagnosis },
   ];
   const empty = filtered
@@ -99,7 +103,8 @@ const Name = ({ queue, group, topic_filter: filter, is_lastvalue: lastValue }) =
 
 function Diagnosis(row) {
   const { group, finding } = row;
-  if (!finding) return html`<${Holds} progress=${row} /><span class="muted">${t(group ? 'overview.no_finding' : 'queue.no_groups')}</span>`;
+  if (!finding)
+    return html`<${Holds} progress=${row} /><span class="muted">${t(group ? 'overview.no_finding' : 'queue.no_groups')}</span>`;
   return html`
     <${Badge} of=${finding.severity} tone=${finding.severity} /><${Holds} progress=${row} /><b>${findingTitle(finding)}</b>
     <small class="clamped">${translated(finding, 'summary')}</small>`;

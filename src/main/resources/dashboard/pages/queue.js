@@ -1,11 +1,12 @@
 // One queue, seen through one of its groups.
-import { html } from '../lib/preact.js';
+
 import { groupPath, queuePath } from '../core/api.js';
 import { count } from '../core/format.js';
 import { t } from '../core/language.js';
 import { useGet } from '../core/loading.js';
 import { go, linkHere, queueLink } from '../core/place.js';
 import { mayChange } from '../core/session.js';
+import { html } from '../lib/preact.js';
 import { AuditLog } from '../parts/audit.js';
 import { Badge, Choices, Loaded } from '../parts/basics.js';
 import { Holds } from '../parts/progress.js';
@@ -17,13 +18,13 @@ import { Search } from '../queue/search.js';
 import { Status } from '../queue/status.js';
 import { Vitals } from '../queue/vitals.js';
 
-const TABS = new Map([
-  ['status', Status],
-  ['dead', DeadLetters],
-  ['messages', Search],
-  ['groups', Groups],
-  ['changes', AuditLog],
-]);
+const TABS = {
+  status: Status,
+  dead: DeadLetters,
+  messages: Search,
+  groups: Groups,
+  changes: AuditLog,
+};
 const NEED_A_GROUP = ['status', 'dead'];
 
 export function QueuePage({ name, query }) {
@@ -38,9 +39,10 @@ export function QueuePage({ name, query }) {
 function Queue({ spec, groups, query }) {
   const queue = spec.name;
   // A link to a group that is gone must not put another group's controls under the user's hand.
-  const progress = groups.find((each) => each.group === (query.group ?? 'default')) ?? (query.group ? undefined : groups[0]);
+  const progress =
+    groups.find((each) => each.group === (query.group ?? 'default')) ?? (query.group ? undefined : groups[0]);
   const path = progress && groupPath(queue, progress.group);
-  const tabs = [...TABS.keys()].filter((each) => progress || !NEED_A_GROUP.includes(each));
+  const tabs = Object.keys(TABS).filter((each) => progress || !NEED_A_GROUP.includes(each));
   const tab = tabs.includes(query.tab) ? query.tab : progress ? 'status' : 'groups';
   const amounts = { dead: progress?.dead_letters, groups: groups.length };
   const options = tabs.map((value) => ({
@@ -66,7 +68,7 @@ function Queue({ spec, groups, query }) {
     ${!progress && query.group && html`<p class="note warning">${t('queue.no_such_group', { group: query.group })}</p>`}
     ${progress && html`<${Vitals} progress=${progress} />`}
     <${Choices} look="tabs" label=${queue} options=${options} current=${tab} />
-    <${TABS.get(tab)} key=${path} queue=${queue} spec=${spec} groups=${groups} progress=${progress} path=${path} query=${query} />`;
+    <${TABS[tab]} key=${path} queue=${queue} spec=${spec} groups=${groups} progress=${progress} path=${path} query=${query} />`;
 }
 
 const GroupChoice = ({ groups, current }) => html`

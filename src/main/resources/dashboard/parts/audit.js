@@ -1,31 +1,31 @@
 // Who changed what.
-import { html } from '../lib/preact.js';
+
 import { time } from '../core/format.js';
 import { optional, t } from '../core/language.js';
 import { useGet } from '../core/loading.js';
 import { queueLink, withQuery } from '../core/place.js';
+import { html } from '../lib/preact.js';
 import { Card, Empty, Loaded } from './basics.js';
+import { describeChange } from './change.js';
 import { CursorPages, PAGE_SIZE, Table } from './table.js';
 
 export const actionName = (entry) => optional(`audit.${entry.action}`) ?? entry.action;
 
 export const Subject = ({ queue, group }) =>
-  queue ? html`<a href=${queueLink(queue, { group })}>${queue}</a>${group && group !== 'default' && html`<span class="muted"> @${group}</span>`}` : null;
+  queue
+    ? html`<a href=${queueLink(queue, { group })}>${queue}</a>${group && group !== 'default' && html`<span class="muted"> @${group}</span>`}`
+    : null;
 
-const detail = (entry) =>
-  Object.entries(entry.detail)
-    .filter(([, value]) => value !== null)
-    .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
-    .join(', ');
+export const actionDetail = ({ action, detail }) => describeChange(detail, /^(edit|set)_/.test(action));
 
 export function AuditLog({ queue, query }) {
   const log = useGet(withQuery('/audit', { queue, limit: PAGE_SIZE, cursor: query.cursor }), 5000);
   const columns = [
     { label: t('column.action'), look: 'name', cell: actionName },
     { label: t('column.time'), look: 'nowrap', cell: (entry) => time(entry.at) },
-    { label: t('column.actor'), look: 'nowrap', cell: (entry) => entry.actor },
-    { label: t('column.queue'), look: 'nowrap', cell: Subject },
-    { label: t('details'), look: 'text', cell: (entry) => html`<code>${detail(entry)}</code>` },
+    { label: t('column.actor'), look: 'wraps', cell: (entry) => entry.actor },
+    { label: t('column.queue'), look: 'wraps', cell: Subject },
+    { label: t('details'), look: 'text', cell: actionDetail },
   ];
   return html`
     <${Card} title=${t('activity.changes')}>

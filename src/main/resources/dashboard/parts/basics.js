@@ -1,7 +1,8 @@
 // The small pieces that every page is made of.
-import { html } from '../lib/preact.js';
+
 import { t, word } from '../core/language.js';
 import { linkHere, replacePlace } from '../core/place.js';
+import { html } from '../lib/preact.js';
 
 export const Heading = ({ title, about, children }) => html`
   <header class="heading">
@@ -17,12 +18,20 @@ export const Card = ({ title, tools, name, children }) => html`
 
 export const Empty = ({ title, children }) => html`<div class="empty"><strong>${title}</strong>${children}</div>`;
 
-export const Problem = ({ error }) => (error ? html`<p class="note critical" role="alert">${error.message}</p>` : null);
+export const Problem = ({ error, text = error?.message }) =>
+  error ? html`<p class="note critical" role="alert">${text}</p>` : null;
 
 /** Shows children(data) once a hook of loading.js has it. The shell's banner speaks for an absent server. */
 export function Loaded({ from: { data, error }, waiting, children }) {
-  if (!data) return error ? html`<${Problem} error=${error} />` : html`<p class="loading" role="status">${waiting || t('loading')}</p>`;
-  return html`<${Problem} error=${error?.code !== 'UNREACHABLE' && error} />${children(data)}`;
+  if (!data)
+    return error
+      ? html`<${Problem} error=${error} text=${error.problem} />`
+      : html`<p class="loading" role="status">${waiting || t('loading')}</p>`;
+  const missing = data.meta?.missing_shards;
+  return html`
+    <${Problem} error=${error?.code !== 'UNREACHABLE' && error} />
+    ${missing && html`<p class="note warning" role="status">${t('error.missing_shards', { count: missing.length, shards: missing.join(', ') })}</p>`}
+    ${children(data)}`;
 }
 
 /** One of the API's words, in a tone: critical, warning, advice or good. */

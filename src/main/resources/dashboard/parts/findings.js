@@ -1,8 +1,9 @@
 // What the doctor says, and its fixes.
-import { html } from '../lib/preact.js';
+
 import { applyFix } from '../actions/fix.js';
 import { t, translated } from '../core/language.js';
 import { mayChange } from '../core/session.js';
+import { html } from '../lib/preact.js';
 import { Badge, Command, Facts } from './basics.js';
 import { ActionButton } from './notice.js';
 
@@ -10,7 +11,10 @@ export const findingTitle = ({ code }) => t(`finding.${code}`);
 
 /** The first is the root cause, so only it starts open. */
 export const Findings = ({ findings, folded }) =>
-  findings.map((finding, index) => html`<${Finding} key="${finding.code} ${finding.queue} ${finding.group}" finding=${finding} leading=${index === 0 && !folded} />`);
+  findings.map(
+    (finding, index) =>
+      html`<${Finding} key="${finding.code} ${finding.queue} ${finding.group}" finding=${finding} leading=${index === 0 && !folded} />`,
+  );
 
 function Finding({ finding, leading }) {
   return html`
@@ -25,13 +29,13 @@ function Finding({ finding, leading }) {
         <p>${translated(finding, 'summary')}</p>
       </summary>
       <ul class="fixes">
-        ${finding.actions.map((action, index) => html`<${Fix} action=${action} first=${leading && index === 0} />`)}
+        ${finding.actions.map((action, index) => html`<${Fix} key=${action.command} action=${action} first=${leading && index === 0} />`)}
       </ul>
       <${Evidence} of=${finding.evidence} />
     </details>`;
 }
 
-const Evidence = ({ of }) => html`
+export const Evidence = ({ of }) => html`
   <details class="evidence">
     <summary>${t('fix.evidence')}</summary>
     <${Facts} of=${Object.entries(of).map(([name, value]) => [html`<code>${name}</code>`, html`<code>${JSON.stringify(value)}</code>`])} />

@@ -1,13 +1,16 @@
 // One message in full. Everything in it is a sender's or a worker's text.
-import { html } from '../lib/preact.js';
+
 import { count, time } from '../core/format.js';
 import { t } from '../core/language.js';
+import { html } from '../lib/preact.js';
 import { Facts } from './basics.js';
+import { Failure } from './failure.js';
 
 const PREVIEW_CHARS = 200;
 const MAX_CHARS = 100_000;
 
-export const PayloadPreview = ({ message }) => html`<code class="preview">${message.payload.slice(0, PREVIEW_CHARS)}</code>`;
+export const PayloadPreview = ({ message }) =>
+  html`<code class="preview">${message.payload.slice(0, PREVIEW_CHARS)}</code>`;
 
 export function Message({ message, children }) {
   const facts = [
@@ -37,6 +40,8 @@ export function Message({ message, children }) {
 
 export const Attempts = ({ history }) => html`
   <ol class="attempts">
-    ${history.map(({ attempt, at, consumer, error }) => html`
-      <li><span class="muted">${t('message.attempt', { attempt })} · ${time(at)} · ${consumer}</span><div>${error}</div></li>`)}
+    ${history.map(
+      ({ attempt, at, consumer, error }) => html`
+      <li><span class="muted">${t('message.attempt', { attempt })} · ${time(at)} · ${consumer}</span><div><${Failure} text=${error} /></div></li>`,
+    )}
   </ol>`;

@@ -1,9 +1,10 @@
 // Says how the last action ended, and may offer a next step.
-import { html, useEffect } from '../lib/preact.js';
+
 import { t } from '../core/language.js';
 import { useTask } from '../core/loading.js';
 import { session } from '../core/session.js';
 import { store, useStore } from '../core/store.js';
+import { html, useEffect } from '../lib/preact.js';
 
 const SHOWN_MS = 8000;
 const latest = store(null);
@@ -25,7 +26,9 @@ export function Notice() {
     const timer = notice && !notice.failed && !notice.next && setTimeout(() => latest.set(null), SHOWN_MS);
     return () => clearTimeout(timer);
   }, [notice]);
-  const shown = notice && html`
+  const shown =
+    notice &&
+    html`
     <div class="notice ${notice.failed ? 'failed' : ''}">
       <span>${notice.text}</span>
       ${notice.next && html`<${ActionButton} run=${notice.next.run}>${notice.next.label}<//>`}

@@ -1,7 +1,8 @@
 // How a group's progress reads, alike on the overview and on its queue's page.
+
+import { duration, NONE } from '../core/format.js';
+import { t, word } from '../core/language.js';
 import { html } from '../lib/preact.js';
-import { NONE, duration } from '../core/format.js';
-import { t } from '../core/language.js';
 import { Badge } from './basics.js';
 
 const PASSING_MS = 5000;
@@ -18,7 +19,11 @@ export function drainTime(progress) {
 
 export const oldestAge = (progress) => (progress.lag ? duration(progress.oldest_age_ms) : NONE);
 
-/** Whatever holds deliveries back on purpose. */
-export const Holds = ({ progress: { paused, breaker } }) => html`
+/** A puller that has stopped asking is still listed for a while. */
+export const liveConsumers = ({ consumers, consumers_gone: gone }) => consumers - gone;
+
+/** Whatever holds deliveries back on purpose, and the autopilot's cures. */
+export const Holds = ({ progress: { paused, breaker, cures = [] } }) => html`
+  ${cures.length > 0 && html`<span class="badge advice">${t('autopilot.badge', { cures: cures.map(word).join(', ') })}</span>`}
   ${paused && html`<${Badge} of="paused" tone="warning" />`}
   ${(breaker === 'open' || breaker === 'half_open') && html`<${Badge} of="breaker_${breaker}" tone="critical" />`}`;

@@ -1,11 +1,12 @@
 // What surrounds every page: navigation, preferences, and word of a server that does not answer.
-import { html, useRef } from '../lib/preact.js';
+
 import { lostSince } from '../core/api.js';
-import { time } from '../core/format.js';
+import { time, ZONE } from '../core/format.js';
 import { switchLanguage, t, word } from '../core/language.js';
 import { session, signOut } from '../core/session.js';
 import { useStore } from '../core/store.js';
 import { switchTheme } from '../core/theme.js';
+import { html, useRef } from '../lib/preact.js';
 import { Choices } from './basics.js';
 import { Dialogs } from './dialog.js';
 import { ActionButton, Notice } from './notice.js';
@@ -24,7 +25,7 @@ export const Preferences = () => html`
   </button>`;
 
 export function Shell({ page, children }) {
-  const main = useRef();
+  const main = useRef(/** @type {HTMLElement} */ (null));
   const lost = useStore(lostSince);
   const { key, role } = session.get();
   const sections = [
@@ -44,6 +45,7 @@ export function Shell({ page, children }) {
     </header>
     ${lost && html`<p class="lost" role="alert">${t('error.lost', { time: time(lost) })}</p>`}
     <main ref=${main} tabindex="-1" class=${lost ? 'stale' : ''}>${children}</main>
+    <footer class="zone muted">${t('zone', { zone: ZONE })}</footer>
     <${Dialogs} />
     <${Notice} />`;
 }

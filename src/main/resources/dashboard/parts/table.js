@@ -1,7 +1,8 @@
 // Tables, and the ways through their pages.
-import { html, useState } from '../lib/preact.js';
+
 import { t } from '../core/language.js';
-import { linkHere } from '../core/place.js';
+import { linkHere, replacePlace } from '../core/place.js';
+import { html, useEffect, useState } from '../lib/preact.js';
 
 export const PAGE_SIZE = 50;
 
@@ -42,11 +43,14 @@ export const pageNumber = (query) => Math.max(1, Number.parseInt(query.page, 10)
 
 export function NumberedPages({ page, total }) {
   const pages = Math.max(1, Math.ceil(total / PAGE_SIZE));
-  if (page === 1 && pages === 1) return null;
+  useEffect(() => {
+    if (page > pages) replacePlace(linkHere({ page: pages })); // the list has shrunk
+  }, [page, pages]);
+  if (page > pages || pages === 1) return null;
   return html`
     <nav class="pager" aria-label=${t('pager.label')}>
       <span class="muted">${t('pager.position', { page, pages })}</span>
-      ${page > 1 && html`<a class="button" href=${linkHere({ page: Math.min(page - 1, pages) })}>${t('pager.previous')}</a>`}
+      ${page > 1 && html`<a class="button" href=${linkHere({ page: page - 1 })}>${t('pager.previous')}</a>`}
       ${page < pages && html`<a class="button" href=${linkHere({ page: page + 1 })}>${t('pager.next')}</a>`}
     </nav>`;
 }

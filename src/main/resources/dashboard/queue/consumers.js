@@ -1,10 +1,11 @@
 // Who works on a group, those in trouble first.
-import { html } from '../lib/preact.js';
+
 import { count, duration, rate } from '../core/format.js';
 import { t, word } from '../core/language.js';
 import { useGet } from '../core/loading.js';
+import { html } from '../lib/preact.js';
 import { Badge, Card, Command, Empty, Loaded } from '../parts/basics.js';
-import { NumberedPages, PAGE_SIZE, Table, pageNumber } from '../parts/table.js';
+import { NumberedPages, PAGE_SIZE, pageNumber, Table } from '../parts/table.js';
 
 const troubleFirst = (a, b) => b.stuck - a.stuck || b.benched - a.benched || a.consumer.localeCompare(b.consumer);
 
@@ -35,6 +36,7 @@ export function Consumers({ queue, progress, path, query }) {
     <//>`;
 }
 
-const Name = ({ consumer, type, address, stuck, benched }) => html`
+const Name = ({ consumer, type, address, stuck, benched, gone }) => html`
   ${consumer} ${stuck && html`<${Badge} of="stuck" tone="critical" />`}${benched && html`<${Badge} of="benched" tone="warning" />`}
+  ${gone && html`<${Badge} of="gone" tone="warning" />`}
   <small>${word(type)} · ${address}</small>`;

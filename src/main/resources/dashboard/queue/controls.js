@@ -1,11 +1,12 @@
 // The levers that an operator pulls during an incident.
-import { html } from '../lib/preact.js';
+
 import { openEditor } from '../actions/edit.js';
-import { openReset, undoReset } from '../actions/reset.js';
+import { openReset, undoLastReset } from '../actions/reset.js';
 import { ask, change, queuePath } from '../core/api.js';
 import { t } from '../core/language.js';
-import { EXPIRY, ORDER, RATE_LIMIT } from '../forms/group-fields.js';
+import { DEADLINE, EXPIRY, ORDER, RATE_LIMIT } from '../forms/group-fields.js';
 import { SHEDDING } from '../forms/queue-fields.js';
+import { html } from '../lib/preact.js';
 import { ActionButton, announce } from '../parts/notice.js';
 
 export function Controls({ spec, progress, path }) {
@@ -23,6 +24,7 @@ export function Controls({ spec, progress, path }) {
   return html`
     <${ActionButton} look=${progress.paused ? 'primary' : ''} run=${togglePause}>${t(`control.${pauseOrResume}`)}<//>
     <div class="joined levers">
+      ${lever('control.deadline', DEADLINE)}
       ${lever('control.rate_limit', RATE_LIMIT)}
       ${lever('control.order', ORDER)}
       ${lever('control.expiry', EXPIRY)}
@@ -30,6 +32,6 @@ export function Controls({ spec, progress, path }) {
     </div>
     <div class="joined">
       <button onClick=${() => openReset(path)}>${t('control.reset')}</button>
-      ${progress.undoable && html`<${ActionButton} run=${() => undoReset(path)}>${t('control.undo')}<//>`}
+      ${progress.undoable && html`<${ActionButton} run=${() => undoLastReset(path, progress)}>${t('control.undo')}<//>`}
     </div>`;
 }

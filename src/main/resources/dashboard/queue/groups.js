@@ -1,5 +1,5 @@
 // A queue's groups, and their settings.
-import { html } from '../lib/preact.js';
+
 import { openEditor, openForm } from '../actions/edit.js';
 import { deleteGroup } from '../actions/remove.js';
 import { ask, change, groupPath, queuePath } from '../core/api.js';
@@ -7,20 +7,27 @@ import { count, rate } from '../core/format.js';
 import { t } from '../core/language.js';
 import { queueLink } from '../core/place.js';
 import { mayChange } from '../core/session.js';
-import { IDENTITY, groupSections } from '../forms/group-fields.js';
+import { folded } from '../forms/fields.js';
+import { groupSections, IDENTITY } from '../forms/group-fields.js';
+import { html } from '../lib/preact.js';
 import { Card, Empty } from '../parts/basics.js';
 import { ActionButton } from '../parts/notice.js';
-import { Holds, drainTime, oldestAge } from '../parts/progress.js';
+import { drainTime, Holds, liveConsumers, oldestAge } from '../parts/progress.js';
 import { Table } from '../parts/table.js';
 
 export function Groups({ queue, groups }) {
   const columns = [
-    { label: t('column.group'), look: 'name', cell: (row) => html`<a href=${queueLink(queue, { group: row.group })}>${row.group}</a> <${Holds} progress=${row} />` },
+    {
+      label: t('column.group'),
+      look: 'name',
+      cell: (row) =>
+        html`<a href=${queueLink(queue, { group: row.group })}>${row.group}</a> <${Holds} progress=${row} />`,
+    },
     { label: t('column.lag'), look: 'number strong', cell: (row) => count(row.lag) },
     { label: t('column.oldest'), look: 'number', cell: oldestAge },
     { label: t('column.out'), look: 'number', cell: (row) => rate(row.out_rate) },
     { label: t('column.drain'), look: 'number', cell: drainTime },
-    { label: t('status.consumers'), look: 'number', cell: (row) => count(row.consumers) },
+    { label: t('status.consumers'), look: 'number', cell: (row) => count(liveConsumers(row)) },
     { label: t('tab.dead'), look: 'number', cell: (row) => count(row.dead_letters) },
     ...(mayChange() ? [{ label: '', look: 'controls', cell: Buttons }] : []),
   ];
@@ -41,7 +48,7 @@ function createGroup(queue) {
   openForm({
     title: t('group.new'),
     action: t('create'),
-    sections: [{ fields: IDENTITY }, ...groupSections({})],
+    sections: [{ fields: IDENTITY }, ...folded(groupSections({}))],
     object: {},
     save: (group) => change('POST', `${queuePath(queue)}/groups`, group),
   });

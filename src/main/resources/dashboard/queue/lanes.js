@@ -1,8 +1,9 @@
 // A group's backlog by priority and by tenant, for a queue that has them.
-import { html } from '../lib/preact.js';
+
 import { count, duration } from '../core/format.js';
 import { t } from '../core/language.js';
 import { useGet } from '../core/loading.js';
+import { html } from '../lib/preact.js';
 import { Card, Loaded, Stat } from '../parts/basics.js';
 import { Table } from '../parts/table.js';
 
@@ -23,11 +24,16 @@ function Tenants({ path }) {
   // The server counts the whole backlog for each answer, so this asks seldom.
   const tenants = useGet(`${path}/tenants`, 10_000);
   const columns = [
-    { label: t('message.tenant'), look: 'name', cell: ({ tenant }) => tenant || html`<span class="muted">${t('lanes.no_tenant')}</span>` },
+    {
+      label: t('message.tenant'),
+      look: 'name',
+      cell: ({ tenant }) => tenant || html`<span class="muted">${t('lanes.no_tenant')}</span>`,
+    },
     { label: t('column.lag'), look: 'number strong', cell: (each) => count(each.lag) },
     { label: t('column.oldest'), look: 'number', cell: (each) => duration(each.oldest_age_ms) },
   ];
-  const total = tenants.data && html`<span class="muted">${t('lanes.tenants_waiting', { count: tenants.data.meta.count })}</span>`;
+  const total =
+    tenants.data && html`<span class="muted">${t('lanes.tenants_waiting', { count: tenants.data.meta.count })}</span>`;
   return html`
     <${Card} name="tenants" title=${t('lanes.tenants')} tools=${total}>
       <${Loaded} from=${tenants}>${({ data }) => html`

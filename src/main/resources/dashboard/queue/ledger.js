@@ -1,9 +1,10 @@
 // Where every message went, as two sums that always balance.
-import { html } from '../lib/preact.js';
+
 import { queuePath } from '../core/api.js';
 import { bytes, count, duration, messages } from '../core/format.js';
 import { t, word } from '../core/language.js';
 import { useGet } from '../core/loading.js';
+import { html } from '../lib/preact.js';
 import { Card } from '../parts/basics.js';
 
 const GROUP_FATES = ['acked', 'ignored', 'dead', 'expired', 'superseded', 'skipped', 'evicted', 'lag'];
@@ -12,7 +13,13 @@ const queueFates = (totals) => (totals.keyless_dropped ? [...QUEUE_FATES, 'keyle
 
 export function Ledger({ queue, progress }) {
   const stats = useGet(`${queuePath(queue)}/stats`, null, progress).data;
-  const held = stats && t('ledger.held', { messages: messages(stats.messages), size: bytes(stats.bytes), span: duration(stats.retention_ms) });
+  const held =
+    stats &&
+    t('ledger.held', {
+      messages: messages(stats.messages),
+      size: bytes(stats.bytes),
+      span: duration(stats.retention_ms),
+    });
   return html`
     <${Card} name="ledger" title=${t('ledger.title')} tools=${html`<span class="muted">${held}</span>`}>
       <${Sum} title=${t('ledger.group')} totals=${{ ...progress.totals, lag: progress.lag }} sources=${['enqueued', 'replayed']} fates=${GROUP_FATES} />
@@ -24,7 +31,9 @@ export function Ledger({ queue, progress }) {
 
 function Sum({ title, totals, sources, fates }) {
   const terms = (names, firstSign) =>
-    names.map((name, index) => html`
-      <div class="term ${totals[name] ? '' : 'muted'}" data-sign=${index ? '+' : firstSign}><dt>${word(name)}</dt><dd>${count(totals[name])}</dd></div>`);
+    names.map(
+      (name, index) => html`
+      <div class="term ${totals[name] ? '' : 'muted'}" data-sign=${index ? '+' : firstSign}><dt>${word(name)}</dt><dd>${count(totals[name])}</dd></div>`,
+    );
   return html`<div class="sum"><h3>${title}</h3><dl>${terms(sources, '')}${terms(fates, '=')}</dl></div>`;
 }

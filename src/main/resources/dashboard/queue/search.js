@@ -1,10 +1,12 @@
 // Finds messages, and shows what became of each in every group.
-import { html, useState } from '../lib/preact.js';
+
 import { queuePath } from '../core/api.js';
 import { count, messages, time } from '../core/format.js';
 import { t, word } from '../core/language.js';
 import { useGet } from '../core/loading.js';
+import { inBrowserZone } from '../core/moment.js';
 import { go, linkHere, withQuery } from '../core/place.js';
+import { html, useState } from '../lib/preact.js';
 import { Badge, Card, Empty, Facts, Loaded } from '../parts/basics.js';
 import { Attempts, Message, PayloadPreview } from '../parts/message.js';
 import { CursorPages, PAGE_SIZE, Table } from '../parts/table.js';
@@ -16,13 +18,30 @@ const TONES = { acked: 'good', inflight: 'advice', retrying: 'warning', dead: 'c
 export function Search({ queue, progress, query }) {
   const { q = '', status = '', cursor } = query;
   const by = SEARCHES.includes(query.by) ? query.by : 'key';
-  const filter = { [by]: q, status, group: status && progress?.group, limit: PAGE_SIZE, cursor };
-  const found = useGet(withQuery(`${queuePath(queue)}/messages`, filter), q && (by === 'key' || by === 'id') ? 3000 : undefined);
+  const filter = {
+    [by]: by === 'since' ? inBrowserZone(q) : q,
+    status,
+    group: status && progress?.group,
+    limit: PAGE_SIZE,
+    cursor,
+  };
+  const found = useGet(
+    withQuery(`${queuePath(queue)}/messages`, filter),
+    q && (by === 'key' || by === 'id') ? 3000 : undefined,
+  );
   const statusOf = (message) => message.groups[progress?.group]?.status;
   const columns = [
-    { label: t('message.payload'), look: 'text', cell: (message) => html`<${PayloadPreview} message=${message} /><small>${message.topic}</small>` },
+    {
+      label: t('message.payload'),
+      look: 'text',
+      cell: (message) => html`<${PayloadPreview} message=${message} /><small>${message.topic}</small>`,
+    },
     { label: t('message.key'), look: 'wraps', cell: (message) => message.key },
-    { label: t('column.status'), cell: (message) => statusOf(message) && html`<${Badge} of=${statusOf(message)} tone=${TONES[statusOf(message)]} />` },
+    {
+      label: t('column.status'),
+      cell: (message) =>
+        statusOf(message) && html`<${Badge} of=${statusOf(message)} tone=${TONES[statusOf(message)]} />`,
+    },
     { label: t('message.offset'), look: 'number', cell: (message) => count(message.offset) },
     { label: t('message.received'), look: 'number', cell: (message) => time(message.received_at) },
   ];
@@ -40,7 +59,11 @@ export function Search({ queue, progress, query }) {
 
 function SearchForm({ initial }) {
   const [search, setSearch] = useState(initial);
-  const bind = (name) => ({ name, value: search[name], onInput: (event) => setSearch({ ...search, [name]: event.target.value }) });
+  const bind = (name) => ({
+    name,
+    value: search[name],
+    onInput: (event) => setSearch({ ...search, [name]: event.target.value }),
+  });
   function submit(event) {
     event.preventDefault();
     go(linkHere({ ...search, q: search.q.trim(), cursor: null }));

@@ -2,11 +2,14 @@ package sluice.http.dashboard;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.QueueSpec;
 import sluice.queue.spec.Setting;
 import sluice.queue.spec.SettingField;
 import sluice.setting.Json;
+import sluice.setting.Problem;
+import sluice.setting.Wording;
 
 /** The fields of a queue and of a group, as the dashboard's {@code forms/draft.js} describes a field. */
 final class FormFields {
@@ -18,6 +21,14 @@ final class FormFields {
         ObjectNode json = Json.object();
         describe(QueueSpec.class, json.putArray("queue"));
         describe(GroupSpec.class, json.putArray("group"));
+        // A form refuses a bare number itself, since the API takes one.
+        for (Problem problem : List.of(Problem.UNIT_MISSING, Problem.SIZE_UNIT_MISSING)) {
+            Wording template = problem.with("{value}");
+            json.withObjectProperty("problems")
+                    .putObject(template.problem())
+                    .put("message", template.english())
+                    .put("message_zh", template.chinese());
+        }
         return json;
     }
 
@@ -42,7 +53,9 @@ final class FormFields {
 
     private static String kind(Setting.Type type) {
         return switch (type) {
-            case NAME, SHARE_NAME, FILTER, POSITION, OBJECT, CHOICES -> "text";
+            case NAME, SHARE_NAME, FILTER, OBJECT -> "text";
+            case CHOICES -> "choices";
+            case POSITION -> "moment";
             case EXPRESSION -> "expression";
             case BOOLEAN -> "switch";
             case CHOICE -> "choice";

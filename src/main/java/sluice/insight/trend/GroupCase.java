@@ -96,13 +96,20 @@ public record GroupCase(
 
     /** The arrivals a second, as users are shown them: since their rate last shifted. */
     public double inRate() {
-        return Shift.rateSince(whole, Stretch::inRate, window);
+        return inRateStretch().inRate();
+    }
+
+    public Stretch inRateStretch() {
+        return Shift.since(whole, Stretch::inRate, window);
     }
 
     /** Likewise for the messages dealt with, which the group's conditions decide too. */
     public double outRate() {
-        return Shift.rateSince(
-                unchanged.ms() > 0 ? unchanged : whole.ending(window.stepMs()), Stretch::outRate, window);
+        return outRateStretch().outRate();
+    }
+
+    public Stretch outRateStretch() {
+        return Shift.since(unchanged.ms() > 0 ? unchanged : whole.ending(window.stepMs()), Stretch::outRate, window);
     }
 
     /** Null when the lag is not falling. */

@@ -12,9 +12,9 @@ final class Shift {
 
     private Shift() {}
 
-    /** A rate over the ending since it last shifted; over all of the stretch if it did not. */
-    static double rateSince(Stretch stretch, ToDoubleFunction<Stretch> rate, Window window) {
-        return rate.applyAsDouble(stretch) == 0 ? 0 : rate.applyAsDouble(stretch.from(find(stretch, rate, window)));
+    /** The ending of a stretch since a rate last shifted; all of it if the rate did not. */
+    static Stretch since(Stretch stretch, ToDoubleFunction<Stretch> rate, Window window) {
+        return rate.applyAsDouble(stretch) == 0 ? stretch : stretch.from(find(stretch, rate, window));
     }
 
     /** The latest reading after which every step lies clearly to one side of the steps before it; 0 if there is none. */

@@ -7,12 +7,14 @@ import com.sun.security.auth.module.UnixSystem;
 import java.io.File;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.logging.Level;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Dimension;
 import org.openqa.selenium.Keys;
+import org.openqa.selenium.Rectangle;
 import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -42,6 +44,7 @@ final class Browser implements AutoCloseable {
                         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                         "--no-proxy-server",
                         "--accept-lang=en-US");
+        options.setAcceptInsecureCerts(true); // the tests make their own
         if (new UnixSystem().getUid() == 0) {
             options.addArguments("--no-sandbox"); // Chromium does not start as root otherwise
         }
@@ -77,6 +80,7 @@ final class Browser implements AutoCloseable {
     void leave() {
         driver.executeScript("if (location.host) localStorage.clear()");
         driver.get("about:blank");
+        setZone("");
     }
 
     void reload() {
@@ -98,6 +102,35 @@ final class Browser implements AutoCloseable {
             String control = "//*[self::a or self::button][not(@disabled)][normalize-space(text())='" + label + "']";
             driver.findElement(By.xpath(within + control)).click();
         });
+    }
+
+    /** Clicks twice on one spot, the second time once the page has answered the first. */
+    void doubleClickSlowly(String selector, Runnable between) {
+        eventually(() -> find(selector));
+        Rectangle box = find(selector).getRect();
+        for (int clicks = 1; clicks <= 2; clicks++) {
+            for (String type : List.of("mousePressed", "mouseReleased")) {
+                driver.executeCdpCommand(
+                        "Input.dispatchMouseEvent",
+                        Map.of(
+                                "type",
+                                type,
+                                "button",
+                                "left",
+                                "clickCount",
+                                clicks,
+                                "x",
+                                box.x + box.width / 2,
+                                "y",
+                                box.y + box.height / 2));
+            }
+            between.run();
+        }
+    }
+
+    /** Empty for the system's. */
+    void setZone(String zone) {
+        driver.executeCdpCommand("Emulation.setTimezoneOverride", Map.of("timezoneId", zone));
     }
 
     void click(String selector) {

@@ -10,6 +10,10 @@ class FormsIT extends DashboardScenario {
     void theQueueFormWarnsOfOverwritingTriesExpressionsAndNamesAFieldAtFault() {
         signIn("admin:secret", "new-queue");
         browser.type("name", "status");
+        assertThat(
+                        browser.evaluate(
+                                "[...document.querySelectorAll('main input, main select')].filter((each) => each.checkVisibility()).length"))
+                .isEqualTo(4L);
         browser.type("topic_filter", "device/+/status");
         browser.choose("kind", "lastvalue");
         browser.sees(".note", "overwrites", "latest message of each sender");
@@ -20,6 +24,7 @@ class FormsIT extends DashboardScenario {
         browser.keys(", '/', payload.seq)");
         browser.sees(".trial", "meter-7/42");
 
+        browser.click("details.section:has([name^=limits]) summary");
         browser.type("limits.max_shard_message_bytes", "plenty");
         browser.press("Create");
         browser.sees("[role=alert]", "is not a size");
@@ -56,6 +61,7 @@ class FormsIT extends DashboardScenario {
         signIn("admin:secret", "queue/jobs?tab=groups");
         browser.press("New group");
         browser.type("name", "billing");
+        browser.click("details.section:has([name^=retry]) summary");
         browser.type("retry.max_attempts", "3");
         browser.press("Create");
         browser.sees("tbody", "billing");
@@ -111,6 +117,7 @@ class FormsIT extends DashboardScenario {
         signIn("admin:secret", "settings");
         browser.choose("auto_kind", "lastvalue");
         browser.sees(".note", "overwrites");
+        browser.click("details.section:has([name*=retention]) summary");
         browser.type("template.data_retention_period", "36h");
         browser.type("max_queue_count", "250");
         browser.type("regular_queue_retention_period", "2d");
@@ -122,6 +129,20 @@ class FormsIT extends DashboardScenario {
         assertThat(settings.at("/auto_create/lastvalue/data_retention_period").asLong())
                 .isEqualTo(36 * 3_600_000);
         assertThat(settings.path("max_queue_count").asInt()).isEqualTo(250);
+
+        browser.reload();
+        browser.choose("auto_kind", "regular");
+        rest.put(
+                "/queues/config",
+                "{'gc_interval': '2h', 'auto_create': {'regular': false, 'lastvalue': {'retain_unfinished': true}}}");
+        browser.press("Save");
+        browser.sees(".notice", "Saved");
+        settings = rest.get("/queues/config");
+        assertThat(settings.at("/auto_create/regular/key_expression").asText(""))
+                .isEmpty();
+        assertThat(settings.at("/auto_create/regular/retain_unfinished").asBoolean())
+                .isTrue();
+        assertThat(settings.path("gc_interval").asText()).isEqualTo("2h");
     }
 
     @Test

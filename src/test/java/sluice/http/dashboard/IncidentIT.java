@@ -54,6 +54,16 @@ class IncidentIT extends DashboardScenario {
     }
 
     @Test
+    void aPullerThatHasStoppedIsNotCountedAsAConsumer() {
+        rest.createRegularQueue("jobs", "jobs/#");
+        publishJobs(3);
+        reject(1, "worker", "malformed");
+        signIn("admin:secret", "queue/jobs");
+        browser.sees(".consumers", "worker", "Stopped pulling");
+        browser.sees(".stats", "Consumers\n0", "over the last");
+    }
+
+    @Test
     void theLagIsShownByPriorityAndTenant() {
         rest.createRegularQueue("jobs", "jobs/#");
         rest.put("/queue/jobs", "{\"priority_expression\": \"1\", \"tenant_expression\": \"message.payload\"}");

@@ -27,6 +27,7 @@ class ShellIT extends DashboardScenario {
             "queue/jobs?tab=groups",
             "edit-queue/jobs",
             "scheduled",
+            "limits",
             "clients",
             "connectors",
             "cluster",

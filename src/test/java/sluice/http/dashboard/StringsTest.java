@@ -2,6 +2,7 @@ package sluice.http.dashboard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,6 +47,15 @@ class StringsTest {
                 .containsExactlyInAnyOrderElementsOf(Stream.of(Code.values())
                         .map(code -> "finding." + Fields.word(code))
                         .toList());
+    }
+
+    @Test
+    void everyChoiceOfAFormHasAName() throws IOException {
+        assertThat(FormFields.json().findValues("choices").stream()
+                        .flatMap(JsonNode::valueStream)
+                        .map(choice -> "word." + choice.asText()))
+                .isNotEmpty()
+                .isSubsetOf(placeholdersByKey("en").keySet());
     }
 
     @Test

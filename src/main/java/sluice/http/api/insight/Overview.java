@@ -76,6 +76,7 @@ final class Overview {
                     "meta",
                     Schema.object()
                             .fields(Schema.INTEGER, "count", "page")
+                            .field("missing_shards", Schema.INTEGER.list())
                             .about("The rows that match, and the page given"));
 
     static final Schema QUERY = Schema.object()
@@ -167,8 +168,14 @@ final class Overview {
         Reports.array(json, "alerts", alerts.stream().filter(Alert::firing).map(Alert::toJson));
         json.writeObjectField("disk", disk(diagnosis.server()));
         json.writeObjectField("totals", totals(diagnosis.server(), all));
-        json.writeObjectField(
-                "meta", Json.object().put("count", matching.size()).put("page", pageShown));
+        ObjectNode meta = Json.object().put("count", matching.size()).put("page", pageShown);
+        diagnosis
+                .server()
+                .now()
+                .shards()
+                .missing()
+                .forEach(each -> meta.withArrayProperty("missing_shards").add(each.shard()));
+        json.writeObjectField("meta", meta);
     }
 
     private static List<Row> rows(Diagnosis diagnosis) {

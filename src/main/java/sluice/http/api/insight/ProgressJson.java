@@ -62,6 +62,8 @@ final class ProgressJson {
             .field("consumer_rate", NUMBER.orNull().about("What one consumer can do a second"))
             .field("service_ms", NUMBER.orNull().about("How long a message takes once started"))
             .fields(INTEGER, "consumers", "dead_letters")
+            .field("consumers_gone", INTEGER.about("Pullers among the consumers that have stopped asking"))
+            .fields(INTEGER.about("The time that the rate covers"), "in_rate_span_ms", "out_rate_span_ms")
             .field("breaker", Schema.words("closed", "open", "half_open", "off"))
             .fields(BOOLEAN, "paused", "undoable")
             .field("reset_id", INTEGER.orNull().about("The reset that an undo would take back"))
@@ -89,7 +91,7 @@ final class ProgressJson {
             .field("concurrency", NUMBER.about("How many messages it seems to work on at once"))
             .field("latency_ms", NUMBER.about("A moving average from delivery to outcome"))
             .field("oldest_delivery_age_ms", INTEGER.orNull())
-            .fields(BOOLEAN, "stuck", "benched");
+            .fields(BOOLEAN, "stuck", "benched", "gone");
 
     static final Schema TENANT = Schema.object()
             .field("tenant", TEXT.about("Empty for the messages that have none"))
@@ -150,7 +152,8 @@ final class ProgressJson {
                 .put("failed", consumer.failed())
                 .put("latency_ms", tenths(consumer.latencyMs()))
                 .put("stuck", consumer.stuck())
-                .put("benched", consumer.benched());
+                .put("benched", consumer.benched())
+                .put("gone", member.gone());
     }
 
     static ObjectNode tenants(TenantBacklogs counted, long nowMs) {

@@ -1,0 +1,2 @@
+// The server serves uPlot at this path.
+export { default } from 'uplot';
