@@ -10,7 +10,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
-import sluice.cli.demo.Incident;
+import sluice.cli.demo.Story;
 import sluice.cli.terminal.Terminal;
 import sluice.setting.Text;
 
@@ -23,7 +23,7 @@ final class DemoCommand implements Callable<Integer> {
     static final class Names implements Iterable<String> {
         @Override
         public Iterator<String> iterator() {
-            return Incident.ALL.stream().map(Incident::name).iterator();
+            return Story.ALL.stream().map(Story::name).iterator();
         }
     }
 
@@ -61,7 +61,7 @@ final class DemoCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        Incident incident = incident();
+        Story incident = incident();
         try (DemoServer server = new DemoServer(incident, mqtt, http)) {
             server.facts(terminal).print(terminal, "Sluice demo: " + incident.name());
             DemoStage stage = new DemoStage(terminal, server, incident, once);
@@ -78,9 +78,9 @@ final class DemoCommand implements Callable<Integer> {
         }
     }
 
-    private Incident incident() {
+    private Story incident() {
 
-        return Incident.ALL.stream()
+        return Story.ALL.stream()
                 .filter(incident -> incident.name().equalsIgnoreCase(name.replace('_', '-')))
                 .findFirst()
                 .orElseThrow(() -> new ParameterException(

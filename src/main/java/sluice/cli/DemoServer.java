@@ -18,7 +18,7 @@ import sluice.cli.connect.DemoDirectory;
 import sluice.cli.connect.Rest;
 import sluice.cli.connect.RestOptions;
 import sluice.cli.demo.DemoClients;
-import sluice.cli.demo.Incident;
+import sluice.cli.demo.Story;
 import sluice.cli.terminal.Facts;
 import sluice.cli.terminal.Terminal;
 import sluice.config.ConfigSource;
@@ -44,7 +44,7 @@ final class DemoServer implements AutoCloseable {
     private final DemoClients cast;
     private final Thread onSignal = new Thread(this::stopAndExit, "stop");
 
-    DemoServer(Incident incident, @Nullable String mqtt, @Nullable String http) {
+    DemoServer(Story incident, @Nullable String mqtt, @Nullable String http) {
         directory = DemoDirectory.create(HURRIED + incident.config());
         try {
             LineLogger.writeTo(open(directory.logFile()));

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import sluice.cli.connect.Rest;
-import sluice.cli.demo.Incident;
+import sluice.cli.demo.Story;
 import sluice.cli.demo.Stage;
 import sluice.cli.diagnose.DoctorScreen;
 import sluice.cli.queue.GroupName;
@@ -39,7 +39,7 @@ final class DemoStage implements Stage {
 
     private final Terminal terminal;
     private final Rest rest;
-    private final Incident incident;
+    private final Story incident;
     private final boolean once;
     private final Set<String> alertsShown = new HashSet<>();
     private long startNs;
@@ -48,7 +48,7 @@ final class DemoStage implements Stage {
     private boolean needsTitles = true;
 
     /** @param once whether to give up on a recovery that does not come */
-    DemoStage(Terminal outer, DemoServer server, Incident incident, boolean once) {
+    DemoStage(Terminal outer, DemoServer server, Story incident, boolean once) {
         Map<String, String> environment = new HashMap<>(outer.environment());
         environment.keySet().removeIf(name -> name.startsWith("SLUICE_"));
         environment.put("SLUICE_DATA_DIR", server.dataDir().toString());

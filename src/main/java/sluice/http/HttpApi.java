@@ -1,5 +1,6 @@
 package sluice.http;
 
+import sluice.http.api.insight.IncidentRoutes;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.ChannelPipeline;
@@ -141,6 +142,7 @@ public final class HttpApi implements AutoCloseable {
                 new LimitRoutes(engine).routes(),
                 new ProgressRoutes(engine, insight, reports).routes(),
                 new InsightRoutes(engine, insight, reports).routes(),
+new IncidentRoutes(engine, insight).routes(),
                 new MetricsRoutes(insight, connectors, reports).routes(),
                 new BackupRoutes(engine).routes(),
                 List.of(server.reloadRoute()));

@@ -21,6 +21,7 @@ public final class GroupProgress {
         Stretch departures = group.outRateStretch();
         double inRate = arrivals.inRate();
         double outRate = departures.outRate();
+Double onTime = group.whole().onTime();
         ObjectNode out = Json.object()
                 .put("queue", group.queueName())
                 .put("group", group.name())
@@ -37,6 +38,8 @@ public final class GroupProgress {
                 .put("gap", thousandths(inRate - outRate))
                 .put("drain_eta_ms", group.drainEtaMs())
                 .put("expires_in_ms", group.expiresInMs())
+                .put("deadline_ms", group.spec().deadlineMs())
+                .put("on_time", onTime == null ? null : thousandths(onTime))
                 .put("consumers", group.consumers())
                 .put(
                         "consumers_gone",
@@ -50,6 +53,7 @@ public final class GroupProgress {
                 .put("dead_letters", now.deadLetters())
                 .put("undoable", now.undoable())
                 .put("reset_id", now.undoable() ? Long.valueOf(now.resetId()) : null);
+        now.cures().stream().map(each -> Fields.word(each.cure())).forEach(out.putArray("cures")::add);
         ObjectNode byPriority = out.putObject("lag_by_priority");
         for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) {
             byPriority.put(Integer.toString(priority), now.lag(priority));

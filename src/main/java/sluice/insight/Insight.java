@@ -1,5 +1,13 @@
 package sluice.insight;
 
+import sluice.insight.incident.Incident;
+import sluice.engine.admin.CureAdmin;
+import sluice.insight.incident.Report;
+import sluice.engine.admin.AuditAdmin;
+import sluice.insight.autopilot.Autopilot;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.function.Function;
+import sluice.insight.incident.IncidentStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -38,6 +46,9 @@ public final class Insight implements AutoCloseable {
     /** A new group is sampled at once, so that its rates count from its first moments; but not more often than this. */
     private static final long MIN_GAP_MS = 150;
 
+    /** How many of a queue's latest audit entries are searched for an incident's timeline. */
+    private static final int MAX_ACTIONS = 1000;
+
     private final Engine engine;
     private final ScheduledThreadPoolExecutor thread =
             new ScheduledThreadPoolExecutor(1, Insight::newThread, new ThreadPoolExecutor.DiscardPolicy());
@@ -45,6 +56,7 @@ public final class Insight implements AutoCloseable {
     private final HistoryStore history;
     private final Watch watch;
     private final AlertStore alertStore;
+    private final IncidentStore incidentStore;
     private final Notifier notifier;
     private volatile InsightSettings settings;
     private volatile List<Alert> alerts = List.of();
@@ -60,6 +72,7 @@ public final class Insight implements AutoCloseable {
         history = new HistoryStore(engine);
         watch = new Watch(settings);
         alertStore = new AlertStore(engine.shard());
+        incidentStore = new IncidentStore(engine.shard());
         notifier = new Notifier(engine.settings().monotonic(), () -> this.settings.webhook(), alertStore::posted);
     }
 
@@ -71,6 +84,8 @@ public final class Insight implements AutoCloseable {
         insight.alertStore
                 .load()
                 .thenAcceptAsync(insight::restore, insight.thread)
+                .thenCompose(restored -> insight.incidentStore.load())
+                .thenAcceptAsync(insight.watch.supervisor().incidents()::restore, insight.thread)
                 .thenCompose(restored -> insight.history.baselines())
                 .thenAcceptAsync(
                         shards -> shards.forEach(each -> each.forEach(insight.watch.trails()::restore)), insight.thread)
@@ -141,6 +156,22 @@ public final class Insight implements AutoCloseable {
         return alerts;
     }
 
+    /** Reads the incidents on the thread that changes them. They are listed open first, and then the newest first. */
+    public <T> CompletableFuture<T> incidents(Function<List<Incident>, T> reading) {
+        return CompletableFuture.supplyAsync(() -> reading.apply(watch.supervisor().incidents().list()), thread);
+    }
+
+    public CompletableFuture<ObjectNode> report(String id) {
+        return incidents(all -> all.stream()
+                        .filter(each -> each.id().equals(id))
+                        .findAny()
+                        .orElseThrow(() -> Refusal.notFound("There is no incident " + Text.quote(id) + "."))
+                        .toJson())
+                .thenCompose(incident -> engine.audit()
+                        .find(new AuditAdmin.Query(Long.MAX_VALUE, MAX_ACTIONS, null, null, incident.path("queue").asText(), null))
+                        .thenApply(audit -> Report.of(incident, audit.value(), settings.window().ms())));
+    }
+
     @SuppressWarnings("FutureReturnValueIgnored") // The sample handles its own failure.
     private void tick() {
         long sinceMs = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - sampledAtNs);
@@ -176,11 +207,32 @@ public final class Insight implements AutoCloseable {
             alertStore.save(effects.alerts(), alerts);
             effects.alerts().forEach(notifier::tell);
         }
+        effects.decisions().forEach(this::carryOut);
+        saveIncidents();
         // The last of the disk is for consumers' progress.
         Surroundings.Disk disk = taken.surroundings().disk();
         if (!effects.history().isEmpty() && disk.freeBytes() >= disk.minFreeBytes() / 2) {
             history.write(effects.history());
         }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A step that fails is decided again from the next sample.
+    private void carryOut(Autopilot.Decision decision) {
+        CureAdmin.Step request = decision.request();
+        (request == null ? CompletableFuture.completedFuture(true) : new CureAdmin(engine.shards()).apply(request))
+                .exceptionally(failure -> false)
+                .thenAcceptAsync(done -> {
+                    Alert notice = watch.supervisor().done(decision, done);
+                    saveIncidents();
+                    if (notice != null) {
+                        alertStore.save(List.of(notice), alerts);
+                        notifier.tell(notice);
+                    }
+                }, thread);
+    }
+
+    private void saveIncidents() {
+        incidentStore.save(watch.supervisor().incidents().writes(engine.settings().monotonic().millis(), settings.window()));
     }
 
     @Override

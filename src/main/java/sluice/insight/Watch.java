@@ -1,5 +1,8 @@
 package sluice.insight;
 
+import java.util.stream.Collectors;
+import sluice.insight.autopilot.Supervisor;
+import sluice.insight.autopilot.Autopilot;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -21,16 +24,19 @@ import sluice.insight.trend.ServerCase;
 import sluice.insight.trend.Surroundings;
 import sluice.insight.trend.Trails;
 
-/** Everything that follows from one sample after another: trails, alerts and history. It has no thread and no clock. */
+/** Everything that follows from one sample after another: trails, alerts, incidents and history. It has no thread and no clock. */
 public final class Watch {
-    /** @param alerts those that have just fired or resolved */
-    public record Effects(List<Alert> alerts, List<History.Write> history) {}
+    /**
+ * @param alerts those that have just fired or resolved
+ * @param decisions the autopilot's, each of which is to be carried out and then passed to {@link Supervisor#done} */
+    public record Effects(List<Alert> alerts, List<History.Write> history, List<Autopilot.Decision> decisions) {}
 
     /** @param ids of the queue and its groups */
     private record Known(QueueOutline outline, int[] ids) {}
 
     private final Trails trails;
     private final Alerts alerts = new Alerts();
+    private final Supervisor supervisor = new Supervisor();
     private final Recorder recorder = new Recorder();
     /** By name. The rules about the whole server need every queue, and a sample may hold only some. */
     private final Map<String, Known> known = new TreeMap<>();
@@ -56,6 +62,10 @@ public final class Watch {
         return trails;
     }
 
+    public Supervisor supervisor() {
+        return supervisor;
+    }
+
     public List<Alert> alerts() {
         return alerts.list();
     }
@@ -76,9 +86,11 @@ public final class Watch {
                 sampled.withOutlines(known.values().stream().map(Known::outline).toList())));
         sampled.queues().forEach(queue -> findings.addAll(Doctor.examineQueue(queue, sampled)));
         findings.sort(Finding.ORDER);
+        Set<Integer> ids = sampled.groups().map(group -> group.group().id()).collect(Collectors.toSet());
+        supervisor.retain(id -> ids.contains(id) || known.values().stream().anyMatch(queue -> IntStream.of(queue.ids()).anyMatch(id::equals)), unseen, sample.atMs());
         return new Effects(
                 alerts.update(settings.rules(), sampled, findings, unseen),
-                recorder.due(sampled.groups().toList()));
+                recorder.due(sampled.groups().toList()), supervisor.observe(sampled, findings));
     }
 
     /** Keeps the new outlines, and forgets the queues and groups that have been deleted. */

@@ -1,5 +1,15 @@
 package sluice.insight;
 
+import java.util.HashMap;
+import sluice.insight.autopilot.Autopilot;
+import sluice.insight.incident.Event;
+import sluice.insight.incident.Incident;
+import sluice.queue.spec.Cure;
+import sluice.queue.group.Group;
+import java.util.Comparator;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+import sluice.engine.admin.CureAdmin;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,6 +58,8 @@ final class Clinic {
     final BufferedRecords history = new BufferedRecords(new MemoryStore());
     final List<SimulatedWorker> workers = new ArrayList<>();
     final List<Alert> told = new ArrayList<>();
+    final List<Alert> notices = new ArrayList<>();
+    final Map<String, JsonNode> storedIncidents = new HashMap<>();
 
     double rate;
     boolean randomArrivals;
@@ -67,6 +79,10 @@ final class Clinic {
 
     private final InsightSettings settings;
     private final Window window;
+
+    /** Apart from the simulation's own, so that two runs from one seed have the same traffic whatever the server does. */
+    private final SplittableRandom chance;
+
     private double due;
     private long published;
 
@@ -76,6 +92,7 @@ final class Clinic {
                 new Fields(Simulation.json(alertSettings), "alerts"));
         this.window = settings.window();
         sim = new Simulation(seed);
+        chance = new SplittableRandom(~seed);
         watch = new Watch(settings);
         sim.createQueue(queueSettings);
         observe();
@@ -90,7 +107,7 @@ final class Clinic {
         due += rate * GRAIN_MS / 1000;
         while (due >= 1 - 1e-9 && (clumpMs == 0 || sim.nowMs() % clumpMs < GRAIN_MS)) {
             sim.offer(messages.apply(published++));
-            due -= randomArrivals ? sim.random.nextExponential() : 1;
+            due -= randomArrivals ? chance.nextExponential() : 1;
         }
         sim.after(GRAIN_MS, this::produce);
     }
@@ -98,8 +115,31 @@ final class Clinic {
     private void observe() {
         Watch.Effects effects = watch.observe(sample(), surroundings(), Set.of());
         told.addAll(effects.alerts());
+        effects.decisions().forEach(this::carryOut);
+        watch.supervisor().incidents().writes(sim.nowMs(), window).saved().forEach((id, json) -> storedIncidents.compute(id, (same, old) -> json));
         History.write(sim.queues(), history, effects.history());
         sim.after(window.stepMs() / GRAIN_MS * GRAIN_MS, this::observe);
+    }
+
+    private void carryOut(Autopilot.Decision decision) {
+        CureAdmin.Step step = decision.request();
+        Group group = step == null ? null : sim.queues().group(step.queue(), step.settings().name());
+        boolean done = step == null || step.applyTo(group);
+        if (done && step != null && step.cure().cure() == Cure.REDRIVE) {
+            for (Long from = 0L; from != null; ) {
+                from = group.deadLetters().redrive(step.letters().in(sim.queue(), sim.clock()), from).next();
+            }
+        }
+        Stream.ofNullable(watch.supervisor().done(decision, done)).forEach(notices::add);
+    }
+
+    List<Incident> incidents() {
+        return watch.supervisor().incidents().list();
+    }
+
+    /** What the autopilot has noted, the oldest first. */
+    List<Event> steps() {
+        return incidents().stream().flatMap(incident -> incident.events().stream()).filter(event -> event.type().isOfAutopilot()).sorted(Comparator.comparingLong(Event::atMs)).toList();
     }
 
     private Sample sample() {
@@ -120,11 +160,12 @@ final class Clinic {
                 sim.queues().limits().usage());
     }
 
-    /** The doctor forgets all but its alerts. */
+    /** The doctor forgets all but its alerts and stored incidents. */
     void restartWatch() {
         List<Alert> stored = watch.alerts();
         watch = new Watch(settings);
         watch.restore(stored);
+watch.supervisor().incidents().restore(storedIncidents.values().stream().map(Incident::fromStoredJson).toList());
     }
 
     /** The second of two shards has been missing for that long. */

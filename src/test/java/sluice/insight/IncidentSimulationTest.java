@@ -7,24 +7,23 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** {@code -Dincidents.seed=N} draws another set. */
+/** {@code -Dincidents.seed=N} draws another set, and {@code -Dincidents.rounds=N} one that is N times as large. */
 class IncidentSimulationTest {
     private static final int EACH = 4;
-    private static final int INCIDENTS = 240;
+    private static final int INCIDENTS = 240 * Integer.getInteger("incidents.rounds", 1);
+
+    static final List<Scenario> HEALTHY = Stream.concat(PlainIncidents.HEALTHY.stream(), MisleadingIncidents.HEALTHY.stream()).toList();
+    static final List<Scenario> SICK = Stream.concat(PlainIncidents.SICK.stream(), MisleadingIncidents.SICK.stream()).toList();
 
     @Test
     void theFirstFindingIsTheTrueCauseAndHealthGetsNoWarning() {
         long firstSeed = Long.getLong("incidents.seed", 0);
-        List<Incident> healthy = Stream.concat(PlainIncidents.HEALTHY.stream(), MisleadingIncidents.HEALTHY.stream())
-                .toList();
-        List<Incident> sick = Stream.concat(PlainIncidents.SICK.stream(), MisleadingIncidents.SICK.stream())
-                .toList();
         List<String> falseAlarms = new ArrayList<>();
         List<String> misses = new ArrayList<>();
         int troubles = 0;
         for (int i = 0; i < INCIDENTS; i++) {
             boolean well = i % EACH == 0;
-            Incident incident = well ? healthy.get(i / EACH % healthy.size()) : sick.get(troubles++ % sick.size());
+            Scenario incident = well ? HEALTHY.get(i / EACH % HEALTHY.size()) : SICK.get(troubles++ % SICK.size());
             String mistake = incident.play(firstSeed + i);
             if (mistake != null) {
                 (well ? falseAlarms : misses).add(mistake);

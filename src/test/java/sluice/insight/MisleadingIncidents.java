@@ -1,6 +1,6 @@
 package sluice.insight;
 
-import static sluice.insight.Incident.incident;
+import static sluice.insight.Scenario.incident;
 import static sluice.insight.Ward.Staff.PULLERS;
 import static sluice.insight.Ward.Staff.SUBSCRIBERS;
 
@@ -11,7 +11,7 @@ import sluice.simulation.SimulatedWorker;
 
 /** Groups in which an earlier trouble, a setting or an odd worker points to the wrong cause. */
 final class MisleadingIncidents {
-    static final List<Incident> HEALTHY = List.of(
+    static final List<Scenario> HEALTHY = List.of(
             incident("waves").then(ward -> {
                 double period = ward.between(0.5, 3);
                 for (int i = 0; i < 100; i++) {
@@ -47,7 +47,7 @@ final class MisleadingIncidents {
                     .from(ward -> ward.edit("order = fresh_first"))
                     .then(ward -> ward.clinic.burst((int) (ward.capacity() * ward.windowMs / 1000))));
 
-    static final List<Incident> SICK = List.of(
+    static final List<Scenario> SICK = List.of(
             incident("max_inflight is lowered", Code.UNDER_CAPACITY)
                     .withSeveral()
                     .then(ward -> ward.edit(
@@ -88,7 +88,7 @@ final class MisleadingIncidents {
                     }),
             incident("some calls take very long", Code.SLOW_DOWNSTREAM).then(ward -> {
                 double factor = 4 * ward.between(2, 3) / ward.load();
-                ward.everyWorker = result -> ward.between(0, 1) < 0.25
+                ward.everyWorker = result -> ward.clinic.sim.random.nextDouble() < 0.25
                         ? SimulatedWorker.Result.ack(ward.clinic.about(factor * ward.serviceMs, 0))
                         : result;
             }),

@@ -1,6 +1,6 @@
 package sluice.insight;
 
-import static sluice.insight.Incident.incident;
+import static sluice.insight.Scenario.incident;
 import static sluice.insight.Ward.Staff.PULLERS;
 import static sluice.insight.Ward.Staff.SINK;
 import static sluice.insight.Ward.Staff.SUBSCRIBERS;
@@ -12,7 +12,7 @@ import sluice.simulation.SimulatedWorker;
 
 /** One change, or two at once, to a group with ordinary settings and no troubled past. */
 final class PlainIncidents {
-    static final List<Incident> HEALTHY = List.of(
+    static final List<Scenario> HEALTHY = List.of(
             incident("steady"),
             incident("idle").then(ward -> ward.clinic.rate = 0),
             incident("draining burst")
@@ -39,9 +39,17 @@ final class PlainIncidents {
                     .among(SUBSCRIBERS, PULLERS)
                     .from(ward -> ward.hire(4))
                     .then(ward -> ward.lose(4)),
+            incident("periodic batches").then(ward -> {
+                double rate = ward.clinic.rate;
+                double period = ward.between(0.7, 2);
+                for (double at = 0; at < 5; at += period) {
+                    ward.after(at, () -> ward.clinic.rate = 0);
+                    ward.after(at + 0.7 * period, () -> ward.clinic.rate = rate);
+                }
+            }),
             incident("a generous rate limit").from(ward -> ward.limitRate(ward.capacity())));
 
-    static final List<Incident> SICK = List.of(
+    static final List<Scenario> SICK = List.of(
             incident("surge", Code.PRODUCER_SURGE).then(ward -> ward.overload(1.5, 4)),
             incident("gradual surge", Code.PRODUCER_SURGE).then(ward -> {
                 for (int i = 0; i < 10; i++) {
@@ -75,6 +83,17 @@ final class PlainIncidents {
                     .among(SUBSCRIBERS, PULLERS)
                     .withSeveral()
                     .then(Ward::loseMost),
+            incident("workers crash in a loop", Code.CONSUMERS_FLAPPING).among(SUBSCRIBERS).then(ward -> {
+                double every = ward.between(0.15, 0.25);
+                for (double at = 0; at < 12; at += every) {
+                    ward.after(at, () -> ward.lose(ward.workers));
+                    ward.after(at + 0.75 * every, () -> ward.hire(ward.workers));
+                }
+            }),
+            incident("one topic is slow", Code.SLOW_MESSAGES).then(ward -> {
+                ward.slowTopic = "t/3";
+                ward.slowTopicMs = 7 * ward.serviceMs * ward.between(2, 3) / ward.load();
+            }),
             incident("all die", Code.NO_CONSUMERS).among(SUBSCRIBERS, PULLERS).then(ward -> ward.lose(ward.workers)),
             incident("a worker hangs", Code.STUCK_CONSUMER).among(SUBSCRIBERS).then(ward -> ward.hang(1)),
             incident("outage", Code.DOWNSTREAM_FAILING).then(ward -> ward.fail(ward.between(0.9, 1.3), "HTTP 503")),

@@ -61,8 +61,16 @@ final class Ward {
     /** What becomes of the first two workers' results. */
     UnaryOperator<SimulatedWorker.Result> oddWorkers = result -> result;
 
+    String slowTopic;
+    double slowTopicMs;
     int poisonEvery;
     Outcome poisonOutcome = Outcome.RETRY;
+
+    /** The calls that the downstream turned away, or got during an outage. */
+    long failedCalls;
+
+    /** Draws the course of a scenario, which is thus the same whatever the server does. */
+    private final SplittableRandom script;
 
     private final Pace pace;
     private final Traffic traffic;
@@ -77,6 +85,7 @@ final class Ward {
 
     Ward(long seed, List<Staff> choices, int leastWorkers) {
         SplittableRandom random = new SplittableRandom(seed);
+        script = new SplittableRandom(31 * seed + 7);
         staff = choices.get(random.nextInt(choices.size()));
         pace = Pace.values()[random.nextInt(Pace.values().length)];
         traffic = Traffic.values()[random.nextInt(Traffic.values().length)];
@@ -111,10 +120,12 @@ final class Ward {
     }
 
     private SimulatedWorker.Result work(Delivery delivery) {
-        if (refusal != null && calls >= downstreamSlots) {
+        boolean turnedAway = refusal != null && calls >= downstreamSlots;
+        failedCalls += turnedAway || failureShare >= 0.5 ? 1 : 0;
+        if (turnedAway) {
             return refusal;
         }
-        double meanMs = serviceMs * Math.pow(Math.max(1, (double) ++calls / downstreamSlots), crowding);
+        double meanMs = (delivery.stored().message().topic().equals(slowTopic) ? slowTopicMs : serviceMs) * Math.pow(Math.max(1, (double) ++calls / downstreamSlots), crowding);
         long tookMs = longTail
                 ? clinic.about(meanMs * (0.4 + 0.6 * clinic.sim.random.nextExponential()), 0)
                 : clinic.about(meanMs, spread);
@@ -229,11 +240,16 @@ final class Ward {
     }
 
     double between(double low, double high) {
-        return clinic.sim.random.nextDouble(low, high);
+        return script.nextDouble(low, high);
     }
 
     double capacity() {
         return 1000 * workers * threads / serviceMs;
+    }
+
+    /** The doctor's window, or the least time in which a trend can show. */
+    long unitMs() {
+        return Math.max(2000, windowMs);
     }
 
     double load() {

@@ -7,7 +7,7 @@ import java.util.random.RandomGenerator;
 import sluice.setting.Json;
 
 /** Meters that repeat themselves, reboot and keep bad time, in front of a database that slows down. */
-final class Fleet implements Incident {
+final class Fleet implements Story {
 
     private static final int METERS = 20;
     private static final int REBOOTING = 7;

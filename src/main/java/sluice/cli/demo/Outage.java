@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import sluice.queue.delivery.Outcome;
 
 /** A database goes away. The breaker keeps the messages' attempts, and lets the backlog back in gently. */
-final class Outage implements Incident {
+final class Outage implements Story {
 
     @Override
     public String name() {

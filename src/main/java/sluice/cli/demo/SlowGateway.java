@@ -9,7 +9,7 @@ import java.util.random.RandomGenerator;
 import sluice.queue.delivery.Outcome;
 
 /** A gateway slows down whatever its load, so the cure is more calls at once. */
-final class SlowGateway implements Incident {
+final class SlowGateway implements Story {
 
     private static final long FIRST_PHONE = 15_550_100_000L;
 

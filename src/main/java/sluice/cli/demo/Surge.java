@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Arrivals multiply, and doubling the workers is not enough. */
-final class Surge implements Incident {
+final class Surge implements Story {
 
     @Override
     public String name() {

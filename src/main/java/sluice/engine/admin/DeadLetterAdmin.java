@@ -31,14 +31,19 @@ public final class DeadLetterAdmin {
      *
      * @param reason matches an error that contains it, or that is the same once ids and numbers are folded out
      * @param untilMs letters that died after this time are left out
+     * @param exhaustedSinceMs if not 0, only letters that first ran out of attempts from this time on
      */
     public record Choice(
             @Nullable List<MessageId> ids,
             @Nullable String reason,
-            @Nullable Long untilMs) {
+            @Nullable Long untilMs, long exhaustedSinceMs) {
         public static final Choice ALL = new Choice(null, null, null);
 
-        DeadLetterOperations.Selection in(Queue queue, ShardClock clock) {
+        public Choice(@Nullable List<MessageId> ids, @Nullable String reason, @Nullable Long untilMs) {
+            this(ids, reason, untilMs, 0);
+        }
+
+        public DeadLetterOperations.Selection in(Queue queue, ShardClock clock) {
             NavigableSet<Long> offsets = ids == null
                     ? null
                     : ids.stream()
@@ -46,7 +51,7 @@ public final class DeadLetterAdmin {
                             .map(MessageId::offset)
                             .collect(Collectors.toCollection(TreeSet::new));
             return new DeadLetterOperations.Selection(
-                    offsets, reason, untilMs == null ? Long.MAX_VALUE : clock.toShardTime(untilMs));
+                    offsets, reason, untilMs == null ? Long.MAX_VALUE : clock.toShardTime(untilMs), exhaustedSinceMs);
         }
     }
 

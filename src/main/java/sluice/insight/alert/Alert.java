@@ -17,6 +17,7 @@ import sluice.setting.Times;
  * @param id the same when it fires and when it resolves
  * @param finding the doctor's explanation; null if it has none
  * @param resolvedAtMs null while it fires
+ * @param notice whether it only tells of something, such as a step of the autopilot. It is then not listed, and never resolves
  */
 public record Alert(
         String id,
@@ -26,14 +27,18 @@ public record Alert(
         Phrase summary,
         @Nullable Finding finding,
         long firedAtMs,
-        @Nullable Long resolvedAtMs) {
+        @Nullable Long resolvedAtMs, boolean notice) {
+    public static Alert notice(String id, String rule, String queue, String group, Phrase summary, long atMs) {
+        return new Alert(id, rule, queue, group, summary, null, atMs, null, true);
+    }
+
 
     public boolean firing() {
         return resolvedAtMs == null;
     }
 
     public String state() {
-        return firing() ? "firing" : "resolved";
+        return notice ? "notice" : firing() ? "firing" : "resolved";
     }
 
     /** An alert is at least a warning, whatever its finding. */
@@ -42,7 +47,7 @@ public record Alert(
     }
 
     Alert resolved(long nowMs) {
-        return new Alert(id, rule, queue, group, summary, finding, firedAtMs, nowMs);
+        return new Alert(id, rule, queue, group, summary, finding, firedAtMs, nowMs, false);
     }
 
     /** When it fired, or resolved if it has. */
@@ -60,8 +65,7 @@ public record Alert(
                 in.hasNonNull("finding") ? Finding.fromJson(in.path("finding")) : null,
                 Instant.parse(in.path("fired_at").asText()).toEpochMilli(),
                 in.hasNonNull("resolved_at")
-                        ? Instant.parse(in.path("resolved_at").asText()).toEpochMilli()
-                        : null);
+                        ? Instant.parse(in.path("resolved_at").asText()).toEpochMilli() : null, in.path("state").asText().equals("notice"));
     }
 
     public ObjectNode toJson() {

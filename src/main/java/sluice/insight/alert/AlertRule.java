@@ -45,6 +45,7 @@ public record AlertRule(
               "critical": {"severity": "critical"},
               "lag_growing": {"growing_for": "5m"},
               "consumers_lost": {"finding": "consumers_lost", "severity": "warning"},
+              "deadline": {"finding": "deadline_at_risk", "severity": "warning"},
               "dead_letters": {"finding": "dead_letters_growing"},
               "messages_dropped": {"finding": "messages_dropped"},
               "data_expiring": {"finding": "data_expiring"},

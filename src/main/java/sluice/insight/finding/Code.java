@@ -33,6 +33,7 @@ public enum Code {
     RETRY_STORM(11, ChainStage.DOWNSTREAM),
     UNDER_CAPACITY(11, ChainStage.CONSUMERS),
     POISON_MESSAGES(11, ChainStage.DOWNSTREAM),
+    DEADLINE_AT_RISK(12, null),
     DISK_FILLING(12, ChainStage.DISK),
     NODE_LOST(12, null),
     STANDBY_LAGGING(12, null),

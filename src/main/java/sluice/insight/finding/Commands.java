@@ -119,6 +119,16 @@ public final class Commands {
                 false);
     }
 
+    public static Action takeBack(Phrase description, String queue, String group, List<String> consumers) {
+        List<String> words = new ArrayList<>(List.of("consumers", queue, "--group", group));
+        consumers.forEach(name -> words.add("--take-back=" + name));
+        return new Action(
+                description,
+                line(words.toArray(String[]::new)),
+                new Action.Request("POST", groupPath(queue, group) + "/take_back", Json.object().set("consumers", Json.MAPPER.valueToTree(consumers))),
+                false);
+    }
+
     public static Action purgeFinished(Phrase description, String queue) {
         return new Action(
                 description,

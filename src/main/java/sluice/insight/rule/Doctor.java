@@ -1,5 +1,6 @@
 package sluice.insight.rule;
 
+import sluice.insight.rule.backlog.DeadlineAtRisk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -114,6 +115,7 @@ public final class Doctor {
             DownstreamFailing::check,
             RetryStorm::check,
             PoisonMessages::check,
+            DeadlineAtRisk::check,
             DeliberateWaits::starvedPriority,
             DeliberateWaits::tenantBacklog,
             DeliberateWaits::keyRateLimit,

@@ -1,5 +1,8 @@
 package sluice.insight.trend;
 
+import sluice.queue.pacing.Breaker;
+import sluice.queue.spec.Cure;
+import sluice.queue.group.AppliedCure;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.QueueSnapshot;
@@ -80,6 +83,11 @@ public record GroupCase(
         return group.spec();
     }
 
+    /** Null unless the autopilot has it in force. */
+    public @Nullable AppliedCure cure(Cure kind) {
+        return group.cures().stream().filter(each -> each.cure() == kind).findAny().orElse(null);
+    }
+
     public int consumers() {
         return members.size();
     }
@@ -122,6 +130,12 @@ public record GroupCase(
         return until(Math.min(agesOutAtMs(), group.oldestExpiresAtMs()));
     }
 
+    /** Whether the backlog could be put off, and still be worked off with time to spare before any of it expires. */
+    public boolean backlogCanWait() {
+        Long leftMs = expiresInMs();
+        return leftMs == null || leftMs > window.ms() + 2000 * group.lag() / Math.max(0.001, recent.outRate());
+    }
+
     /** The same for ttl and retention alone, which the operator can change. */
     public @Nullable Long agesOutInMs() {
         return until(agesOutAtMs());
@@ -130,7 +144,7 @@ public record GroupCase(
     private long agesOutAtMs() {
         Long arrivalMs = group.oldestArrivalMs();
         return Math.min(
-                arrivalMs == null || queue.spec().retainUnfinished() ? Units.INFINITE : arrivalMs + queue.retentionMs(),
+                arrivalMs == null || queue.spec().retainUnfinished() || cure(Cure.RETENTION) != null ? Units.INFINITE : arrivalMs + queue.retentionMs(),
                 group.oldestStaleAtMs());
     }
 
@@ -159,10 +173,27 @@ public record GroupCase(
         if (capacity == 0) {
             return least * Math.max(1, consumers());
         }
-        int needed = Math.max(least, Plan.consumersNeeded(demand(), capacity, Plan.HEADROOM));
+        int needed = Math.max(least, Plan.consumersNeeded(Math.max(demand(), rateForDeadline()), capacity, Plan.HEADROOM));
         // Consumers that work on many messages at once and keep up have not shown where their limit is.
         boolean limitUnseen = !growing && deliverable() == 0 && capacity * serviceMs >= 3000;
         return limitUnseen && consumers() > 0 ? Math.min(needed, consumers()) : needed;
+    }
+
+    /** The rate at which the backlog ahead of a new message is gone within the deadline, as far as a rate limit allows. */
+    private double rateForDeadline() {
+        Long deadlineMs = spec().deadlineMs();
+        RateLimit limit = spec().rateLimit();
+        if (deadlineMs == null || spec().order() == GroupSpec.Order.FRESH_FIRST || spec().paused()) {
+            return 0;
+        }
+        return Math.min(1000.0 * deliverable() / deadlineMs, limit == null ? Double.MAX_VALUE : limit.rate());
+    }
+
+    /** Whether calls to the downstream have lately gone through, and hardly any has failed. */
+    public boolean isWell() {
+        return recent.total(Totals::acked) > 0
+                && recent.firstFailureShare() < 0.05
+                && (group.breaker() == null || group.breaker() == Breaker.State.CLOSED);
     }
 
     /** The failures that have occurred within the window, or during the trouble if that is longer. */

@@ -1,5 +1,6 @@
 package sluice.insight.trend;
 
+import org.jspecify.annotations.Nullable;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
@@ -82,6 +83,12 @@ public record Stretch(List<Reading> readings) {
 
     public double repeatFailureShare() {
         return share(count(Activity.Counts::repeatFailures), count(Activity.Counts::retryAnswers));
+    }
+
+    /** The share of the messages that reached the deadline which were done by then; null if none reached it. */
+    public @Nullable Double onTime() {
+        long due = count(Activity.Counts::due);
+        return due == 0 ? null : 1 - share(count(Activity.Counts::late), due);
     }
 
     public static double share(long part, long whole) {

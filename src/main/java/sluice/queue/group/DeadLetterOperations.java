@@ -22,13 +22,14 @@ public final class DeadLetterOperations {
      *
      * @param reason matches an error that contains it, or that is the same once ids and numbers are folded out
      * @param untilMs letters that died after this shard time are left out
+     * @param exhaustedSinceMs if not 0, only letters that first ran out of attempts from this wall time on
      */
     public record Selection(
-            @Nullable NavigableSet<Long> offsets, @Nullable String reason, long untilMs) {
+            @Nullable NavigableSet<Long> offsets, @Nullable String reason, long untilMs, long exhaustedSinceMs) {
         public static final Selection ALL = new Selection(null, null);
 
         public Selection(@Nullable NavigableSet<Long> offsets, @Nullable String reason) {
-            this(offsets, reason, Long.MAX_VALUE);
+            this(offsets, reason, Long.MAX_VALUE, 0);
         }
 
         Predicate<String> errors() {
@@ -75,13 +76,19 @@ public final class DeadLetterOperations {
             Failure letter = group.dead.get(offset);
             if (letter != null) {
                 bytes += requireNonNull(letter.copy()).message().weight();
-                if (letter.atMs() <= selection.untilMs() && wanted.test(letter.lastError())) {
+                if (letter.atMs() <= selection.untilMs() && (selection.exhaustedSinceMs() == 0 || isExhaustedSince(letter, selection.exhaustedSinceMs())) && wanted.test(letter.lastError())) {
                     letters.add(letter);
                 }
             }
             offset = next(selection, offset + 1);
         }
         return new Slice(letters, offset < group.log.next() ? offset : null);
+    }
+
+    private boolean isExhaustedSince(Failure letter, long wallMs) {
+        return letter.attempts() >= group.spec.retry().maxAttempts()
+                && letter.redrivenAtMs() == 0
+                && group.context.clock().toWall(letter.atMs()) >= wallMs;
     }
 
     /** A value that has since been superseded stays a dead letter. */

@@ -93,7 +93,7 @@ class NotifierIT {
                 .action(Commands.resume(Phrase.of("Resume", "恢复"), "q", "default"))
                 .say("Paused.", "已暂停。");
         webhook = WebhookSettings.parse(new Fields(Simulation.json(url + settings), ""));
-        notifier.tell(new Alert(id, "backlog", "q", "default", new Phrase(summary, summary), finding, 0, null));
+        notifier.tell(new Alert(id, "backlog", "q", "default", new Phrase(summary, summary), finding, 0, null, false));
     }
 
     private Received post(String summary, String settings) {

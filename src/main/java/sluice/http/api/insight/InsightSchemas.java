@@ -1,5 +1,7 @@
 package sluice.http.api.insight;
 
+import sluice.insight.incident.Event;
+import sluice.queue.spec.Cure;
 import static sluice.http.rest.Schema.BOOLEAN;
 import static sluice.http.rest.Schema.INTEGER;
 import static sluice.http.rest.Schema.MAP;
@@ -24,7 +26,8 @@ final class InsightSchemas {
                     object().fields(TEXT, "method", "path")
                             .field("body", MAP.orNull())
                             .about("The REST call that does the same"))
-            .field("destructive", BOOLEAN);
+            .field("destructive", BOOLEAN)
+.field("cure", words(Cure.class).orNull().about("Set if the autopilot may do the same"));
 
     static final Schema FINDING = object().field("code", words(Code.class))
             .field("severity", words(Severity.class))
@@ -52,6 +55,33 @@ final class InsightSchemas {
     static final Schema POINT = object().field("at", TIME)
             .fields(INTEGER, "lag", "oldest_age_ms", "consumers")
             .fields(NUMBER, "in_rate", "out_rate", "failure_rate", "latency_ms");
+
+    static final Schema EVENT = object().field("at", TIME)
+            .field("event", words(Event.Type.class))
+            .fields(TEXT, "summary", "summary_zh")
+            .field("actor", TEXT.orNull().about("autopilot, or who is in the audit log"))
+            .field("action", TEXT.about("Of an action: as in the audit log"))
+            .field("cure", words(Cure.class).orNull())
+            .field("finding", words(Code.class).orNull())
+            .field("change", MAP.orNull())
+            .field("before", MAP.orNull().about("The figures just before a step, or before it was taken back"));
+
+    static final Schema AUTOPILOT = object().field("active", object().field("cure", words(Cure.class)).field("finding", words(Code.class)).field("since", TIME).field("change", MAP).list())
+            .field("history", EVENT.list().about("The newest first"));
+
+    static final Schema INCIDENT = object().fields(TEXT, "id", "queue", "group", "summary", "summary_zh")
+            .field("state", words("open", "ended"))
+            .field("started_at", TIME)
+            .field("ended_at", TIME.orNull())
+            .field("cause", words(Code.class).orNull())
+            .field("peak_lag", INTEGER)
+            .field("late", INTEGER.about("Messages that missed the deadline"))
+            .field("lost", INTEGER.about("Messages that expired, or were evicted or shed"))
+            .field("dead", INTEGER.about("Messages that became dead letters"));
+
+    static final Schema INCIDENT_IN_FULL = INCIDENT.field("finding", FINDING.orNull())
+            .field("timeline", EVENT.list())
+            .field("markdown", TEXT.about("A post-mortem to paste"));
 
     private InsightSchemas() {}
 }

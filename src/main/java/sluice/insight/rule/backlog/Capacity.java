@@ -1,5 +1,6 @@
 package sluice.insight.rule.backlog;
 
+import sluice.queue.spec.Cure;
 import java.util.ArrayList;
 import java.util.List;
 import sluice.insight.finding.Action;
@@ -75,6 +76,8 @@ public final class Capacity {
         double factor = Math.max(2, Math.min(50, shortfall));
         int prefetch = group.spec().prefetch();
         if (prefetch != GroupSpec.AUTO
+                && prefetch < MAX_PREFETCH
+                && !isCapped(group)
                 && !group.threadsFull()
                 && group.deliverable() > 0
                 && group.members().stream()
@@ -86,8 +89,7 @@ public final class Capacity {
                             "If consumers have threads to spare, give each {0} messages at once instead of {1}",
                             "如果消费者还有空闲线程，将每个消费者的预取数从 {1} 提高到 {0}", more, prefetch),
                     "--prefetch",
-                    "prefetch",
-                    more));
+                    "prefetch", more).as(Cure.CONCURRENCY));
         }
         if (isCapped(group)) {
             long limit = Math.min(
@@ -98,8 +100,7 @@ public final class Capacity {
                             "Work on {0} messages at once instead of {1}",
                             "将并发数从 {1} 提高到 {0}", limit, group.spec().maxInflight()),
                     "--max-inflight",
-                    "max_inflight",
-                    limit));
+                    "max_inflight", limit).as(Cure.CONCURRENCY));
         } else if (group.spec().sink() != null) {
             actions.add(Commands.run(
                     Phrase.of(

@@ -1,5 +1,6 @@
 package sluice.insight.rule.backlog;
 
+import sluice.queue.spec.Cure;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Code;
 import sluice.insight.finding.Draft;
@@ -54,7 +55,7 @@ public final class DownstreamSaturated {
                 && group.growing()
                 && group.onset() != Onset.SLOWNESS
                 && ((group.onset() == Onset.LOAD && group.whole().inRate() >= MORE_LOAD * baseline.inRate())
-                        || ProducerSurge.factor(group) >= MORE_LOAD)
+                        || group.onset() == Onset.BURST || ProducerSurge.factor(group) >= MORE_LOAD)
                 && SlowDownstream.factor(group) > 1;
     }
 
@@ -76,8 +77,7 @@ public final class DownstreamSaturated {
                     group,
                     Phrase.of("Send it at most {0} at once", "最多同时发送 {0} 条", limit),
                     "--max-inflight",
-                    "max_inflight",
-                    limit));
+                    "max_inflight", limit).as(Cure.CONCURRENCY));
         }
         draft.actions(Cures.relief(group)).action(Cures.showConsumers(group));
         if (trial != null) {

@@ -1,5 +1,6 @@
 package sluice.insight.rule.backlog;
 
+import sluice.queue.spec.Cure;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Code;
@@ -19,6 +20,7 @@ import sluice.setting.Json;
 public final class RetryStorm {
     private static final double STORM_SHARE = 0.15;
     private static final int MIN_FAILURES = 10;
+    private static final double STORM_BUDGET = 0.05;
 
     private RetryStorm() {}
 
@@ -46,13 +48,12 @@ public final class RetryStorm {
                 .with("retrying", group.group().retrying())
                 .withErrors(group.liveErrors())
                 .weighing(2);
-        if (group.spec().retry().budget() > 0.1) {
+        if (group.spec().retry().budget() > STORM_BUDGET) {
             draft.action(Cures.edit(
                     group,
-                    Phrase.of("Give retries at most 10% of deliveries while new messages wait", "有新消息等待时，重试最多占投递的 10%"),
+                    Phrase.of("Give retries at most 5% of deliveries while new messages wait", "有新消息等待时，重试最多占投递的 5%"),
                     "--retry-budget",
-                    "retry.budget",
-                    0.1));
+                    "retry.budget", STORM_BUDGET).as(Cure.RETRIES));
         }
         if (group.spec().retry().delayMs(1, new SplittableRandom(0)) < 5000) {
             draft.action(Commands.set(

@@ -1,5 +1,7 @@
 package sluice.insight.rule.backlog;
 
+import sluice.queue.spec.Cure;
+import sluice.queue.spec.GroupSpec;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -51,6 +53,16 @@ public final class StuckConsumer {
                 .with("held", held)
                 .with("held_for_ms", heldMs)
                 .weighing(working == 0 ? Double.MAX_VALUE : (double) group.consumers() / working);
+        List<String> holding = group.members().stream()
+                .filter(member -> member.silent() && !member.view().stuck())
+                .map(member -> member.view().profile().name())
+                .toList();
+        // Under per_key, a consumer that woke up would finish its message after later ones of the same key.
+        if (!holding.isEmpty() && working > 0 && group.spec().order() != GroupSpec.Order.PER_KEY) {
+            draft.action(Commands.takeBack(
+                    Phrase.of("Give the messages of {0} to the other consumers", "将 {0} 持有的消息转给其他消费者", Say.names(holding)),
+                    group.queueName(), group.name(), holding).as(Cure.CONSUMERS));
+        }
         stuck.stream()
                 .filter(each -> each.profile().type().isMqtt())
                 .limit(MAX_KICKS)

@@ -1,5 +1,6 @@
 package sluice.insight.rule.message;
 
+import sluice.queue.spec.Cure;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Action;
 import sluice.insight.finding.Code;
@@ -67,12 +68,11 @@ public final class DataExpiring {
     }
 
     static Action retainUnfinished(GroupCase group) {
-        Action edit = Commands.set(
+        return Commands.set(
                 Phrase.of("Keep messages until every group has finished them", "保留消息，直到所有消费组处理完毕"),
                 group.queueName(),
                 null,
-                Json.object().put("retain_unfinished", true));
-        return new Action(edit.description(), edit.command(), edit.request(), false);
+                Json.object().put("retain_unfinished", true)).as(Cure.RETENTION);
     }
 
     public static @Nullable Finding deadLetters(GroupCase group) {

@@ -1,5 +1,7 @@
 package sluice.insight.rule.message;
 
+import sluice.queue.spec.Cure;
+import sluice.queue.spec.GroupSpec;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Code;
@@ -35,7 +37,7 @@ public final class DeadLettersGrowing {
                 .with("dead_letters", group.group().deadLetters())
                 .withErrors(errors)
                 .action(Cures.showDeadLetters(group))
-                .action(Cures.redrive(group))
+                .action(group.isWell() && group.spec().order() != GroupSpec.Order.PER_KEY ? Cures.redrive(group).as(Cure.REDRIVE) : Cures.redrive(group))
                 .say(
                         "{0} went to the dead letters in the last {1}{2}.",
                         "最近 {1}内有 {0}转入死信{2}。",

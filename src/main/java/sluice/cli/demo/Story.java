@@ -3,9 +3,9 @@ package sluice.cli.demo;
 import java.util.List;
 
 /** A story about one queue: it is healthy, something goes wrong, the doctor says what, and it is cured. */
-public interface Incident {
+public interface Story {
 
-    List<Incident> ALL = List.of(new SlowGateway(), new Surge(), new Outage(), new Fleet());
+    List<Story> ALL = List.of(new SlowGateway(), new Surge(), new Outage(), new Fleet());
 
     String name();
 

@@ -17,7 +17,7 @@ import sluice.insight.finding.Finding;
  * @param causes each must be a warning, and one of them the first; empty if it is healthy
  * @param opening what is so from the start, so that there may be no healthy past to compare with
  */
-record Incident(
+record Scenario(
         String name,
         Set<Code> causes,
         List<Ward.Staff> staff,
@@ -27,24 +27,24 @@ record Incident(
     private static final Set<Code> NOT_FOR_MORE_WORKERS =
             Set.of(Code.DOWNSTREAM_SATURATED, Code.DOWNSTREAM_FAILING, Code.RATE_LIMITED);
 
-    static Incident incident(String name, Code... causes) {
-        return new Incident(name, Set.of(causes), List.of(SUBSCRIBERS, PULLERS, SINK), 1, ward -> {}, ward -> {});
+    static Scenario incident(String name, Code... causes) {
+        return new Scenario(name, Set.of(causes), List.of(SUBSCRIBERS, PULLERS, SINK), 1, ward -> {}, ward -> {});
     }
 
-    Incident among(Ward.Staff... kinds) {
-        return new Incident(name, causes, List.of(kinds), leastWorkers, opening, onset);
+    Scenario among(Ward.Staff... kinds) {
+        return new Scenario(name, causes, List.of(kinds), leastWorkers, opening, onset);
     }
 
-    Incident withSeveral() {
-        return new Incident(name, causes, staff, 4, opening, onset);
+    Scenario withSeveral() {
+        return new Scenario(name, causes, staff, 4, opening, onset);
     }
 
-    Incident from(Consumer<Ward> start) {
-        return new Incident(name, causes, staff, leastWorkers, start, onset);
+    Scenario from(Consumer<Ward> start) {
+        return new Scenario(name, causes, staff, leastWorkers, start, onset);
     }
 
-    Incident then(Consumer<Ward> change) {
-        return new Incident(name, causes, staff, leastWorkers, opening, change);
+    Scenario then(Consumer<Ward> change) {
+        return new Scenario(name, causes, staff, leastWorkers, opening, change);
     }
 
     /** Returns what the doctor got wrong: the cause, the advice or an alert that fired twice; null if nothing. A healthy group is examined all along. */

@@ -1,0 +1,83 @@
+package sluice.engine.admin;
+
+import java.util.stream.Collectors;
+import java.time.Instant;
+import sluice.setting.Json;
+import sluice.queue.spec.Cure;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Set;
+import sluice.queue.group.Group;
+import java.util.List;
+import sluice.queue.spec.GroupSpec;
+import sluice.engine.rpc.StateRequest;
+import sluice.queue.group.AppliedCure;
+import sluice.engine.rpc.Shards;
+import java.util.concurrent.CompletableFuture;
+import sluice.engine.state.ShardState;
+/** Applies the autopilot's steps at the shard of their group. Each is committed together with its audit entry. */
+public final class CureAdmin {
+    public static final String ACTOR = "autopilot";
+
+    /**
+     * Gives whether it was done.
+     *
+     * @param settings the group's own, as the autopilot saw them. If a person has changed them since, nothing is done
+     * @param withdraw whether to end the cure, and not to put it in force
+     */
+    public record Step(String queue, GroupSpec settings, AppliedCure cure, boolean withdraw) implements StateRequest<Boolean> {
+        @Override
+        public Boolean run(ShardState state) {
+            boolean done = applyTo(state.queues().group(queue, settings.name()));
+            if (done) {
+                state.audit().add(ACTOR, withdraw ? "take_back_cure" : "apply_cure", queue, settings.name(), cure.toJson().without("since"));
+            }
+            return done;
+        }
+
+        public boolean applyTo(Group group) {
+            if (!group.spec().equals(settings)) {
+                return false;
+            }
+            if (withdraw) {
+                group.withdrawCures(cure.cure()::equals);
+            } else if (cure.cure() == Cure.CONSUMERS) {
+                group.takeBack(cure.change().path("consumers").valueStream().map(JsonNode::asText).collect(Collectors.toSet()));
+            } else if (!cure.cure().isOneOff()) {
+                group.applyCure(cure);
+            }
+            return true;
+        }
+
+        /** The dead letters that a step of the kind {@link Cure#REDRIVE} is for. */
+        public DeadLetterAdmin.Choice letters() {
+            return new DeadLetterAdmin.Choice(null, null, null, Instant.parse(cure.change().path("died_since").asText()).toEpochMilli());
+        }
+    }
+
+    private record TakeBack(String queue, String group, List<String> consumers, String actor) implements StateRequest<Long> {
+        @Override
+        public Long run(ShardState state) {
+            long messages = state.queues().group(queue, group).takeBack(Set.copyOf(consumers));
+            state.audit().add(actor, "take_back", queue, group, Json.object().put("messages", messages).set("consumers", Json.MAPPER.valueToTree(consumers)));
+            return messages;
+        }
+    }
+
+    private final Shards shards;
+
+    public CureAdmin(Shards shards) {
+        this.shards = shards;
+    }
+
+    public CompletableFuture<Boolean> apply(Step step) {
+        return shards.sendToQueue(step.queue(), step)
+                .thenCompose(done -> done && step.cure().cure() == Cure.REDRIVE
+                        ? new DeadLetterAdmin(shards).redrive(step.queue(), step.settings().name(), step.letters(), false, ACTOR).thenApply(count -> true)
+                        : CompletableFuture.completedFuture(done));
+    }
+
+    /** Returns how many messages these consumers held. */
+    public CompletableFuture<Long> takeBack(String queue, String group, List<String> consumers, String actor) {
+        return shards.sendToQueue(queue, new TakeBack(queue, group, consumers, actor));
+    }
+}

@@ -1,0 +1,146 @@
+package sluice.insight.autopilot;
+
+import sluice.queue.group.Activity;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import sluice.insight.incident.Incident;
+import sluice.queue.progress.Totals;
+import sluice.setting.Json;
+import sluice.insight.finding.Say;
+import java.util.Objects;
+import sluice.queue.group.AppliedCure;
+import org.jspecify.annotations.Nullable;
+import sluice.insight.trend.Stretch;
+import sluice.insight.finding.Phrase;
+import sluice.insight.incident.Event;
+import com.fasterxml.jackson.databind.JsonNode;
+import sluice.queue.spec.Cure;
+import sluice.insight.trend.GroupCase;
+/** A step that has yet to be judged: whether it helped, by the figures before it and now. */
+record Trial(Event step, JsonNode before, GroupCase group) {
+    /** More calls at once must bring this much more throughput. */
+    private static final double GAIN = 1.2;
+
+    /** Any other step may cost no more than this share of the throughput, which is within chance. */
+    private static final double HARMLESS = 0.9;
+
+    private static final double MORE_FAILURES = 0.1;
+    private static final int MIN_FAILURES = 3;
+
+    /** Null unless the cure's last event is a step with figures to judge it by. */
+    static @Nullable Trial of(Incident incident, Cure cure, GroupCase group) {
+        Event last = incident.last(event -> event.cure() == cure);
+        return last == null || last.type() != Event.Type.APPLIED || last.before() == null ? null : new Trial(last, last.before(), group);
+    }
+
+    /** The figures to keep with a step; null for a cure that cannot fail to do its job. */
+    static @Nullable JsonNode before(Cure cure, GroupCase group) {
+        if (cure.isOneOff() || cure == Cure.RETENTION) {
+            return null;
+        }
+        AppliedCure previous = group.cure(cure);
+        return figures(group).set("change", previous == null ? null : previous.change());
+    }
+
+    /** The same figures now. */
+    JsonNode outcome() {
+        return figures(group);
+    }
+
+    private static ObjectNode figures(GroupCase group) {
+        Stretch now = sample(group);
+        return Json.object()
+                .put("rate", Say.round(successRate(now)))
+                .put("failure_share", Say.round(failureShare(now)))
+                .put("on_time", now.onTime())
+                .put("concurrency", Concurrency.limit(group));
+    }
+
+    /** Whether the latest step has had time to show in the figures, so that another may follow. */
+    static boolean hasSettled(Incident incident, GroupCase group) {
+        Event last = incident.last(event -> event.type() == Event.Type.APPLIED || event.type() == Event.Type.TAKEN_BACK);
+        return last == null || Math.abs(group.nowMs() - last.atMs()) >= lengthMs(group);
+    }
+
+    /** Long enough for the calls that were under way to end, and then for a sample of new ones. */
+    private static long lengthMs(GroupCase group) {
+        return sampleMs(group) + (long) Math.min((double) group.window().ms(), group.recent().latencyMs());
+    }
+
+    private static long sampleMs(GroupCase group) {
+        return (long) Math.min((double) group.window().ms(), Math.max((double) group.window().recentMs(), 2 * group.serviceMs()));
+    }
+
+    private static Stretch sample(GroupCase group) {
+        return group.whole().ending(sampleMs(group));
+    }
+
+    private static double successRate(Stretch stretch) {
+        return stretch.perSecond(stretch.total(Totals::acked) + stretch.total(Totals::ignored));
+    }
+
+    /** The cures that change which messages go out show only once those are due. */
+    private boolean isAboutOrder() {
+        return step.cure() != Cure.CONCURRENCY && step.cure() != Cure.RETRIES;
+    }
+
+    private boolean isRaise() {
+        return step.cure() == Cure.CONCURRENCY && Concurrency.limit(group) > before.path("concurrency").asLong();
+    }
+
+    /** Counts the calls that were answered with {@code busy} too. */
+    private static double failureShare(Stretch stretch) {
+        return Math.max(stretch.failureShare(), Stretch.share(stretch.count(Activity.Counts::busies), stretch.count(Activity.Counts::deliveries)));
+    }
+
+    private boolean failsMore(Stretch stretch) {
+        return stretch.count(Activity.Counts::failures) + stretch.count(Activity.Counts::busies) >= MIN_FAILURES
+                && failureShare(stretch) > before.path("failure_share").asDouble() + MORE_FAILURES;
+    }
+
+    /** A raise that the downstream pushes back on is not given its full time. */
+    private boolean isCutShort() {
+        return isRaise() && failsMore(group.whole().ending(group.nowMs() - step.atMs()));
+    }
+
+    boolean isDue() {
+        if (isCutShort()) {
+            return true;
+        }
+        long waitMs = isAboutOrder() ? Objects.requireNonNullElse(group.spec().deadlineMs(), 0L) : 0;
+        if (isAboutOrder() && successRate(sample(group)) == 0 && group.deliverable() > 0) {
+            return false;
+        }
+        // After a restart, the figures need a while to reach back far enough.
+        return Math.abs(group.nowMs() - step.atMs()) >= waitMs + lengthMs(group) && group.whole().ms() >= sampleMs(group);
+    }
+
+    boolean helped() {
+        Stretch now = sample(group);
+        if (isAboutOrder()) {
+            Double onTime = now.onTime();
+            // Without the step, every message would have waited behind a backlog that is beyond the deadline.
+            return onTime == null || onTime > 0;
+        }
+        double rate = successRate(now);
+        double was = before.path("rate").asDouble();
+        boolean keepsUp = now.gap() <= 0 && group.deliverable() == 0;
+        if (isRaise()) {
+            return !isCutShort() && (rate >= GAIN * was || keepsUp) && rate > 0 && !failsMore(now);
+        }
+        return rate >= HARMLESS * was || keepsUp;
+    }
+
+    /** The earlier step of the same kind; null if there was none. */
+    @Nullable
+    JsonNode previous() {
+        return before.hasNonNull("change") ? before.path("change") : null;
+    }
+
+    Phrase verdict() {
+        Stretch now = sample(group);
+        Double onTime = now.onTime();
+        return isAboutOrder() && onTime != null
+                ? Phrase.of("The share on time went from {0} to {1}.", "按时完成的比例从 {0} 变为 {1}。", Say.percent(before.path("on_time").asDouble()), Say.percent(onTime))
+                : Phrase.of("Throughput went from {0}/s to {1}/s.", "吞吐量从 {0} 条/秒变为 {1} 条/秒。", before.path("rate").asDouble(), successRate(now));
+    }
+}
