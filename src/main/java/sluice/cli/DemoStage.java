@@ -42,6 +42,7 @@ final class DemoStage implements Stage {
     private final Story incident;
     private final boolean once;
     private final Set<String> alertsShown = new HashSet<>();
+    private int stepsShown;
     private long startNs;
     private long shownAtNs;
     private JsonNode shown = JsonText.object();
@@ -84,6 +85,20 @@ final class DemoStage implements Stage {
                 .collect(Collectors.joining(", "));
         narrate("Recovered, with every message accounted for. Of " + Format.count(totals.path("enqueued")) + ": "
                 + fates + ", " + Format.count(shown.path("lag")) + " in progress.");
+    }
+
+    @Override
+    public void watchIncidentEnd() throws InterruptedException {
+        if (!watchUntil(() -> rest.rows("/incidents").stream().allMatch(each -> each.hasNonNull("ended_at")), FOR_RECOVERY)) {
+            throw new CommandFailure("The incident did not end within " + Format.duration(FOR_RECOVERY.toMillis()) + ".");
+        }
+    }
+
+    private void printSteps() {
+        List<JsonNode> steps = rest.get(GroupName.path(incident.queue(), "default") + "/autopilot").json().path("history").valueStream().toList();
+        for (; stepsShown < steps.size(); stepsShown++) {
+            terminal.paragraph(" ".repeat(4), Tone.COMMAND, "Autopilot: " + steps.get(steps.size() - 1 - stepsShown).path("summary").asText());
+        }
     }
 
     private boolean hasRecovered() {
@@ -156,6 +171,7 @@ final class DemoStage implements Stage {
             TimeUnit.NANOSECONDS.sleep(shownAtNs + BEAT.toNanos() - System.nanoTime());
             printFigures();
             printAlerts();
+            printSteps();
             if (done.getAsBoolean()) {
                 return true;
             }

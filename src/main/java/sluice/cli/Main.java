@@ -1,5 +1,6 @@
 package sluice.cli;
 
+import sluice.cli.diagnose.IncidentCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.PrintWriter;
@@ -88,6 +89,7 @@ public final class Main {
             LagCommand.class,
             DoctorCommand.class,
             AlertsCommand.class,
+            IncidentCommand.class,
             SinksCommand.class,
             TraceCommand.class,
             PeekCommand.class,

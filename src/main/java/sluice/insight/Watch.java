@@ -86,8 +86,7 @@ public final class Watch {
                 sampled.withOutlines(known.values().stream().map(Known::outline).toList())));
         sampled.queues().forEach(queue -> findings.addAll(Doctor.examineQueue(queue, sampled)));
         findings.sort(Finding.ORDER);
-        Set<Integer> ids = sampled.groups().map(group -> group.group().id()).collect(Collectors.toSet());
-        supervisor.retain(id -> ids.contains(id) || known.values().stream().anyMatch(queue -> IntStream.of(queue.ids()).anyMatch(id::equals)), unseen, sample.atMs());
+        supervisor.retain(trails::knows, unseen, sample.atMs());
         return new Effects(
                 alerts.update(settings.rules(), sampled, findings, unseen),
                 recorder.due(sampled.groups().toList()), supervisor.observe(sampled, findings));

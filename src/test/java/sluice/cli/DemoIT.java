@@ -85,6 +85,16 @@ class DemoIT {
     }
 
     @Test
+    void theAutopilotCuresTheSlowGatewayAndTakesItsStepsBack() throws Exception {
+        start("--autopilot", "--once");
+
+        assertEndsCleanly();
+        assertThat(screen())
+                .containsSubsequence("The gateway slows", "Autopilot: Applied: prefetch = ", "Recovered", "Autopilot: Took back: prefetch", "$ sluice incident show", "slow_downstream", "The group keeps up again.")
+                .doesNotContain("$ sluice group edit");
+    }
+
+    @Test
     void aSecondTerminalReachesItAndStoppingItLeavesNothing() throws Exception {
         start("outage");
         await().atMost(PATIENCE).until(() -> !demo.isAlive() || screen().contains("Payments arrive"));

@@ -97,7 +97,7 @@ class AlertsTest {
     void aDefaultRuleCanBeTurnedOff() {
         assertThat(AlertRule.parseAll(new Fields(Simulation.json("dead_letters = false"), "")))
                 .extracting(AlertRule::name)
-                .hasSize(8)
+                .hasSize(9)
                 .doesNotContain("dead_letters");
     }
 

@@ -13,6 +13,12 @@ final class SlowGateway implements Story {
 
     private static final long FIRST_PHONE = 15_550_100_000L;
 
+    private final boolean autopilot;
+
+    SlowGateway(boolean autopilot) {
+        this.autopilot = autopilot;
+    }
+
     @Override
     public String name() {
         return "slow-gateway";
@@ -35,7 +41,7 @@ final class SlowGateway implements Story {
                   topic_filter = "sms/+", is_lastvalue = false, key_expression = "payload.phone"
                   groups.default { ack = explicit, prefetch = 4 }
                 }
-                """;
+                """ + (autopilot ? "queues.sms.groups.default { deadline = 8s, autopilot = true }" : "");
     }
 
     @Override
@@ -60,6 +66,17 @@ final class SlowGateway implements Story {
         stage.narrate("The gateway slows to 2 seconds a call, and some calls fail. Two workers die unnoticed.");
         slow.set(true);
         senders.scaleTo(2);
+        if (autopilot) {
+            stage.narrate("Nobody is at the keyboard. The group has a deadline of 8 seconds, and the autopilot is on.");
+            stage.watch(Duration.ofSeconds(6));
+            stage.watchRecovery();
+            stage.narrate("The gateway recovers, and the two workers are restarted.");
+            slow.set(false);
+            senders.scaleTo(4);
+            stage.watchIncidentEnd();
+            stage.type("sluice incident show");
+            return;
+        }
         JsonNode diagnosis = stage.diagnose("slow_downstream", "consumers_lost");
 
         stage.offer("Run the doctor's commands, and restart the two workers?");

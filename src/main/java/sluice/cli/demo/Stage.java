@@ -14,6 +14,9 @@ public interface Stage {
     /** Shows them until no message waits for a consumer. */
     void watchRecovery() throws InterruptedException;
 
+    /** Shows them until the doctor's incident has ended. */
+    void watchIncidentEnd() throws InterruptedException;
+
     /** Shows them until the doctor has these findings, and then its screen. Returns the REST reply behind it. */
     JsonNode diagnose(String... codes) throws InterruptedException;
 

@@ -5,7 +5,10 @@ import java.util.List;
 /** A story about one queue: it is healthy, something goes wrong, the doctor says what, and it is cured. */
 public interface Story {
 
-    List<Story> ALL = List.of(new SlowGateway(), new Surge(), new Outage(), new Fleet());
+    List<Story> ALL = List.of(new SlowGateway(false), new Surge(), new Outage(), new Fleet());
+
+    /** The slow gateway, with nobody at the keyboard. */
+    Story WITH_AUTOPILOT = new SlowGateway(true);
 
     String name();
 

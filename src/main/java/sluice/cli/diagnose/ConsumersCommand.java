@@ -1,5 +1,10 @@
 package sluice.cli.diagnose;
 
+import picocli.CommandLine.Option;
+import sluice.cli.terminal.JsonText;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import java.util.ArrayList;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
@@ -22,6 +27,9 @@ public final class ConsumersCommand implements Callable<Integer> {
     @Mixin
     private GroupName group;
 
+    @Option(names = "--take-back", paramLabel = "CONSUMER", description = "Give what this consumer holds to the others, with no attempt spent. Can be repeated.")
+    private List<String> takeBack = new ArrayList<>();
+
     @Mixin
     private Watching watching;
 
@@ -30,6 +38,13 @@ public final class ConsumersCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
+        if (!takeBack.isEmpty()) {
+            ObjectNode body = JsonText.object();
+            takeBack.forEach(body.putArray("consumers")::add);
+            Rest.Reply reply = client.rest().call("POST", group.path() + "/take_back", body);
+            client.show(reply, "Took back " + Format.count(reply.number("messages"), "message") + ".");
+            return 0;
+        }
         Table table = new Table()
                 .text("CONSUMER", "consumer")
                 .text("TYPE", "type")

@@ -1,5 +1,11 @@
 package sluice.cli.diagnose;
 
+import java.util.List;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.LinkedHashMap;
+import sluice.cli.terminal.Format;
+import sluice.cli.terminal.Confirmation;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -13,7 +19,7 @@ import sluice.cli.terminal.Watching;
 @Command(
         name = "doctor",
         description = "Say why a backlog grows and what to do. Exits with 3 if a finding is critical.",
-        footer = {"  sluice doctor", "  sluice doctor orders --watch", "  sluice doctor orders --group billing --json"})
+        footer = {"  sluice doctor", "  sluice doctor orders --watch", "  sluice doctor --fix", "  sluice doctor orders --group billing --json"})
 public final class DoctorCommand implements Callable<Integer> {
 
     private static final int CRITICAL = 3;
@@ -37,6 +43,12 @@ public final class DoctorCommand implements Callable<Integer> {
     @Option(names = "--all", description = "Show every group and finding, however many there are.")
     private boolean all;
 
+    @Option(names = "--fix", description = "Apply the cures that lose nothing, once, after showing them.")
+    private boolean fix;
+
+    @Mixin
+    private Confirmation confirmation;
+
     @Mixin
     private Watching watching;
 
@@ -52,8 +64,37 @@ public final class DoctorCommand implements Callable<Integer> {
             throw client.wrongUsage("Name the queue that the group belongs to.");
         }
         Rest rest = client.rest();
-        watching.repeat(() -> show(rest.get(Rest.with(Rest.with("/doctor", "queue", queue), "group", named))));
+        String path = Rest.with(Rest.with("/doctor", "queue", queue), "group", named);
+        if (fix) {
+            fix(rest, rest.get(path).rows());
+            return 0;
+        }
+        watching.repeat(() -> show(rest.get(path)));
         return critical ? CRITICAL : 0;
+    }
+
+    /** Takes one cure of each kind for each group: that of the finding nearest to the root cause. */
+    private void fix(Rest rest, List<JsonNode> findings) {
+        Map<String, JsonNode> cures = new LinkedHashMap<>();
+        for (JsonNode finding : findings) {
+            finding.path("actions").valueStream()
+                    .filter(action -> action.hasNonNull("cure") && !action.path("destructive").asBoolean() && !finding.path("severity").asText().equals("advice"))
+                    .forEach(action -> cures.putIfAbsent(action.at("/request/path").asText() + " " + action.path("cure").asText(), action));
+        }
+        if (cures.isEmpty()) {
+            client.terminal().note(findings.isEmpty() ? "Nothing is wrong." : "No cure that loses nothing applies now. See: sluice doctor");
+            return;
+        }
+        confirmation.require(() -> {
+            cures.values().forEach(cure -> client.terminal().note(cure.path("description").asText() + ": " + cure.path("command").asText()));
+            return "This runs " + Format.count(cures.size(), "command") + ". A changed setting stays until you change it back.";
+        });
+        for (JsonNode cure : cures.values()) {
+            JsonNode request = cure.path("request");
+            client.show(
+                    rest.call(request.path("method").asText(), request.path("path").asText().replaceFirst("^/api/v5", ""), request.path("body")),
+                    "Done: " + cure.path("command").asText());
+        }
     }
 
     private void show(Rest.Reply reply) {

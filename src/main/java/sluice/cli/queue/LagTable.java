@@ -58,6 +58,7 @@ public final class LagTable {
                         "DEAD",
                         row -> row.path("dead_letters").asLong() > 0 ? Format.count(row.path("dead_letters")) : "")
                 .number("OLDEST", LagTable::oldest)
+                .number("ON TIME", LagTable::onTime)
                 .number("IN", "in_rate", Format::rate)
                 .number("OUT", "out_rate", Format::rate)
                 .number("DRAINED IN", LagTable::drainTime)
@@ -74,6 +75,11 @@ public final class LagTable {
 
     static String oldest(JsonNode progress) {
         return progress.path("lag").asLong() == 0 ? "" : Format.duration(progress.path("oldest_age_ms"));
+    }
+
+    /** Rounded down, so that 100% means all. */
+    public static String onTime(JsonNode progress) {
+        return progress.hasNonNull("on_time") ? (int) (100 * progress.path("on_time").asDouble() + 1e-9) + "%" : "";
     }
 
     static String drainTime(JsonNode progress) {

@@ -49,7 +49,7 @@ public final class Autopilot {
     /**
      * Null if there is nothing to do or record now.
      *
-     * @param edited the kinds of cure whose settings a person has changed since the last sample
+     * @param edited the kinds of cure whose settings a person has changed during the incident, or just before it
      */
     public static @Nullable Decision decide(Incidents.State state, Set<Cure> edited) {
         Autopilot autopilot = new Autopilot(state);

@@ -1,5 +1,6 @@
 package sluice.insight.autopilot;
 
+import java.util.EnumMap;
 import sluice.insight.incident.Incident;
 import java.util.stream.Collectors;
 import sluice.insight.incident.Event;
@@ -27,15 +28,33 @@ import sluice.queue.spec.QueueSpec;
 public final class Supervisor {
     private final Incidents incidents = new Incidents();
 
-    /** By the id of an open incident, the user's settings of its group and queue at the last sample. */
-    private final Map<String, Settings> lastSettings = new HashMap<>();
+    /** By the id of a group that has an autopilot. */
+    private final Map<Integer, Edits> edits = new HashMap<>();
 
     /** The incidents whose step has been sent and not yet answered. */
     private final Set<String> waiting = new HashSet<>();
 
-    private record Settings(GroupSpec group, QueueSpec queue) {
-        boolean differsFor(Cure cure, Settings other) {
-            return cure.isOfQueue() ? cure.differsIn(queue.toJson(), other.queue.toJson()) : cure.differsIn(group.toJson(), other.group.toJson());
+    /** A group's own settings at the last sample, and when a person last changed those of each cure. */
+    private record Edits(GroupSpec group, QueueSpec queue, Map<Cure, Long> atMs) {
+        static Edits of(GroupCase now) {
+            return new Edits(now.group().ownSpec(), now.queue().spec(), new EnumMap<>(Cure.class));
+        }
+
+        Edits then(Edits next, long nowMs) {
+            if (group.equals(next.group) && queue.equals(next.queue)) {
+                return this;
+            }
+            next.atMs.putAll(atMs);
+            for (Cure cure : Cure.values()) {
+                if (cure.isOfQueue() ? cure.differsIn(queue.toJson(), next.queue.toJson()) : cure.differsIn(group.toJson(), next.group.toJson())) {
+                    next.atMs.put(cure, nowMs);
+                }
+            }
+            return next;
+        }
+
+        Set<Cure> since(long timeMs) {
+            return atMs.entrySet().stream().filter(each -> each.getValue() >= timeMs).map(Map.Entry::getKey).collect(Collectors.toSet());
         }
     }
 
@@ -52,6 +71,11 @@ public final class Supervisor {
         Map<String, List<Finding>> byQueue = findings.stream().collect(Collectors.groupingBy(finding -> Objects.requireNonNullElse(finding.queue(), "")));
         List<Autopilot.Decision> decisions = new ArrayList<>();
         server.groups().forEach(group -> {
+            if (group.spec().autopilot() == null) {
+                edits.remove(group.group().id());
+            } else {
+                edits.merge(group.group().id(), Edits.of(group), (last, now) -> last.then(now, group.nowMs()));
+            }
             Incidents.State state = incidents.observe(
                     group,
                     Stream.of("", group.queueName())
@@ -69,18 +93,15 @@ public final class Supervisor {
     private void step(Incidents.State state, List<Autopilot.Decision> decisions) {
         Incident incident = state.incident();
         GroupCase group = state.group();
-        Settings now = new Settings(group.group().ownSpec(), group.queue().spec());
-        Settings last = lastSettings.computeIfAbsent(incident.id(), id -> now);
-        Autopilot.Decision decision = Autopilot.decide(
-                state, last.equals(now) ? Set.of() : Stream.of(Cure.values()).filter(cure -> last.differsFor(cure, now)).collect(Collectors.toSet()));
-        // One edit may overrule several cures, and each takes a sample to note.
-        if (decision == null || decision.event().type() != Event.Type.OVERRULED) {
-            lastSettings.put(incident.id(), now);
-        }
+        Edits edited = edits.get(group.group().id());
+        // An edit shortly before the incident may have been meant to slow the group down.
+        Autopilot.Decision decision = Autopilot.decide(state, edited == null ? Set.of() : edited.since(incident.startedAtMs() - 2 * group.window().ms()));
+        // The group has to show that it is well without the last cure.
+        long quietMs = Math.abs(group.nowMs() - incident.events().get(incident.events().size() - 1).atMs());
         if (decision != null) {
             waiting.add(incident.id());
             decisions.add(decision);
-        } else if (state.calmMs() >= group.window().ms() && group.group().cures().isEmpty()) {
+        } else if (Math.min(state.calmMs(), quietMs) >= group.window().ms() && group.group().cures().isEmpty()) {
             incidents.end(incident, group.nowMs(), new Phrase("The group keeps up again.", "消费组已恢复正常。"));
         }
     }
@@ -99,11 +120,9 @@ public final class Supervisor {
                 : Alert.notice(incident.id() + "-" + incident.events().size(), CureAdmin.ACTOR, incident.queue(), incident.group(), event.summary(), event.atMs());
     }
 
-    /** Ends the incidents of the groups that have been deleted, and forgets those that have ended. */
+    /** Forgets the groups that have been deleted, and ends their incidents. */
     public void retain(Predicate<Integer> groupExists, Set<String> unseenQueues, long nowMs) {
         incidents.retain(groupExists, unseenQueues, nowMs);
-        if (!lastSettings.isEmpty()) {
-            incidents.list().stream().filter(each -> each.endedAtMs() != null).map(Incident::id).forEach(lastSettings::remove);
-        }
+        edits.keySet().removeIf(groupExists.negate());
     }
 }

@@ -18,13 +18,15 @@ import sluice.insight.trend.GroupCase;
 /** A step that has yet to be judged: whether it helped, by the figures before it and now. */
 record Trial(Event step, JsonNode before, GroupCase group) {
     /** More calls at once must bring this much more throughput. */
-    private static final double GAIN = 1.2;
+    private static final double GAIN = 1.35;
 
     /** Any other step may cost no more than this share of the throughput, which is within chance. */
     private static final double HARMLESS = 0.9;
 
     private static final double MORE_FAILURES = 0.1;
     private static final int MIN_FAILURES = 3;
+    private static final int TURNOVERS = 3;
+    private static final int MAX_WINDOWS = 5;
 
     /** Null unless the cure's last event is a step with figures to judge it by. */
     static @Nullable Trial of(Incident incident, Cure cure, GroupCase group) {
@@ -51,14 +53,14 @@ record Trial(Event step, JsonNode before, GroupCase group) {
         return Json.object()
                 .put("rate", Say.round(successRate(now)))
                 .put("failure_share", Say.round(failureShare(now)))
-                .put("on_time", now.onTime())
+                .put("deliveries", group.group().activity().deliveries())
                 .put("concurrency", Concurrency.limit(group));
     }
 
     /** Whether the latest step has had time to show in the figures, so that another may follow. */
     static boolean hasSettled(Incident incident, GroupCase group) {
         Event last = incident.last(event -> event.type() == Event.Type.APPLIED || event.type() == Event.Type.TAKEN_BACK);
-        return last == null || Math.abs(group.nowMs() - last.atMs()) >= lengthMs(group);
+        return of(incident, Cure.CONCURRENCY, group) == null && (last == null || Math.abs(group.nowMs() - last.atMs()) >= lengthMs(group));
     }
 
     /** Long enough for the calls that were under way to end, and then for a sample of new ones. */
@@ -102,12 +104,21 @@ record Trial(Event step, JsonNode before, GroupCase group) {
         return isRaise() && failsMore(group.whole().ending(group.nowMs() - step.atMs()));
     }
 
+    /** Under a lowered limit nothing goes out until the earlier calls have ended, which takes long if the downstream has collapsed. */
+    private boolean hasTurnedOver() {
+        long deliveries = group.group().activity().deliveries() - before.path("deliveries").asLong();
+        return deliveries >= TURNOVERS * Concurrency.limit(group) || Math.abs(group.nowMs() - step.atMs()) >= MAX_WINDOWS * group.window().ms();
+    }
+
     boolean isDue() {
         if (isCutShort()) {
             return true;
         }
         long waitMs = isAboutOrder() ? Objects.requireNonNullElse(group.spec().deadlineMs(), 0L) : 0;
         if (isAboutOrder() && successRate(sample(group)) == 0 && group.deliverable() > 0) {
+            return false;
+        }
+        if (step.cure() == Cure.CONCURRENCY && !isRaise() && !hasTurnedOver()) {
             return false;
         }
         // After a restart, the figures need a while to reach back far enough.
@@ -140,7 +151,7 @@ record Trial(Event step, JsonNode before, GroupCase group) {
         Stretch now = sample(group);
         Double onTime = now.onTime();
         return isAboutOrder() && onTime != null
-                ? Phrase.of("The share on time went from {0} to {1}.", "按时完成的比例从 {0} 变为 {1}。", Say.percent(before.path("on_time").asDouble()), Say.percent(onTime))
+                ? Phrase.of("{0} of messages are on time now.", "现在有 {0} 的消息按时完成。", Say.percent(onTime))
                 : Phrase.of("Throughput went from {0}/s to {1}/s.", "吞吐量从 {0} 条/秒变为 {1} 条/秒。", before.path("rate").asDouble(), successRate(now));
     }
 }

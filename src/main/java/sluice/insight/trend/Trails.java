@@ -40,6 +40,11 @@ public final class Trails {
         groups.remove(id);
     }
 
+    /** Whether the group has been sampled, and has not been deleted since. */
+    public boolean knows(int groupId) {
+        return groups.containsKey(groupId);
+    }
+
     public void add(Sample sample, Surroundings surroundings) {
         followClock(sample);
         long nowMs = sample.atMs();

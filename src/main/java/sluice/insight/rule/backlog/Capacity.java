@@ -65,7 +65,7 @@ public final class Capacity {
 
     /** The ways to more throughput that can work for this group; none if something else holds it back, or a change has yet to show. */
     static List<Action> raise(GroupCase group) {
-        if (isHeldElsewhere(group) || !group.measured()) {
+        if (isHeldElsewhere(group) || group.spec().paused() || !group.measured()) {
             return List.of();
         }
         List<Action> actions = new ArrayList<>();

@@ -93,10 +93,12 @@ public final class DeadlineAtRisk {
         }
         // A ttl runs from the event time, which a time_expression can put long before the arrival.
         if (group.spec().ttlMs() > deadlineMs && group.queue().spec().timeExpression() == null) {
+            // A message that goes out with less time left than it takes has missed the deadline already.
+            long ttlMs = Math.max(deadlineMs / 2, deadlineMs - (long) (2 * group.recent().latencyMs()));
             actions.add(Cures.edit(
                             group,
                             Phrase.of("If late is no better than never, pass over what has missed the deadline; it can be replayed", "如果迟到的消息已无用，跳过超过时限的消息（可重放）"),
-                            "--ttl", "ttl", Units.duration(deadlineMs))
+                            "--ttl", "ttl", Units.duration(ttlMs))
                     .as(Cure.EXPIRE));
         }
         if (group.growing() && group.queue().spec().shed() == null && group.queue().groups().size() == 1) {
