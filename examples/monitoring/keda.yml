@@ -1,4 +1,5 @@
-# Runs as many workers as Sluice says the group needs. The threshold is the consumers in one pod.
+# Runs as many workers as the group needs to meet its deadline: sluice group edit orders --deadline 30s
+# Without a deadline, it runs enough to keep up with arrivals. The threshold is the consumers in one pod.
 # Unlike the lag, this figure does not rise while a failing or saturated downstream, or a rate limit, is the bottleneck.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject

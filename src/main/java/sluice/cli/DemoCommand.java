@@ -55,7 +55,9 @@ final class DemoCommand implements Callable<Integer> {
     @Option(names = "--once", description = "Exit after the recovery.")
     private boolean once;
 
-    @Option(names = "--autopilot", description = "Play slow-gateway with nobody at the keyboard, and end with the incident's report.")
+    @Option(
+            names = "--autopilot",
+            description = "Play slow-gateway with nobody at the keyboard, and end with the incident's report.")
     private boolean autopilot;
 
     DemoCommand(Terminal terminal) {
@@ -66,7 +68,8 @@ final class DemoCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         Story incident = incident();
         if (autopilot && !incident.name().equals(Story.WITH_AUTOPILOT.name())) {
-            throw new ParameterException(command.commandLine(), "--autopilot plays only " + Story.WITH_AUTOPILOT.name() + ".");
+            throw new ParameterException(
+                    command.commandLine(), "--autopilot plays only " + Story.WITH_AUTOPILOT.name() + ".");
         }
         incident = autopilot ? Story.WITH_AUTOPILOT : incident;
         try (DemoServer server = new DemoServer(incident, mqtt, http)) {

@@ -13,8 +13,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import sluice.cli.connect.Rest;
-import sluice.cli.demo.Story;
 import sluice.cli.demo.Stage;
+import sluice.cli.demo.Story;
 import sluice.cli.diagnose.DoctorScreen;
 import sluice.cli.queue.GroupName;
 import sluice.cli.queue.LagTable;
@@ -89,15 +89,27 @@ final class DemoStage implements Stage {
 
     @Override
     public void watchIncidentEnd() throws InterruptedException {
-        if (!watchUntil(() -> rest.rows("/incidents").stream().allMatch(each -> each.hasNonNull("ended_at")), FOR_RECOVERY)) {
-            throw new CommandFailure("The incident did not end within " + Format.duration(FOR_RECOVERY.toMillis()) + ".");
+        if (!watchUntil(
+                () -> rest.rows("/incidents").stream().allMatch(each -> each.hasNonNull("ended_at")), FOR_RECOVERY)) {
+            throw new CommandFailure(
+                    "The incident did not end within " + Format.duration(FOR_RECOVERY.toMillis()) + ".");
         }
     }
 
     private void printSteps() {
-        List<JsonNode> steps = rest.get(GroupName.path(incident.queue(), "default") + "/autopilot").json().path("history").valueStream().toList();
+        List<JsonNode> steps = rest.get(GroupName.path(incident.queue(), "default") + "/autopilot")
+                .json()
+                .path("history")
+                .valueStream()
+                .toList();
         for (; stepsShown < steps.size(); stepsShown++) {
-            terminal.paragraph(" ".repeat(4), Tone.COMMAND, "Autopilot: " + steps.get(steps.size() - 1 - stepsShown).path("summary").asText());
+            terminal.paragraph(
+                    " ".repeat(4),
+                    Tone.COMMAND,
+                    "Autopilot: "
+                            + steps.get(steps.size() - 1 - stepsShown)
+                                    .path("summary")
+                                    .asText());
         }
     }
 

@@ -1,6 +1,5 @@
 package sluice.cli;
 
-import sluice.cli.diagnose.IncidentCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.PrintWriter;
@@ -20,6 +19,7 @@ import sluice.cli.diagnose.AuditCommand;
 import sluice.cli.diagnose.ConsumersCommand;
 import sluice.cli.diagnose.DoctorCommand;
 import sluice.cli.diagnose.ErrorsCommand;
+import sluice.cli.diagnose.IncidentCommand;
 import sluice.cli.diagnose.LagCommand;
 import sluice.cli.diagnose.PlanCommand;
 import sluice.cli.diagnose.SinksCommand;

@@ -1,6 +1,5 @@
 package sluice.http;
 
-import sluice.http.api.insight.IncidentRoutes;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.ChannelPipeline;
@@ -32,6 +31,7 @@ import sluice.auth.ServerTls;
 import sluice.auth.TlsOptions;
 import sluice.auth.Update;
 import sluice.engine.Engine;
+import sluice.http.api.insight.IncidentRoutes;
 import sluice.http.api.insight.InsightRoutes;
 import sluice.http.api.insight.MetricsRoutes;
 import sluice.http.api.insight.ProgressRoutes;
@@ -142,7 +142,7 @@ public final class HttpApi implements AutoCloseable {
                 new LimitRoutes(engine).routes(),
                 new ProgressRoutes(engine, insight, reports).routes(),
                 new InsightRoutes(engine, insight, reports).routes(),
-new IncidentRoutes(engine, insight).routes(),
+                new IncidentRoutes(engine, insight).routes(),
                 new MetricsRoutes(insight, connectors, reports).routes(),
                 new BackupRoutes(engine).routes(),
                 List.of(server.reloadRoute()));

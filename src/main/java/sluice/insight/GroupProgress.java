@@ -21,7 +21,7 @@ public final class GroupProgress {
         Stretch departures = group.outRateStretch();
         double inRate = arrivals.inRate();
         double outRate = departures.outRate();
-Double onTime = group.whole().onTime();
+        Double onTime = group.whole().onTime();
         ObjectNode out = Json.object()
                 .put("queue", group.queueName())
                 .put("group", group.name())

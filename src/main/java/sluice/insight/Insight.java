@@ -1,31 +1,31 @@
 package sluice.insight;
 
-import sluice.insight.incident.Incident;
-import sluice.engine.admin.CureAdmin;
-import sluice.insight.incident.Report;
-import sluice.engine.admin.AuditAdmin;
-import sluice.insight.autopilot.Autopilot;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.function.Function;
-import sluice.insight.incident.IncidentStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import sluice.engine.Engine;
+import sluice.engine.admin.AuditAdmin;
+import sluice.engine.admin.CureAdmin;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.rpc.Partial;
 import sluice.insight.alert.Alert;
 import sluice.insight.alert.AlertStore;
 import sluice.insight.alert.Notifier;
+import sluice.insight.autopilot.Autopilot;
 import sluice.insight.history.History;
 import sluice.insight.history.HistoryStore;
 import sluice.insight.history.Point;
+import sluice.insight.incident.Incident;
+import sluice.insight.incident.IncidentStore;
+import sluice.insight.incident.Report;
 import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.insight.trend.GroupCase;
@@ -158,7 +158,8 @@ public final class Insight implements AutoCloseable {
 
     /** Reads the incidents on the thread that changes them. They are listed open first, and then the newest first. */
     public <T> CompletableFuture<T> incidents(Function<List<Incident>, T> reading) {
-        return CompletableFuture.supplyAsync(() -> reading.apply(watch.supervisor().incidents().list()), thread);
+        return CompletableFuture.supplyAsync(
+                () -> reading.apply(watch.supervisor().incidents().list()), thread);
     }
 
     public CompletableFuture<ObjectNode> report(String id) {
@@ -168,8 +169,15 @@ public final class Insight implements AutoCloseable {
                         .orElseThrow(() -> Refusal.notFound("There is no incident " + Text.quote(id) + "."))
                         .toJson())
                 .thenCompose(incident -> engine.audit()
-                        .find(new AuditAdmin.Query(Long.MAX_VALUE, MAX_ACTIONS, null, null, incident.path("queue").asText(), null))
-                        .thenApply(audit -> Report.of(incident, audit.value(), settings.window().ms())));
+                        .find(new AuditAdmin.Query(
+                                Long.MAX_VALUE,
+                                MAX_ACTIONS,
+                                null,
+                                null,
+                                incident.path("queue").asText(),
+                                null))
+                        .thenApply(audit -> Report.of(
+                                incident, audit.value(), settings.window().ms())));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The sample handles its own failure.
@@ -221,18 +229,22 @@ public final class Insight implements AutoCloseable {
         CureAdmin.Step request = decision.request();
         (request == null ? CompletableFuture.completedFuture(true) : new CureAdmin(engine.shards()).apply(request))
                 .exceptionally(failure -> false)
-                .thenAcceptAsync(done -> {
-                    Alert notice = watch.supervisor().done(decision, done);
-                    saveIncidents();
-                    if (notice != null) {
-                        alertStore.save(List.of(notice), alerts);
-                        notifier.tell(notice);
-                    }
-                }, thread);
+                .thenAcceptAsync(
+                        done -> {
+                            Alert notice = watch.supervisor().done(decision, done);
+                            saveIncidents();
+                            if (notice != null) {
+                                alertStore.save(List.of(notice), alerts);
+                                notifier.tell(notice);
+                            }
+                        },
+                        thread);
     }
 
     private void saveIncidents() {
-        incidentStore.save(watch.supervisor().incidents().writes(engine.settings().monotonic().millis(), settings.window()));
+        incidentStore.save(watch.supervisor()
+                .incidents()
+                .writes(engine.settings().monotonic().millis(), settings.window()));
     }
 
     @Override

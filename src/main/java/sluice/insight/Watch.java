@@ -1,8 +1,5 @@
 package sluice.insight;
 
-import java.util.stream.Collectors;
-import sluice.insight.autopilot.Supervisor;
-import sluice.insight.autopilot.Autopilot;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -13,6 +10,8 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import sluice.insight.alert.Alert;
 import sluice.insight.alert.Alerts;
+import sluice.insight.autopilot.Autopilot;
+import sluice.insight.autopilot.Supervisor;
 import sluice.insight.finding.Finding;
 import sluice.insight.history.History;
 import sluice.insight.history.Recorder;
@@ -27,8 +26,8 @@ import sluice.insight.trend.Trails;
 /** Everything that follows from one sample after another: trails, alerts, incidents and history. It has no thread and no clock. */
 public final class Watch {
     /**
- * @param alerts those that have just fired or resolved
- * @param decisions the autopilot's, each of which is to be carried out and then passed to {@link Supervisor#done} */
+     * @param alerts those that have just fired or resolved
+     * @param decisions the autopilot's, each of which is to be carried out and then passed to {@link Supervisor#done} */
     public record Effects(List<Alert> alerts, List<History.Write> history, List<Autopilot.Decision> decisions) {}
 
     /** @param ids of the queue and its groups */
@@ -89,7 +88,8 @@ public final class Watch {
         supervisor.retain(trails::knows, unseen, sample.atMs());
         return new Effects(
                 alerts.update(settings.rules(), sampled, findings, unseen),
-                recorder.due(sampled.groups().toList()), supervisor.observe(sampled, findings));
+                recorder.due(sampled.groups().toList()),
+                supervisor.observe(sampled, findings));
     }
 
     /** Keeps the new outlines, and forgets the queues and groups that have been deleted. */

@@ -90,7 +90,14 @@ class DemoIT {
 
         assertEndsCleanly();
         assertThat(screen())
-                .containsSubsequence("The gateway slows", "Autopilot: Applied: prefetch = ", "Recovered", "Autopilot: Took back: prefetch", "$ sluice incident show", "slow_downstream", "The group keeps up again.")
+                .containsSubsequence(
+                        "The gateway slows",
+                        "Autopilot: Applied: prefetch = ",
+                        "Recovered",
+                        "Autopilot: Took back: prefetch",
+                        "$ sluice incident show",
+                        "slow_downstream",
+                        "The group keeps up again.")
                 .doesNotContain("$ sluice group edit");
     }
 

@@ -1,16 +1,18 @@
 package sluice.insight;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import sluice.simulation.Simulation;
+
 import java.util.ArrayList;
 import java.util.List;
-import sluice.insight.incident.Event;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import sluice.queue.group.Activity;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+import sluice.insight.incident.Event;
+import sluice.queue.group.Activity;
 import sluice.queue.progress.Totals;
+import sluice.simulation.Simulation;
+
 /**
  * Plays each incident twice from one seed, with the autopilot and without. {@code -Dincidents.seed=N} draws another set,
  * and {@code -Dincidents.rounds=N} plays more of each kind.
@@ -22,7 +24,9 @@ class AutopilotSimulationTest {
     /** @param back whether nine in ten of the messages that came in the fourth window were on time */
     private record Run(Ward ward, long onsetMs, long due, long onTime, long failedCalls, long lost, boolean back) {
         List<Event> steps() {
-            return ward.clinic.steps().stream().filter(event -> event.type() == Event.Type.APPLIED).toList();
+            return ward.clinic.steps().stream()
+                    .filter(event -> event.type() == Event.Type.APPLIED)
+                    .toList();
         }
 
         /** The two runs' calls take other random times, so small differences are chance. */
@@ -33,8 +37,18 @@ class AutopilotSimulationTest {
 
         @Override
         public String toString() {
-            return "%d/%d on time, %d failed calls, %d lost %s".formatted(onTime, due, failedCalls, lost,
-                    ward.clinic.steps().stream().map(event -> "%.1f %s".formatted((event.atMs() - Simulation.START_MS) / (double) ward.unitMs(), event.summary().en())).toList());
+            return "%d/%d on time, %d failed calls, %d lost %s"
+                    .formatted(
+                            onTime,
+                            due,
+                            failedCalls,
+                            lost,
+                            ward.clinic.steps().stream()
+                                    .map(event -> "%.1f %s"
+                                            .formatted(
+                                                    (event.atMs() - Simulation.START_MS) / (double) ward.unitMs(),
+                                                    event.summary().en()))
+                                    .toList());
         }
     }
 
@@ -53,20 +67,45 @@ class AutopilotSimulationTest {
         ward.run(1);
         Activity.Counts after = clinic.sim.progress().activity();
         Totals totals = clinic.sim.totals();
-        return new Run(ward, onsetMs, after.due(), after.due() - after.late(), ward.failedCalls,
-                totals.expired() + totals.evicted() + totals.skipped() + clinic.sim.queue().snapshot().totals().shed(),
+        return new Run(
+                ward,
+                onsetMs,
+                after.due(),
+                after.due() - after.late(),
+                ward.failedCalls,
+                totals.expired()
+                        + totals.evicted()
+                        + totals.skipped()
+                        + clinic.sim.queue().snapshot().totals().shed(),
                 after.late() - before.late() <= 0.1 * (after.due() - before.due()));
     }
 
     /** Two troubles at once, drawn from those that need no particular past. */
     private static Scenario mix(SplittableRandom random) {
-        List<Scenario> parts = PlainIncidents.SICK.stream().filter(each -> Set.of("surge", "slowdown", "slowdown with timeouts", "flaky", "poison", "outage", "throttled", "it turns calls away").contains(each.name())).toList();
+        List<Scenario> parts = PlainIncidents.SICK.stream()
+                .filter(each -> Set.of(
+                                "surge",
+                                "slowdown",
+                                "slowdown with timeouts",
+                                "flaky",
+                                "poison",
+                                "outage",
+                                "throttled",
+                                "it turns calls away")
+                        .contains(each.name()))
+                .toList();
         Scenario first = CurableIncidents.ALL.get(random.nextInt(CurableIncidents.ALL.size()));
         Scenario second = parts.get(random.nextInt(parts.size()));
-        return new Scenario(first.name() + ", and " + second.name(), Set.of(), first.staff(), first.leastWorkers(), first.opening(), first.onset().andThen(ward -> {
-            ward.run(ward.between(0, 1));
-            second.onset().accept(ward);
-        }));
+        return new Scenario(
+                first.name() + ", and " + second.name(),
+                Set.of(),
+                first.staff(),
+                first.leastWorkers(),
+                first.opening(),
+                first.onset().andThen(ward -> {
+                    ward.run(ward.between(0, 1));
+                    second.onset().accept(ward);
+                }));
     }
 
     private static final class Tally {
@@ -82,7 +121,8 @@ class AutopilotSimulationTest {
             Run with = play(scenario, seed, true);
             // Until its first step the autopilot changes nothing, so such a run is its own control.
             Run without = with.steps().isEmpty() ? with : play(scenario, seed, false);
-            String story = "%s with seed %d (%s): %s; without, %s".formatted(scenario.name(), seed, with.ward(), with, without);
+            String story = "%s with seed %d (%s): %s; without, %s"
+                    .formatted(scenario.name(), seed, with.ward(), with, without);
             runs++;
             note(worse, with.isWorseThan(without), story);
             // Where a ttl takes messages either way, the two runs differ by chance.
@@ -94,7 +134,7 @@ class AutopilotSimulationTest {
             if (isHealthy && without.onTime() == without.due()) {
                 healthy++;
                 // Some of these begin with an earlier trouble.
-note(meddled, with.steps().stream().anyMatch(step -> step.atMs() >= with.onsetMs()), story);
+                note(meddled, with.steps().stream().anyMatch(step -> step.atMs() >= with.onsetMs()), story);
             }
         }
 
@@ -124,8 +164,15 @@ note(meddled, with.steps().stream().anyMatch(step -> step.atMs() >= with.onsetMs
                 tally.compare(scenario, seed++, false, true);
             }
         }
-        System.out.printf("%d of %d curable incidents back in time; of %d runs, %d made worse and %d with more lost; steps in %d of %d healthy runs%n",
-                tally.curable - tally.notBack.size(), tally.curable, tally.runs, tally.worse.size(), tally.lossy.size(), tally.meddled.size(), tally.healthy);
+        System.out.printf(
+                "%d of %d curable incidents back in time; of %d runs, %d made worse and %d with more lost; steps in %d of %d healthy runs%n",
+                tally.curable - tally.notBack.size(),
+                tally.curable,
+                tally.runs,
+                tally.worse.size(),
+                tally.lossy.size(),
+                tally.meddled.size(),
+                tally.healthy);
         Map.of("not back", tally.notBack, "worse", tally.worse, "lost", tally.lossy, "healthy", tally.meddled)
                 .forEach((kind, stories) -> stories.forEach(story -> System.out.println(kind + ": " + story)));
 

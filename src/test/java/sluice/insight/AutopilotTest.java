@@ -1,25 +1,26 @@
 package sluice.insight;
 
-import sluice.engine.state.AuditLog;
-import sluice.insight.finding.Code;
-import sluice.simulation.Simulation;
-import sluice.setting.Fields;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
-import static org.assertj.core.api.Assertions.assertThat;
-import sluice.insight.incident.Event;
-import sluice.insight.incident.Report;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import sluice.setting.Json;
 import java.util.concurrent.atomic.AtomicInteger;
-import sluice.queue.delivery.Outcome;
-import org.junit.jupiter.api.Test;
-import sluice.simulation.SimulatedWorker;
-import sluice.queue.group.AppliedCure;
-import sluice.queue.spec.Cure;
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.assertj.core.data.Offset;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import sluice.engine.state.AuditLog;
+import sluice.insight.finding.Code;
+import sluice.insight.incident.Event;
+import sluice.insight.incident.Report;
+import sluice.queue.delivery.Outcome;
+import sluice.queue.group.AppliedCure;
+import sluice.queue.spec.Cure;
+import sluice.setting.Fields;
+import sluice.setting.Json;
+import sluice.simulation.SimulatedWorker;
+import sluice.simulation.Simulation;
 
 class AutopilotTest {
     private static final long WINDOW_MS = 10_000;
@@ -63,7 +64,8 @@ class AutopilotTest {
         slowGateway("");
         run(4);
         assertThat(clinic.progress().path("on_time").asDouble()).isEqualTo(1);
-        assertThat(events(Event.Type.APPLIED).get(0).change().path("prefetch").asInt()).isEqualTo(8);
+        assertThat(events(Event.Type.APPLIED).get(0).change().path("prefetch").asInt())
+                .isEqualTo(8);
         assertThat(clinic.sim.group().spec().prefetch()).isEqualTo(4);
 
         int steps = clinic.steps().size();
@@ -78,7 +80,10 @@ class AutopilotTest {
             assertThat(incident.endedAtMs()).isNotNull();
             assertThat(incident.toJson().path("cause").asText()).isEqualTo("slow_downstream");
         });
-        assertThat(clinic.notices).extracting(notice -> notice.summary().en()).anyMatch(text -> text.startsWith("Applied")).anyMatch(text -> text.startsWith("Took back"));
+        assertThat(clinic.notices)
+                .extracting(notice -> notice.summary().en())
+                .anyMatch(text -> text.startsWith("Applied"))
+                .anyMatch(text -> text.startsWith("Took back"));
     }
 
     @Test
@@ -89,7 +94,11 @@ class AutopilotTest {
 
         assertThat(applied()).containsExactly(Cure.CONCURRENCY, Cure.FRESH_FIRST);
         assertThat(inForce()).extracting(AppliedCure::cure).containsExactly(Cure.FRESH_FIRST);
-        assertThat(clinic.notices).extracting(notice -> notice.summary().en()).filteredOn(text -> text.startsWith("No allowed cure")).singleElement(InstanceOfAssertFactories.STRING).containsPattern("It takes (9|10|11) consumers, and has 2");
+        assertThat(clinic.notices)
+                .extracting(notice -> notice.summary().en())
+                .filteredOn(text -> text.startsWith("No allowed cure"))
+                .singleElement(InstanceOfAssertFactories.STRING)
+                .containsPattern("It takes (9|10|11) consumers, and has 2");
     }
 
     @Test
@@ -113,7 +122,9 @@ class AutopilotTest {
         slowGateway("autopilot.dry_run = true");
         run(5);
 
-        assertThat(events(Event.Type.WOULD_APPLY)).extracting(Event::cure).containsExactly(Cure.CONCURRENCY, Cure.FRESH_FIRST);
+        assertThat(events(Event.Type.WOULD_APPLY))
+                .extracting(Event::cure)
+                .containsExactly(Cure.CONCURRENCY, Cure.FRESH_FIRST);
         assertThat(applied()).isEmpty();
         assertThat(inForce()).isEmpty();
     }
@@ -150,7 +161,9 @@ class AutopilotTest {
 
         assertThat(applied()).isSubsetOf(Cure.FRESH_FIRST);
         assertThat(clinic.study().recent().outRate()).isLessThan(6);
-        assertThat(events(Event.Type.NO_CURE)).singleElement().matches(event -> event.summary().en().contains("More consumers would not help"));
+        assertThat(events(Event.Type.NO_CURE))
+                .singleElement()
+                .matches(event -> event.summary().en().contains("More consumers would not help"));
     }
 
     @Test
@@ -203,7 +216,8 @@ class AutopilotTest {
     @Test
     void whatDiedOfAnOutageIsRedrivenOnceAndWhatWasRejectedIsNot() {
         start("", "breaker = false, retry { max_attempts = 2, backoff = [100ms] }", 4);
-        clinic.work = delivery -> new SimulatedWorker.Result(10, Clinic.number(delivery) % 50 == 0 ? Outcome.REJECT : Outcome.RETRY, "HTTP 503");
+        clinic.work = delivery -> new SimulatedWorker.Result(
+                10, Clinic.number(delivery) % 50 == 0 ? Outcome.REJECT : Outcome.RETRY, "HTTP 503");
         run(2);
         clinic.work = delivery -> SimulatedWorker.Result.ack(50);
         run(0.2);
@@ -218,7 +232,8 @@ class AutopilotTest {
     void retriesThatCrowdOutNewMessagesGetASmallerShare() {
         start("", "retry.backoff = [100ms], retry.max_attempts = 1000, autopilot.allow = [retries]", 1);
         clinic.rate = 36;
-        clinic.work = delivery -> new SimulatedWorker.Result(50, Clinic.number(delivery) % 25 == 0 ? Outcome.RETRY : Outcome.ACK, "HTTP 500");
+        clinic.work = delivery -> new SimulatedWorker.Result(
+                50, Clinic.number(delivery) % 25 == 0 ? Outcome.RETRY : Outcome.ACK, "HTTP 500");
         run(40);
 
         assertThat(applied()).containsExactly(Cure.RETRIES);
@@ -240,7 +255,8 @@ class AutopilotTest {
     void aLimitThatItLoweredIsTriedAgainOnceTheDownstreamHasRecovered() {
         start("", "prefetch = 32, autopilot.allow = [concurrency]", 1000);
         AtomicInteger slots = new AtomicInteger(2);
-        clinic.work = delivery -> SimulatedWorker.Result.ack(clinic.about(50 * Math.pow(Math.max(1, (double) clinic.running() / slots.get()), 1.6), 0));
+        clinic.work = delivery -> SimulatedWorker.Result.ack(clinic.about(
+                50 * Math.pow(Math.max(1, (double) clinic.running() / slots.get()), 1.6), 0));
         run(1);
         clinic.rate = 200;
         run(10);
@@ -258,7 +274,9 @@ class AutopilotTest {
         run(4);
         assertThat(clinic.steps()).isEmpty();
         JsonNode incident = clinic.incidents().get(0).toJson();
-        assertThat(incident.path("late").asLong()).isCloseTo(clinic.sim.progress().activity().late(), Offset.offset(15L)).isPositive();
+        assertThat(incident.path("late").asLong())
+                .isCloseTo(clinic.sim.progress().activity().late(), Offset.offset(15L))
+                .isPositive();
 
         clinic.kill(2);
         clinic.rate = 0;
@@ -284,9 +302,12 @@ class AutopilotTest {
         start("", "", 4);
         clinic.work = delivery -> new SimulatedWorker.Result(10, Outcome.RETRY, "<img src=x> | [click](http://x) @all");
         run(2);
-        List<AuditLog.Entry> audit = List.of(new AuditLog.Entry(1, clinic.sim.nowMs(), "on*call", "pause", "q", "default", Json.object()));
+        List<AuditLog.Entry> audit =
+                List.of(new AuditLog.Entry(1, clinic.sim.nowMs(), "on*call", "pause", "q", "default", Json.object()));
 
-        assertThat(Report.of(clinic.incidents().get(0).toJson(), audit, 0).path("markdown").asText())
+        assertThat(Report.of(clinic.incidents().get(0).toJson(), audit, 0)
+                        .path("markdown")
+                        .asText())
                 .contains("`downstream_failing`", "\\<img src=x\\> \\| \\[click\\]", "| on\\*call | pause {} |")
                 .doesNotContainPattern("[^\\\\][<@]");
     }

@@ -1,30 +1,28 @@
 package sluice.insight;
 
-import java.util.HashMap;
-import sluice.insight.autopilot.Autopilot;
-import sluice.insight.incident.Event;
-import sluice.insight.incident.Incident;
-import sluice.queue.spec.Cure;
-import sluice.queue.group.Group;
-import java.util.Comparator;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
-import sluice.engine.admin.CureAdmin;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.function.Function;
 import java.util.function.LongFunction;
+import java.util.stream.Stream;
+import sluice.engine.admin.CureAdmin;
 import sluice.engine.client.BrokerStats;
 import sluice.engine.reconcile.Drift;
 import sluice.engine.runtime.Committer;
 import sluice.insight.alert.Alert;
+import sluice.insight.autopilot.Autopilot;
 import sluice.insight.finding.Code;
 import sluice.insight.finding.Finding;
 import sluice.insight.finding.Severity;
 import sluice.insight.history.History;
+import sluice.insight.incident.Event;
+import sluice.insight.incident.Incident;
 import sluice.insight.trend.ClusterHealth;
 import sluice.insight.trend.Edges;
 import sluice.insight.trend.GroupCase;
@@ -36,6 +34,8 @@ import sluice.memory.MemoryUse;
 import sluice.message.Message;
 import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.delivery.Delivery;
+import sluice.queue.group.Group;
+import sluice.queue.spec.Cure;
 import sluice.setting.Fields;
 import sluice.simulation.SimulatedWorker;
 import sluice.simulation.Simulation;
@@ -116,18 +116,26 @@ final class Clinic {
         Watch.Effects effects = watch.observe(sample(), surroundings(), Set.of());
         told.addAll(effects.alerts());
         effects.decisions().forEach(this::carryOut);
-        watch.supervisor().incidents().writes(sim.nowMs(), window).saved().forEach((id, json) -> storedIncidents.compute(id, (same, old) -> json));
+        watch.supervisor()
+                .incidents()
+                .writes(sim.nowMs(), window)
+                .saved()
+                .forEach((id, json) -> storedIncidents.compute(id, (same, old) -> json));
         History.write(sim.queues(), history, effects.history());
         sim.after(window.stepMs() / GRAIN_MS * GRAIN_MS, this::observe);
     }
 
     private void carryOut(Autopilot.Decision decision) {
         CureAdmin.Step step = decision.request();
-        Group group = step == null ? null : sim.queues().group(step.queue(), step.settings().name());
+        Group group = step == null
+                ? null
+                : sim.queues().group(step.queue(), step.settings().name());
         boolean done = step == null || step.applyTo(group);
         if (done && step != null && step.cure().cure() == Cure.REDRIVE) {
             for (Long from = 0L; from != null; ) {
-                from = group.deadLetters().redrive(step.letters().in(sim.queue(), sim.clock()), from).next();
+                from = group.deadLetters()
+                        .redrive(step.letters().in(sim.queue(), sim.clock()), from)
+                        .next();
             }
         }
         Stream.ofNullable(watch.supervisor().done(decision, done)).forEach(notices::add);
@@ -139,7 +147,11 @@ final class Clinic {
 
     /** What the autopilot has noted, the oldest first. */
     List<Event> steps() {
-        return incidents().stream().flatMap(incident -> incident.events().stream()).filter(event -> event.type().isOfAutopilot()).sorted(Comparator.comparingLong(Event::atMs)).toList();
+        return incidents().stream()
+                .flatMap(incident -> incident.events().stream())
+                .filter(event -> event.type().isOfAutopilot())
+                .sorted(Comparator.comparingLong(Event::atMs))
+                .toList();
     }
 
     private Sample sample() {
@@ -165,7 +177,11 @@ final class Clinic {
         List<Alert> stored = watch.alerts();
         watch = new Watch(settings);
         watch.restore(stored);
-watch.supervisor().incidents().restore(storedIncidents.values().stream().map(Incident::fromStoredJson).toList());
+        watch.supervisor()
+                .incidents()
+                .restore(storedIncidents.values().stream()
+                        .map(Incident::fromStoredJson)
+                        .toList());
     }
 
     /** The second of two shards has been missing for that long. */

@@ -407,7 +407,12 @@ public final class EveryFinding {
                             }
                         },
                         Code.CONSUMERS_FLAPPING),
-                of("a deadline is missed", "", clinic -> clinic.sim.editGroup("paused = true, deadline = 2s"), Code.PAUSED, Code.DEADLINE_AT_RISK),
+                of(
+                        "a deadline is missed",
+                        "",
+                        clinic -> clinic.sim.editGroup("paused = true, deadline = 2s"),
+                        Code.PAUSED,
+                        Code.DEADLINE_AT_RISK),
                 of("all workers die", "", clinic -> clinic.kill(2), Code.NO_CONSUMERS, Code.CONSUMERS_LOST),
                 of(
                         "a worker that is needed dies",

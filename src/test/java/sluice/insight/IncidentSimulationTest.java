@@ -12,8 +12,11 @@ class IncidentSimulationTest {
     private static final int EACH = 4;
     private static final int INCIDENTS = 240 * Integer.getInteger("incidents.rounds", 1);
 
-    static final List<Scenario> HEALTHY = Stream.concat(PlainIncidents.HEALTHY.stream(), MisleadingIncidents.HEALTHY.stream()).toList();
-    static final List<Scenario> SICK = Stream.concat(PlainIncidents.SICK.stream(), MisleadingIncidents.SICK.stream()).toList();
+    static final List<Scenario> HEALTHY = Stream.concat(
+                    PlainIncidents.HEALTHY.stream(), MisleadingIncidents.HEALTHY.stream())
+            .toList();
+    static final List<Scenario> SICK = Stream.concat(PlainIncidents.SICK.stream(), MisleadingIncidents.SICK.stream())
+            .toList();
 
     @Test
     void theFirstFindingIsTheTrueCauseAndHealthGetsNoWarning() {

@@ -83,13 +83,15 @@ final class PlainIncidents {
                     .among(SUBSCRIBERS, PULLERS)
                     .withSeveral()
                     .then(Ward::loseMost),
-            incident("workers crash in a loop", Code.CONSUMERS_FLAPPING).among(SUBSCRIBERS).then(ward -> {
-                double every = ward.between(0.15, 0.25);
-                for (double at = 0; at < 12; at += every) {
-                    ward.after(at, () -> ward.lose(ward.workers));
-                    ward.after(at + 0.75 * every, () -> ward.hire(ward.workers));
-                }
-            }),
+            incident("workers crash in a loop", Code.CONSUMERS_FLAPPING)
+                    .among(SUBSCRIBERS)
+                    .then(ward -> {
+                        double every = ward.between(0.15, 0.25);
+                        for (double at = 0; at < 12; at += every) {
+                            ward.after(at, () -> ward.lose(ward.workers));
+                            ward.after(at + 0.75 * every, () -> ward.hire(ward.workers));
+                        }
+                    }),
             incident("one topic is slow", Code.SLOW_MESSAGES).then(ward -> {
                 ward.slowTopic = "t/3";
                 ward.slowTopicMs = 7 * ward.serviceMs * ward.between(2, 3) / ward.load();

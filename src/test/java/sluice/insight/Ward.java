@@ -125,7 +125,8 @@ final class Ward {
         if (turnedAway) {
             return refusal;
         }
-        double meanMs = (delivery.stored().message().topic().equals(slowTopic) ? slowTopicMs : serviceMs) * Math.pow(Math.max(1, (double) ++calls / downstreamSlots), crowding);
+        double meanMs = (delivery.stored().message().topic().equals(slowTopic) ? slowTopicMs : serviceMs)
+                * Math.pow(Math.max(1, (double) ++calls / downstreamSlots), crowding);
         long tookMs = longTail
                 ? clinic.about(meanMs * (0.4 + 0.6 * clinic.sim.random.nextExponential()), 0)
                 : clinic.about(meanMs, spread);

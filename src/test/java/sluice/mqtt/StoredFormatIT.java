@@ -44,7 +44,7 @@ class StoredFormatIT {
     }
 
     static Stream<File> ofOneShard() {
-        return fixtures().stream().filter(file -> !file.getName().matches(".*-(shards|scheduling)\\.zip"));
+        return fixtures().stream().filter(file -> !file.getName().matches(".*-(shards|scheduling|autopilot)\\.zip"));
     }
 
     static Stream<File> ofScheduling() {
@@ -64,6 +64,19 @@ class StoredFormatIT {
             }
         }
         return into;
+    }
+
+    @Test
+    void aCureInForceAndItsIncidentAreRead() throws IOException {
+        unpack(new File("src/test/fixtures/format-2-autopilot.zip"), home.resolve("data"));
+        try (FixtureServer server =
+                new FixtureServer(home, FixtureServer.START.plusSeconds(180), UnaryOperator.identity())) {
+            JsonNode autopilot = server.rest.get(AutopilotFixtureWriter.GROUP + "/autopilot");
+            assertThat(autopilot.path("active").findValuesAsText("cure")).containsExactly("retention");
+            assertThat(autopilot.path("history").findValuesAsText("event")).contains("applied");
+            assertThat(server.rest.get("/incidents").at("/data/0/cause").asText())
+                    .isEqualTo("no_consumers");
+        }
     }
 
     @Test

@@ -1,20 +1,20 @@
 package sluice.cli.diagnose;
 
-import picocli.CommandLine.Option;
-import sluice.cli.terminal.JsonText;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.List;
-import java.util.ArrayList;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import sluice.cli.connect.Rest;
 import sluice.cli.connect.RestOptions;
 import sluice.cli.queue.GroupName;
 import sluice.cli.terminal.Format;
+import sluice.cli.terminal.JsonText;
 import sluice.cli.terminal.Table;
 import sluice.cli.terminal.Tone;
 import sluice.cli.terminal.Watching;
@@ -27,7 +27,10 @@ public final class ConsumersCommand implements Callable<Integer> {
     @Mixin
     private GroupName group;
 
-    @Option(names = "--take-back", paramLabel = "CONSUMER", description = "Give what this consumer holds to the others, with no attempt spent. Can be repeated.")
+    @Option(
+            names = "--take-back",
+            paramLabel = "CONSUMER",
+            description = "Give what this consumer holds to the others, with no attempt spent. Can be repeated.")
     private List<String> takeBack = new ArrayList<>();
 
     @Mixin

@@ -1,10 +1,8 @@
 package sluice.cli.diagnose;
 
-import java.util.List;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.LinkedHashMap;
-import sluice.cli.terminal.Format;
-import sluice.cli.terminal.Confirmation;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -14,12 +12,19 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import sluice.cli.connect.Rest;
 import sluice.cli.connect.RestOptions;
+import sluice.cli.terminal.Confirmation;
+import sluice.cli.terminal.Format;
 import sluice.cli.terminal.Watching;
 
 @Command(
         name = "doctor",
         description = "Say why a backlog grows and what to do. Exits with 3 if a finding is critical.",
-        footer = {"  sluice doctor", "  sluice doctor orders --watch", "  sluice doctor --fix", "  sluice doctor orders --group billing --json"})
+        footer = {
+            "  sluice doctor",
+            "  sluice doctor orders --watch",
+            "  sluice doctor --fix",
+            "  sluice doctor orders --group billing --json"
+        })
 public final class DoctorCommand implements Callable<Integer> {
 
     private static final int CRITICAL = 3;
@@ -77,22 +82,39 @@ public final class DoctorCommand implements Callable<Integer> {
     private void fix(Rest rest, List<JsonNode> findings) {
         Map<String, JsonNode> cures = new LinkedHashMap<>();
         for (JsonNode finding : findings) {
-            finding.path("actions").valueStream()
-                    .filter(action -> action.hasNonNull("cure") && !action.path("destructive").asBoolean() && !finding.path("severity").asText().equals("advice"))
-                    .forEach(action -> cures.putIfAbsent(action.at("/request/path").asText() + " " + action.path("cure").asText(), action));
+            finding.path("actions")
+                    .valueStream()
+                    .filter(action -> action.hasNonNull("cure")
+                            && !action.path("destructive").asBoolean()
+                            && !finding.path("severity").asText().equals("advice"))
+                    .forEach(action -> cures.putIfAbsent(
+                            action.at("/request/path").asText() + " "
+                                    + action.path("cure").asText(),
+                            action));
         }
         if (cures.isEmpty()) {
-            client.terminal().note(findings.isEmpty() ? "Nothing is wrong." : "No cure that loses nothing applies now. See: sluice doctor");
+            client.terminal()
+                    .note(
+                            findings.isEmpty()
+                                    ? "Nothing is wrong."
+                                    : "No cure that loses nothing applies now. See: sluice doctor");
             return;
         }
         confirmation.require(() -> {
-            cures.values().forEach(cure -> client.terminal().note(cure.path("description").asText() + ": " + cure.path("command").asText()));
-            return "This runs " + Format.count(cures.size(), "command") + ". A changed setting stays until you change it back.";
+            cures.values()
+                    .forEach(cure -> client.terminal()
+                            .note(cure.path("description").asText() + ": "
+                                    + cure.path("command").asText()));
+            return "This runs " + Format.count(cures.size(), "command")
+                    + ". A changed setting stays until you change it back.";
         });
         for (JsonNode cure : cures.values()) {
             JsonNode request = cure.path("request");
             client.show(
-                    rest.call(request.path("method").asText(), request.path("path").asText().replaceFirst("^/api/v5", ""), request.path("body")),
+                    rest.call(
+                            request.path("method").asText(),
+                            request.path("path").asText().replaceFirst("^/api/v5", ""),
+                            request.path("body")),
                     "Done: " + cure.path("command").asText());
         }
     }

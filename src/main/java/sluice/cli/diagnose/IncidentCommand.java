@@ -1,33 +1,43 @@
 package sluice.cli.diagnose;
 
-import picocli.CommandLine.Option;
-import sluice.cli.terminal.Table;
-import sluice.cli.terminal.Facts;
-import picocli.CommandLine.Command;
 import com.fasterxml.jackson.databind.JsonNode;
-import picocli.CommandLine.Parameters;
 import java.time.Instant;
-import sluice.cli.terminal.Glyphs;
-import sluice.cli.terminal.CommandFailure;
 import org.jspecify.annotations.Nullable;
-import sluice.cli.connect.RestOptions;
-import sluice.cli.terminal.Format;
-import sluice.cli.connect.Rest;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import sluice.cli.terminal.Tone;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import sluice.cli.connect.Rest;
+import sluice.cli.connect.RestOptions;
+import sluice.cli.terminal.CommandFailure;
+import sluice.cli.terminal.Facts;
+import sluice.cli.terminal.Format;
+import sluice.cli.terminal.Glyphs;
+import sluice.cli.terminal.Table;
 import sluice.cli.terminal.Terminal;
+import sluice.cli.terminal.Tone;
+
 @Command(
         name = "incident",
         description = "List and show incidents: what went wrong, what was done, and what it cost.",
         footer = {"  sluice incident ls", "  sluice incident show --markdown"})
 public final class IncidentCommand {
-    @Command(aliases = "list", description = "List the open incidents, then the last 200 that ended.", footer = "  sluice incident ls orders")
-    void ls(@Parameters(arity = "0..1", paramLabel = "QUEUE", description = "Only this queue's.") @Nullable String queue, @Mixin RestOptions client) {
+    @Command(
+            aliases = "list",
+            description = "List the open incidents, then the last 200 that ended.",
+            footer = "  sluice incident ls orders")
+    void ls(
+            @Parameters(arity = "0..1", paramLabel = "QUEUE", description = "Only this queue's.") @Nullable
+                    String queue,
+            @Mixin RestOptions client) {
         client.show(
                 client.rest().pages(Rest.with("/incidents", "queue", queue)),
                 incidents -> new Table()
                         .text("ID", "id")
-                        .text("STATE", each -> each.path("state").asText(), each -> each.hasNonNull("ended_at") ? Tone.GOOD : Tone.WARNING)
+                        .text(
+                                "STATE",
+                                each -> each.path("state").asText(),
+                                each -> each.hasNonNull("ended_at") ? Tone.GOOD : Tone.WARNING)
                         .text("WHERE", Format::subject)
                         .text("CAUSE", each -> each.path("cause").asText(""))
                         .number("STARTED", "started_at", Format::ago)
@@ -37,17 +47,35 @@ public final class IncidentCommand {
                         .print(client.terminal(), incidents, "There has been no incident."));
     }
 
-    @Command(aliases = "info", description = "Show an incident's cause, evidence and timeline.", footer = "  sluice incident show --markdown > post-mortem.md")
+    @Command(
+            aliases = "info",
+            description = "Show an incident's cause, evidence and timeline.",
+            footer = "  sluice incident show --markdown")
     void show(
-            @Parameters(arity = "0..1", paramLabel = "ID", description = "From sluice incident ls (default: the first there).") @Nullable String id,
+            @Parameters(
+                            arity = "0..1",
+                            paramLabel = "ID",
+                            description = "From sluice incident ls (default: the first there).")
+                    @Nullable
+                    String id,
             @Option(names = "--markdown", description = "Print it as a post-mortem to paste.") boolean markdown,
             @Mixin RestOptions client) {
         Rest rest = client.rest();
-        String wanted = id != null ? id : rest.rows("/incidents").stream().findFirst().orElseThrow(() -> new CommandFailure("There has been no incident.")).path("id").asText();
+        String wanted = id != null
+                ? id
+                : rest.rows("/incidents").stream()
+                        .findFirst()
+                        .orElseThrow(() -> new CommandFailure("There has been no incident."))
+                        .path("id")
+                        .asText();
         Rest.Reply reply = rest.get("/incidents/" + Rest.encode(wanted));
         client.show(reply, () -> {
             if (markdown) {
-                reply.json().path("markdown").asText().lines().forEach(line -> client.terminal().out().println(Glyphs.harmless(line)));
+                reply.json()
+                        .path("markdown")
+                        .asText()
+                        .lines()
+                        .forEach(line -> client.terminal().out().println(Glyphs.harmless(line)));
             } else {
                 print(client.terminal(), reply.json());
             }
@@ -64,17 +92,27 @@ public final class IncidentCommand {
                 .add("lost", Format.count(incident.path("lost")))
                 .add("dead letters", Format.count(incident.path("dead")))
                 .print(terminal, "Incident " + incident.path("id").asText() + " in " + Format.subject(incident));
-        terminal.paragraph("  ", Tone.FAINT, Evidence.figures(incident.at("/finding/evidence")).toList(), " · ");
+        terminal.paragraph(
+                "  ",
+                Tone.FAINT,
+                Evidence.figures(incident.at("/finding/evidence")).toList(),
+                " · ");
         terminal.say("");
         for (JsonNode event : incident.path("timeline")) {
             long afterMs = millis(event, "at") - millis(incident, "started_at");
-            terminal.paragraph("  ", Tone.STRONG, (afterMs < 0 ? "-" : "+") + Format.duration(Math.abs(afterMs)) + " " + event.path("actor").asText("doctor"));
+            terminal.paragraph(
+                    "  ",
+                    Tone.STRONG,
+                    (afterMs < 0 ? "-" : "+") + Format.duration(Math.abs(afterMs)) + " "
+                            + event.path("actor").asText("doctor"));
             terminal.paragraph("      ", Tone.PLAIN, event.path("summary").asText());
         }
     }
 
     private static String lasted(JsonNode incident) {
-        return incident.hasNonNull("ended_at") ? Format.duration(millis(incident, "ended_at") - millis(incident, "started_at")) : "";
+        return incident.hasNonNull("ended_at")
+                ? Format.duration(millis(incident, "ended_at") - millis(incident, "started_at"))
+                : "";
     }
 
     private static long millis(JsonNode json, String field) {

@@ -96,7 +96,16 @@ public final class GroupCommand {
                     .add("dead letters", Format.count(progress.path("dead_letters")))
                     .add("oldest", LagTable.oldest(progress))
                     .add("on time", LagTable.onTime(progress))
-                    .add("cures in force", progress.path("cures").isEmpty() ? "" : rest.get(group.path() + "/autopilot").json().path("active").valueStream().map(cure -> cure.path("cure").asText() + " " + cure.path("change")).collect(Collectors.joining(", ")))
+                    .add(
+                            "cures in force",
+                            progress.path("cures").isEmpty()
+                                    ? ""
+                                    : rest.get(group.path() + "/autopilot")
+                                            .json()
+                                            .path("active")
+                                            .valueStream()
+                                            .map(cure -> cure.path("cure").asText() + " " + cure.path("change"))
+                                            .collect(Collectors.joining(", ")))
                     .add("in", Format.rate(progress.path("in_rate")))
                     .add("out", Format.rate(progress.path("out_rate")))
                     .add("drained in", LagTable.drainTime(progress))

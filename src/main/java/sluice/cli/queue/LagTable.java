@@ -79,7 +79,9 @@ public final class LagTable {
 
     /** Rounded down, so that 100% means all. */
     public static String onTime(JsonNode progress) {
-        return progress.hasNonNull("on_time") ? (int) (100 * progress.path("on_time").asDouble() + 1e-9) + "%" : "";
+        return progress.hasNonNull("on_time")
+                ? (int) (100 * progress.path("on_time").asDouble() + 1e-9) + "%"
+                : "";
     }
 
     static String drainTime(JsonNode progress) {

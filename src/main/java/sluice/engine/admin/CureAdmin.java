@@ -1,19 +1,20 @@
 package sluice.engine.admin;
 
-import java.util.stream.Collectors;
-import java.time.Instant;
-import sluice.setting.Json;
-import sluice.queue.spec.Cure;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Set;
-import sluice.queue.group.Group;
+import java.time.Instant;
 import java.util.List;
-import sluice.queue.spec.GroupSpec;
-import sluice.engine.rpc.StateRequest;
-import sluice.queue.group.AppliedCure;
-import sluice.engine.rpc.Shards;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import sluice.engine.rpc.Shards;
+import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.ShardState;
+import sluice.queue.group.AppliedCure;
+import sluice.queue.group.Group;
+import sluice.queue.spec.Cure;
+import sluice.queue.spec.GroupSpec;
+import sluice.setting.Json;
+
 /** Applies the autopilot's steps at the shard of their group. Each is committed together with its audit entry. */
 public final class CureAdmin {
     public static final String ACTOR = "autopilot";
@@ -24,12 +25,19 @@ public final class CureAdmin {
      * @param settings the group's own, as the autopilot saw them. If a person has changed them since, nothing is done
      * @param withdraw whether to end the cure, and not to put it in force
      */
-    public record Step(String queue, GroupSpec settings, AppliedCure cure, boolean withdraw) implements StateRequest<Boolean> {
+    public record Step(String queue, GroupSpec settings, AppliedCure cure, boolean withdraw)
+            implements StateRequest<Boolean> {
         @Override
         public Boolean run(ShardState state) {
             boolean done = applyTo(state.queues().group(queue, settings.name()));
             if (done) {
-                state.audit().add(ACTOR, withdraw ? "take_back_cure" : "apply_cure", queue, settings.name(), cure.toJson().without("since"));
+                state.audit()
+                        .add(
+                                ACTOR,
+                                withdraw ? "take_back_cure" : "apply_cure",
+                                queue,
+                                settings.name(),
+                                cure.toJson().without("since"));
             }
             return done;
         }
@@ -41,7 +49,11 @@ public final class CureAdmin {
             if (withdraw) {
                 group.withdrawCures(cure.cure()::equals);
             } else if (cure.cure() == Cure.CONSUMERS) {
-                group.takeBack(cure.change().path("consumers").valueStream().map(JsonNode::asText).collect(Collectors.toSet()));
+                group.takeBack(cure.change()
+                        .path("consumers")
+                        .valueStream()
+                        .map(JsonNode::asText)
+                        .collect(Collectors.toSet()));
             } else if (!cure.cure().isOneOff()) {
                 group.applyCure(cure);
             }
@@ -50,15 +62,28 @@ public final class CureAdmin {
 
         /** The dead letters that a step of the kind {@link Cure#REDRIVE} is for. */
         public DeadLetterAdmin.Choice letters() {
-            return new DeadLetterAdmin.Choice(null, null, null, Instant.parse(cure.change().path("died_since").asText()).toEpochMilli());
+            return new DeadLetterAdmin.Choice(
+                    null,
+                    null,
+                    null,
+                    Instant.parse(cure.change().path("died_since").asText()).toEpochMilli());
         }
     }
 
-    private record TakeBack(String queue, String group, List<String> consumers, String actor) implements StateRequest<Long> {
+    private record TakeBack(String queue, String group, List<String> consumers, String actor)
+            implements StateRequest<Long> {
         @Override
         public Long run(ShardState state) {
             long messages = state.queues().group(queue, group).takeBack(Set.copyOf(consumers));
-            state.audit().add(actor, "take_back", queue, group, Json.object().put("messages", messages).set("consumers", Json.MAPPER.valueToTree(consumers)));
+            state.audit()
+                    .add(
+                            actor,
+                            "take_back",
+                            queue,
+                            group,
+                            Json.object()
+                                    .put("messages", messages)
+                                    .set("consumers", Json.MAPPER.valueToTree(consumers)));
             return messages;
         }
     }
@@ -72,7 +97,9 @@ public final class CureAdmin {
     public CompletableFuture<Boolean> apply(Step step) {
         return shards.sendToQueue(step.queue(), step)
                 .thenCompose(done -> done && step.cure().cure() == Cure.REDRIVE
-                        ? new DeadLetterAdmin(shards).redrive(step.queue(), step.settings().name(), step.letters(), false, ACTOR).thenApply(count -> true)
+                        ? new DeadLetterAdmin(shards)
+                                .redrive(step.queue(), step.settings().name(), step.letters(), false, ACTOR)
+                                .thenApply(count -> true)
                         : CompletableFuture.completedFuture(done));
     }
 

@@ -36,7 +36,8 @@ public final class DeadLetterAdmin {
     public record Choice(
             @Nullable List<MessageId> ids,
             @Nullable String reason,
-            @Nullable Long untilMs, long exhaustedSinceMs) {
+            @Nullable Long untilMs,
+            long exhaustedSinceMs) {
         public static final Choice ALL = new Choice(null, null, null);
 
         public Choice(@Nullable List<MessageId> ids, @Nullable String reason, @Nullable Long untilMs) {

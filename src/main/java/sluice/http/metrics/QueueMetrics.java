@@ -131,11 +131,23 @@ final class QueueMetrics {
         out.gauge("group_deadline_seconds", "The group's deadline; absent if it has none.")
                 .addAll(groups, each -> seconds(each.spec().deadlineMs()));
         out.counter("group_due", "Messages that have reached the deadline; absent without one.")
-                .addAll(groups, each -> each.spec().deadlineMs() == null ? null : each.group().activity().due());
+                .addAll(
+                        groups,
+                        each -> each.spec().deadlineMs() == null
+                                ? null
+                                : each.group().activity().due());
         out.counter("group_late", "Those of them that were not acked or ignored by then.")
-                .addAll(groups, each -> each.spec().deadlineMs() == null ? null : each.group().activity().late());
+                .addAll(
+                        groups,
+                        each -> each.spec().deadlineMs() == null
+                                ? null
+                                : each.group().activity().late());
         out.gauge("group_autopilot_cures", "Cures that the autopilot has in force; absent while it is off.")
-                .addAll(groups, each -> each.spec().autopilot() == null ? null : each.group().cures().size());
+                .addAll(
+                        groups,
+                        each -> each.spec().autopilot() == null
+                                ? null
+                                : each.group().cures().size());
         out.gauge("group_paused", "1 while paused.")
                 .addAll(groups, each -> flag(each.spec().paused()));
         out.gauge("group_breaker_open", "1 while the breaker is open or half open.")

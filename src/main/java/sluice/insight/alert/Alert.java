@@ -27,11 +27,11 @@ public record Alert(
         Phrase summary,
         @Nullable Finding finding,
         long firedAtMs,
-        @Nullable Long resolvedAtMs, boolean notice) {
+        @Nullable Long resolvedAtMs,
+        boolean notice) {
     public static Alert notice(String id, String rule, String queue, String group, Phrase summary, long atMs) {
         return new Alert(id, rule, queue, group, summary, null, atMs, null, true);
     }
-
 
     public boolean firing() {
         return resolvedAtMs == null;
@@ -65,7 +65,9 @@ public record Alert(
                 in.hasNonNull("finding") ? Finding.fromJson(in.path("finding")) : null,
                 Instant.parse(in.path("fired_at").asText()).toEpochMilli(),
                 in.hasNonNull("resolved_at")
-                        ? Instant.parse(in.path("resolved_at").asText()).toEpochMilli() : null, in.path("state").asText().equals("notice"));
+                        ? Instant.parse(in.path("resolved_at").asText()).toEpochMilli()
+                        : null,
+                in.path("state").asText().equals("notice"));
     }
 
     public ObjectNode toJson() {

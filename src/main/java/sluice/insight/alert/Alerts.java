@@ -239,7 +239,9 @@ public final class Alerts {
                 subject.group(),
                 cause.summary(),
                 cause.finding() == null && before != null ? before.finding() : cause.finding(),
-                before == null ? nowMs : before.firedAtMs(), null, false);
+                before == null ? nowMs : before.firedAtMs(),
+                null,
+                false);
         firing.put(subject, alert);
         if (before == null) {
             firingByRule.merge(subject.rule(), 1L, Long::sum);

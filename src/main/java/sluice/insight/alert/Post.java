@@ -78,7 +78,9 @@ record Post(URI url, ObjectNode body) {
     private static String text(Alert alert, Function<Phrase, String> language) {
         String where =
                 alert.queue() == null ? "" : " " + alert.queue() + (alert.group() == null ? "" : "/" + alert.group());
-        Phrase state = alert.notice() ? new Phrase("NOTICE", "通知") : alert.firing() ? new Phrase("FIRING", "告警") : new Phrase("RESOLVED", "已恢复");
+        Phrase state = alert.notice()
+                ? new Phrase("NOTICE", "通知")
+                : alert.firing() ? new Phrase("FIRING", "告警") : new Phrase("RESOLVED", "已恢复");
         List<String> lines = new ArrayList<>(List.of("[Sluice] " + language.apply(state) + " " + alert.rule() + where));
         Finding finding = alert.finding();
         if (alert.firing()) {

@@ -1,38 +1,48 @@
 package sluice.insight.autopilot;
 
-import sluice.insight.incident.Incident;
 import static java.util.Objects.requireNonNull;
-import java.util.function.Supplier;
-import sluice.queue.spec.AutopilotPolicy;
-import sluice.queue.spec.GroupSpec;
-import sluice.setting.Json;
-import sluice.setting.Fields;
-import java.util.Comparator;
-import java.util.Objects;
-import java.util.ArrayList;
-import sluice.insight.finding.Action;
-import sluice.setting.Times;
-import java.util.List;
-import java.util.Set;
-import sluice.insight.incident.Incidents;
-import sluice.insight.finding.Finding;
-import sluice.queue.spec.Cure;
-import sluice.insight.incident.Event;
-import sluice.queue.group.AppliedCure;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import sluice.insight.finding.Code;
-import sluice.insight.trend.GroupCase;
-import sluice.insight.finding.Phrase;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.admin.CureAdmin;
+import sluice.insight.finding.Action;
+import sluice.insight.finding.Code;
+import sluice.insight.finding.Finding;
+import sluice.insight.finding.Phrase;
+import sluice.insight.incident.Event;
+import sluice.insight.incident.Incident;
+import sluice.insight.incident.Incidents;
+import sluice.insight.trend.GroupCase;
+import sluice.queue.group.AppliedCure;
+import sluice.queue.spec.AutopilotPolicy;
+import sluice.queue.spec.Cure;
+import sluice.queue.spec.GroupSpec;
+import sluice.setting.Fields;
+import sluice.setting.Json;
+import sluice.setting.Times;
+
 /** Decides on the next step in one incident. */
 public final class Autopilot {
     /** @param event goes into the timeline once the step is done. It is all there is if {@code request} is null */
     public record Decision(Incident incident, Event event, CureAdmin.@Nullable Step request) {}
 
     /** The gentlest first. Nothing is lost while a cure that loses nothing is untried. */
-    private static final List<Cure> PREFERENCE = List.of(Cure.RETENTION, Cure.CONSUMERS, Cure.CONCURRENCY, Cure.RETRIES, Cure.FRESH_FIRST, Cure.REDRIVE, Cure.EXPIRE, Cure.SHED);
+    private static final List<Cure> PREFERENCE = List.of(
+            Cure.RETENTION,
+            Cure.CONSUMERS,
+            Cure.CONCURRENCY,
+            Cure.RETRIES,
+            Cure.FRESH_FIRST,
+            Cure.REDRIVE,
+            Cure.EXPIRE,
+            Cure.SHED);
 
     private record Offer(Cure cure, Code finding, JsonNode change) {}
 
@@ -53,7 +63,8 @@ public final class Autopilot {
      */
     public static @Nullable Decision decide(Incidents.State state, Set<Cure> edited) {
         Autopilot autopilot = new Autopilot(state);
-        return Stream.<Supplier<@Nullable Decision>>of(() -> autopilot.reconcile(edited), autopilot::judge, autopilot::release, autopilot::act)
+        return Stream.<Supplier<@Nullable Decision>>of(
+                        () -> autopilot.reconcile(edited), autopilot::judge, autopilot::release, autopilot::act)
                 .map(Supplier::get)
                 .filter(Objects::nonNull)
                 .findFirst()
@@ -67,11 +78,19 @@ public final class Autopilot {
             Event last = incident.last(event -> event.cure() == cure && event.type() != Event.Type.WOULD_APPLY);
             boolean recorded = last != null && last.change() != null && !cure.isOneOff();
             if (inForce != null && !recorded) {
-                return note(new Event(group.nowMs(), Event.Type.APPLIED, Wording.applied(cure, inForce.change()), Fields.constant(Code.class, inForce.finding()), cure, inForce.change(), null));
+                return note(new Event(
+                        group.nowMs(),
+                        Event.Type.APPLIED,
+                        Wording.applied(cure, inForce.change()),
+                        Fields.constant(Code.class, inForce.finding()),
+                        cure,
+                        inForce.change(),
+                        null));
             }
             boolean ruledOut = edited.contains(cure) && allows(cure) && !isOverruled(cure);
             if (inForce == null && (recorded || ruledOut)) {
-                return note(new Event(group.nowMs(), Event.Type.OVERRULED, Wording.overruled(cure), null, cure, null, null));
+                return note(new Event(
+                        group.nowMs(), Event.Type.OVERRULED, Wording.overruled(cure), null, cure, null, null));
             }
         }
         return null;
@@ -85,7 +104,8 @@ public final class Autopilot {
                 continue;
             }
             if (trial.isDue() && trial.helped()) {
-                return note(new Event(group.nowMs(), Event.Type.KEPT, trial.verdict(), null, inForce.cure(), inForce.change(), null));
+                return note(new Event(
+                        group.nowMs(), Event.Type.KEPT, trial.verdict(), null, inForce.cure(), inForce.change(), null));
             }
             if (trial.isDue()) {
                 return takeBack(inForce, trial.previous(), trial.verdict(), trial.outcome());
@@ -97,11 +117,22 @@ public final class Autopilot {
     /** Takes back a cure that now does harm, or that the group no longer needs. */
     private @Nullable Decision release() {
         AppliedCure concurrency = group.cure(Cure.CONCURRENCY);
-        if (concurrency != null && Concurrency.isRaised(group) && held(Code.DOWNSTREAM_FAILING) != null && group.group().breaker() == null) {
-            return takeBack(concurrency, null, new Phrase("The downstream is failing, and more calls would burden it.", "下游故障，更多调用只会加重负担。"), null);
+        if (concurrency != null
+                && Concurrency.isRaised(group)
+                && held(Code.DOWNSTREAM_FAILING) != null
+                && group.group().breaker() == null) {
+            return takeBack(
+                    concurrency,
+                    null,
+                    new Phrase("The downstream is failing, and more calls would burden it.", "下游故障，更多调用只会加重负担。"),
+                    null);
         }
         AppliedCure freshFirst = group.cure(Cure.FRESH_FIRST);
-        if (freshFirst != null && group.cure(Cure.EXPIRE) == null && group.deliverable() > 0 && group.recent().handled() > 0 && !group.backlogCanWait()) {
+        if (freshFirst != null
+                && group.cure(Cure.EXPIRE) == null
+                && group.deliverable() > 0
+                && group.recent().handled() > 0
+                && !group.backlogCanWait()) {
             return takeBack(freshFirst, null, new Phrase("The backlog would expire behind them.", "否则积压的消息会过期。"), null);
         }
         if (state.calmMs() < group.window().ms()) {
@@ -119,19 +150,36 @@ public final class Autopilot {
         if (policy == null || incident.isFull() || !group.measured() || !Trial.hasSettled(incident, group)) {
             return null;
         }
-        Offer offer = offers().filter(each -> allows(each.cure()) && isCalledFor(each.cure()) && !isOverruled(each.cure()) && !wasTried(each))
+        Offer offer = offers().filter(each ->
+                        allows(each.cure()) && isCalledFor(each.cure()) && !isOverruled(each.cure()) && !wasTried(each))
                 .min(Comparator.comparingInt(each -> PREFERENCE.indexOf(each.cure())))
                 .orElse(null);
         if (offer == null) {
             return admitDefeat();
         }
         if (policy.dryRun()) {
-            return note(new Event(group.nowMs(), Event.Type.WOULD_APPLY, Wording.wouldApply(offer.cure(), offer.change()), offer.finding(), offer.cure(), offer.change(), null));
+            return note(new Event(
+                    group.nowMs(),
+                    Event.Type.WOULD_APPLY,
+                    Wording.wouldApply(offer.cure(), offer.change()),
+                    offer.finding(),
+                    offer.cure(),
+                    offer.change(),
+                    null));
         }
         return new Decision(
                 incident,
-                new Event(group.nowMs(), Event.Type.APPLIED, Wording.applied(offer.cure(), offer.change()), offer.finding(), offer.cure(), offer.change(), Trial.before(offer.cure(), group)),
-                request(new AppliedCure(offer.cure(), Fields.word(offer.finding()), group.nowMs(), offer.change()), false));
+                new Event(
+                        group.nowMs(),
+                        Event.Type.APPLIED,
+                        Wording.applied(offer.cure(), offer.change()),
+                        offer.finding(),
+                        offer.cure(),
+                        offer.change(),
+                        Trial.before(offer.cure(), group)),
+                request(
+                        new AppliedCure(offer.cure(), Fields.word(offer.finding()), group.nowMs(), offer.change()),
+                        false));
     }
 
     private Stream<Offer> offers() {
@@ -139,7 +187,8 @@ public final class Autopilot {
         for (Finding finding : state.held()) {
             for (Action action : finding.actions()) {
                 Cure cure = action.cure();
-                JsonNode change = action.request() == null ? null : action.request().body();
+                JsonNode change =
+                        action.request() == null ? null : action.request().body();
                 if (cure == Cure.CONCURRENCY && change != null) {
                     change = Concurrency.step(change, incident, group);
                 }
@@ -154,9 +203,15 @@ public final class Autopilot {
             offers.add(new Offer(Cure.CONCURRENCY, state.held().get(0).code(), followUp));
         }
         boolean hadOutage = incident.last(event -> event.finding() == Code.DOWNSTREAM_FAILING) != null;
-        if (hadOutage && incident.dead() > 0 && group.group().deadLetters() > 0 && group.isWell() && group.deliverable() == 0 && group.spec().order() != GroupSpec.Order.PER_KEY) {
+        if (hadOutage
+                && incident.dead() > 0
+                && group.group().deadLetters() > 0
+                && group.isWell()
+                && group.deliverable() == 0
+                && group.spec().order() != GroupSpec.Order.PER_KEY) {
             String since = Times.format(incident.startedAtMs() - group.window().ms());
-            offers.add(new Offer(Cure.REDRIVE, Code.DOWNSTREAM_FAILING, Json.object().put("died_since", since)));
+            offers.add(new Offer(
+                    Cure.REDRIVE, Code.DOWNSTREAM_FAILING, Json.object().put("died_since", since)));
         }
         return offers.stream();
     }
@@ -168,7 +223,10 @@ public final class Autopilot {
 
     /** A group with a deadline is left alone while it will meet it, unless messages are about to be lost. */
     private boolean isCalledFor(Cure cure) {
-        return group.spec().deadlineMs() == null || held(Code.DEADLINE_AT_RISK) != null || cure.isOneOff() || cure == Cure.RETENTION;
+        return group.spec().deadlineMs() == null
+                || held(Code.DEADLINE_AT_RISK) != null
+                || cure.isOneOff()
+                || cure == Cure.RETENTION;
     }
 
     private boolean isOverruled(Cure cure) {
@@ -176,7 +234,8 @@ public final class Autopilot {
     }
 
     private boolean wasTried(Offer offer) {
-        Event.Type step = requireNonNull(group.spec().autopilot()).dryRun() ? Event.Type.WOULD_APPLY : Event.Type.APPLIED;
+        Event.Type step =
+                requireNonNull(group.spec().autopilot()).dryRun() ? Event.Type.WOULD_APPLY : Event.Type.APPLIED;
         Event last = incident.last(event -> event.cure() == offer.cure() && event.type() == step);
         if (last == null || step == Event.Type.WOULD_APPLY) {
             return last != null;
@@ -185,17 +244,27 @@ public final class Autopilot {
             case CONCURRENCY -> false; // it has rules of its own for repeats
             case CONSUMERS -> offer.change().equals(last.change());
             // It may have failed only because calls took too long, which a later step has put right.
-            case FRESH_FIRST -> incident.last(event -> event.cure() == Cure.CONCURRENCY && event.type() == Event.Type.KEPT && event.atMs() > last.atMs()) == null;
+            case FRESH_FIRST ->
+                incident.last(event -> event.cure() == Cure.CONCURRENCY
+                                && event.type() == Event.Type.KEPT
+                                && event.atMs() > last.atMs())
+                        == null;
             default -> true;
         };
     }
 
     /** Says once that a person is needed, when the trouble has outlasted the last step by a window. */
     private @Nullable Decision admitDefeat() {
-        boolean harmed = group.spec().deadlineMs() == null ? group.growing() : held(Code.DEADLINE_AT_RISK) != null && group.drainRate() == 0;
-        Event lastStep = incident.last(event -> event.type() == Event.Type.APPLIED || event.type() == Event.Type.WOULD_APPLY);
+        boolean harmed = group.spec().deadlineMs() == null
+                ? group.growing()
+                : held(Code.DEADLINE_AT_RISK) != null && group.drainRate() == 0;
+        Event lastStep =
+                incident.last(event -> event.type() == Event.Type.APPLIED || event.type() == Event.Type.WOULD_APPLY);
         long quietMs = group.nowMs() - (lastStep == null ? incident.startedAtMs() : lastStep.atMs());
-        if (!harmed || state.held().isEmpty() || quietMs < group.window().ms() || incident.last(event -> event.type() == Event.Type.NO_CURE) != null) {
+        if (!harmed
+                || state.held().isEmpty()
+                || quietMs < group.window().ms()
+                || incident.last(event -> event.type() == Event.Type.NO_CURE) != null) {
             return null;
         }
         Finding cause = state.held().get(0);
@@ -203,18 +272,31 @@ public final class Autopilot {
     }
 
     private @Nullable Finding held(Code code) {
-        return state.held().stream().filter(each -> each.code() == code).findAny().orElse(null);
+        return state.held().stream()
+                .filter(each -> each.code() == code)
+                .findAny()
+                .orElse(null);
     }
 
     /**
      * @param remaining the earlier step of the same kind, which stays in force
      * @param figures those that showed that it did not help; null if it is taken back for another reason
      */
-    private Decision takeBack(AppliedCure cure, @Nullable JsonNode remaining, Phrase reason, @Nullable JsonNode figures) {
+    private Decision takeBack(
+            AppliedCure cure, @Nullable JsonNode remaining, Phrase reason, @Nullable JsonNode figures) {
         return new Decision(
                 incident,
-                new Event(group.nowMs(), Event.Type.TAKEN_BACK, Wording.takenBack(cure.cure(), cure.change(), reason), null, cure.cure(), remaining, figures),
-                remaining == null ? request(cure, true) : request(new AppliedCure(cure.cure(), cure.finding(), cure.sinceMs(), remaining), false));
+                new Event(
+                        group.nowMs(),
+                        Event.Type.TAKEN_BACK,
+                        Wording.takenBack(cure.cure(), cure.change(), reason),
+                        null,
+                        cure.cure(),
+                        remaining,
+                        figures),
+                remaining == null
+                        ? request(cure, true)
+                        : request(new AppliedCure(cure.cure(), cure.finding(), cure.sinceMs(), remaining), false));
     }
 
     private CureAdmin.Step request(AppliedCure cure, boolean withdraw) {

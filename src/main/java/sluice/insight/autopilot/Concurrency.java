@@ -1,20 +1,20 @@
 package sluice.insight.autopilot;
 
-import sluice.queue.pacing.Breaker;
-import sluice.insight.incident.Incident;
-import sluice.setting.Json;
-import sluice.queue.spec.Cure;
-import sluice.queue.group.Activity;
-import sluice.queue.group.AppliedCure;
-import sluice.insight.trend.Saturation;
-import sluice.insight.trend.Stretch;
-import sluice.insight.trend.Baseline;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.incident.Event;
-import sluice.queue.spec.GroupSpec;
-import com.fasterxml.jackson.databind.JsonNode;
+import sluice.insight.incident.Incident;
+import sluice.insight.trend.Baseline;
 import sluice.insight.trend.GroupCase;
-import java.util.stream.Stream;
+import sluice.insight.trend.Saturation;
+import sluice.queue.group.Activity;
+import sluice.queue.group.AppliedCure;
+import sluice.queue.pacing.Breaker;
+import sluice.queue.spec.Cure;
+import sluice.queue.spec.GroupSpec;
+import sluice.setting.Json;
+
 /** Bounds the steps that move {@code prefetch} and {@code max_inflight}, and keeps them from going back and forth. */
 final class Concurrency {
     private static final int FIRST_FACTOR = 2;
@@ -37,7 +37,9 @@ final class Concurrency {
     }
 
     private static long limit(GroupSpec spec, GroupCase group) {
-        long byPrefetch = spec.prefetch() == GroupSpec.AUTO || spec.sink() != null ? GroupSpec.MAX_INFLIGHT : (long) spec.prefetch() * Math.max(1, group.consumers());
+        long byPrefetch = spec.prefetch() == GroupSpec.AUTO || spec.sink() != null
+                ? GroupSpec.MAX_INFLIGHT
+                : (long) spec.prefetch() * Math.max(1, group.consumers());
         return Math.min(byPrefetch, spec.maxInflight() == GroupSpec.AUTO ? GroupSpec.MAX_INFLIGHT : spec.maxInflight());
     }
 
@@ -55,14 +57,21 @@ final class Concurrency {
     static @Nullable JsonNode step(JsonNode advised, Incident incident, GroupCase group) {
         String field = advised.fieldNames().next();
         long wanted = advised.path(field).asLong();
-        int setting = field.equals("prefetch") ? group.spec().prefetch() : group.spec().maxInflight();
+        int setting = field.equals("prefetch")
+                ? group.spec().prefetch()
+                : group.spec().maxInflight();
         boolean up = setting != GroupSpec.AUTO && wanted > setting;
         boolean wentDown = steps(incident).anyMatch(step -> !wentUp(step, group));
         if (failures(incident, group, up) > 0 || (up && wentDown)) {
             return null;
         }
         if (up) {
-            return with(field, Math.min(wanted, (long) setting * (steps(incident).findAny().isEmpty() ? FIRST_FACTOR : LATER_FACTOR)), group);
+            return with(
+                    field,
+                    Math.min(
+                            wanted,
+                            (long) setting * (steps(incident).findAny().isEmpty() ? FIRST_FACTOR : LATER_FACTOR)),
+                    group);
         }
         return lower(wanted, group);
     }
@@ -71,7 +80,9 @@ final class Concurrency {
     private static @Nullable JsonNode lower(long wanted, GroupCase group) {
         long bounded = Math.max(wanted, group.group().inflight() / LATER_FACTOR);
         boolean harmful = hasSlowed(group) || group.recent().failureShare() >= 0.1;
-if (group.group().breaker() != null && group.group().breaker() != Breaker.State.CLOSED) { return null; }
+        if (group.group().breaker() != null && group.group().breaker() != Breaker.State.CLOSED) {
+            return null;
+        }
         return harmful && bounded < group.group().inflight() ? with("max_inflight", bounded, group) : null;
     }
 
@@ -86,31 +97,53 @@ if (group.group().breaker() != null && group.group().breaker() != Breaker.State.
             return retest(last, step, incident, group);
         }
         // More calls brought less, so the downstream may be slow because of the calls that it has already.
-        boolean backfired = last.type() == Event.Type.TAKEN_BACK && last.before() != null && step.before() != null && wentUp(step, group) && hasSlowed(group) && group.isWell() && last.before().path("rate").asDouble() < BACKFIRED * step.before().path("rate").asDouble();
+        boolean backfired = last.type() == Event.Type.TAKEN_BACK
+                && last.before() != null
+                && step.before() != null
+                && wentUp(step, group)
+                && hasSlowed(group)
+                && group.isWell()
+                && last.before().path("rate").asDouble()
+                        < BACKFIRED * step.before().path("rate").asDouble();
         return backfired ? with("max_inflight", Math.max(1, limit(group) / LATER_FACTOR), group) : null;
     }
 
     /** A downstream that has recovered does not show it under a lowered limit, so now and then the limit is doubled on trial. */
     private static @Nullable JsonNode retest(Event last, Event step, Incident incident, GroupCase group) {
         boolean paid = last.type() == Event.Type.KEPT && wentUp(step, group);
-        long waitMs = paid ? 0 : RETEST_WINDOWS * group.window().ms() << Math.min(10, failures(incident, group, true));
-        return group.nowMs() - last.atMs() < waitMs ? null : with("max_inflight", Math.min(FIRST_FACTOR * limit(group), limit(group.group().ownSpec(), group)), group);
+        long waitMs =
+                paid ? 0 : (RETEST_WINDOWS * group.window().ms()) << Math.min(10, failures(incident, group, true));
+        return group.nowMs() - last.atMs() < waitMs
+                ? null
+                : with(
+                        "max_inflight",
+                        Math.min(
+                                FIRST_FACTOR * limit(group), limit(group.group().ownSpec(), group)),
+                        group);
     }
 
     /** It finishes less than it has shown that it can, though work waits. */
     private static boolean hasSlowed(GroupCase group) {
         Baseline baseline = group.baseline();
         Saturation saturation = group.saturation();
-        return group.recent().outRate() < BACKFIRED * Math.max(baseline == null ? 0 : baseline.outRate(), saturation == null ? 0 : saturation.lowRate());
+        return group.recent().outRate()
+                < BACKFIRED
+                        * Math.max(
+                                baseline == null ? 0 : baseline.outRate(),
+                                saturation == null ? 0 : saturation.lowRate());
     }
 
     private static Stream<Event> steps(Incident incident) {
-        return incident.events().stream().filter(event -> event.cure() == Cure.CONCURRENCY && event.type() == Event.Type.APPLIED);
+        return incident.events().stream()
+                .filter(event -> event.cure() == Cure.CONCURRENCY && event.type() == Event.Type.APPLIED);
     }
 
     private static boolean wentUp(Event step, GroupCase group) {
         JsonNode change = step.change();
-        return change == null || step.before() == null || limit(group.group().ownSpec().patched("", change, ""), group) > step.before().path("concurrency").asLong();
+        return change == null
+                || step.before() == null
+                || limit(group.group().ownSpec().patched("", change, ""), group)
+                        > step.before().path("concurrency").asLong();
     }
 
     /** How many steps in that direction did not help. */
@@ -128,6 +161,8 @@ if (group.group().breaker() != null && group.group().breaker() != Breaker.State.
 
     private static JsonNode with(String field, long value, GroupCase group) {
         AppliedCure inForce = group.cure(Cure.CONCURRENCY);
-        return Json.merge(inForce == null ? Json.object() : inForce.change(), Json.object().put(field, (int) value));
+        return Json.merge(
+                inForce == null ? Json.object() : inForce.change(),
+                Json.object().put(field, (int) value));
     }
 }

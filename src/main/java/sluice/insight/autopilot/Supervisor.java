@@ -1,29 +1,30 @@
 package sluice.insight.autopilot;
 
-import java.util.EnumMap;
-import sluice.insight.incident.Incident;
-import java.util.stream.Collectors;
-import sluice.insight.incident.Event;
-import java.util.HashSet;
-import java.util.Objects;
 import java.util.ArrayList;
-import sluice.insight.trend.GroupCase;
-import sluice.insight.finding.Phrase;
-import sluice.engine.admin.CureAdmin;
-import java.util.stream.Stream;
+import java.util.EnumMap;
 import java.util.HashMap;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.util.function.Predicate;
+import java.util.HashSet;
 import java.util.List;
-import sluice.insight.alert.Alert;
-import sluice.insight.trend.ServerCase;
-import sluice.queue.spec.GroupSpec;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import sluice.insight.incident.Incidents;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.engine.admin.CureAdmin;
+import sluice.insight.alert.Alert;
 import sluice.insight.finding.Finding;
+import sluice.insight.finding.Phrase;
+import sluice.insight.incident.Event;
+import sluice.insight.incident.Incident;
+import sluice.insight.incident.Incidents;
+import sluice.insight.trend.GroupCase;
+import sluice.insight.trend.ServerCase;
 import sluice.queue.spec.Cure;
+import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.QueueSpec;
+
 /** Takes each sampled group through its incident and its autopilot. */
 public final class Supervisor {
     private final Incidents incidents = new Incidents();
@@ -46,7 +47,9 @@ public final class Supervisor {
             }
             next.atMs.putAll(atMs);
             for (Cure cure : Cure.values()) {
-                if (cure.isOfQueue() ? cure.differsIn(queue.toJson(), next.queue.toJson()) : cure.differsIn(group.toJson(), next.group.toJson())) {
+                if (cure.isOfQueue()
+                        ? cure.differsIn(queue.toJson(), next.queue.toJson())
+                        : cure.differsIn(group.toJson(), next.group.toJson())) {
                     next.atMs.put(cure, nowMs);
                 }
             }
@@ -54,7 +57,10 @@ public final class Supervisor {
         }
 
         Set<Cure> since(long timeMs) {
-            return atMs.entrySet().stream().filter(each -> each.getValue() >= timeMs).map(Map.Entry::getKey).collect(Collectors.toSet());
+            return atMs.entrySet().stream()
+                    .filter(each -> each.getValue() >= timeMs)
+                    .map(Map.Entry::getKey)
+                    .collect(Collectors.toSet());
         }
     }
 
@@ -68,7 +74,8 @@ public final class Supervisor {
      * @param findings the root cause first
      */
     public List<Autopilot.Decision> observe(ServerCase server, List<Finding> findings) {
-        Map<String, List<Finding>> byQueue = findings.stream().collect(Collectors.groupingBy(finding -> Objects.requireNonNullElse(finding.queue(), "")));
+        Map<String, List<Finding>> byQueue = findings.stream()
+                .collect(Collectors.groupingBy(finding -> Objects.requireNonNullElse(finding.queue(), "")));
         List<Autopilot.Decision> decisions = new ArrayList<>();
         server.groups().forEach(group -> {
             if (group.spec().autopilot() == null) {
@@ -95,13 +102,20 @@ public final class Supervisor {
         GroupCase group = state.group();
         Edits edited = edits.get(group.group().id());
         // An edit shortly before the incident may have been meant to slow the group down.
-        Autopilot.Decision decision = Autopilot.decide(state, edited == null ? Set.of() : edited.since(incident.startedAtMs() - 2 * group.window().ms()));
+        Autopilot.Decision decision = Autopilot.decide(
+                state,
+                edited == null
+                        ? Set.of()
+                        : edited.since(
+                                incident.startedAtMs() - 2 * group.window().ms()));
         // The group has to show that it is well without the last cure.
-        long quietMs = Math.abs(group.nowMs() - incident.events().get(incident.events().size() - 1).atMs());
+        long quietMs = Math.abs(group.nowMs()
+                - incident.events().get(incident.events().size() - 1).atMs());
         if (decision != null) {
             waiting.add(incident.id());
             decisions.add(decision);
-        } else if (Math.min(state.calmMs(), quietMs) >= group.window().ms() && group.group().cures().isEmpty()) {
+        } else if (Math.min(state.calmMs(), quietMs) >= group.window().ms()
+                && group.group().cures().isEmpty()) {
             incidents.end(incident, group.nowMs(), new Phrase("The group keeps up again.", "消费组已恢复正常。"));
         }
     }
@@ -117,7 +131,13 @@ public final class Supervisor {
         incident.add(event);
         return event.type() == Event.Type.KEPT
                 ? null
-                : Alert.notice(incident.id() + "-" + incident.events().size(), CureAdmin.ACTOR, incident.queue(), incident.group(), event.summary(), event.atMs());
+                : Alert.notice(
+                        incident.id() + "-" + incident.events().size(),
+                        CureAdmin.ACTOR,
+                        incident.queue(),
+                        incident.group(),
+                        event.summary(),
+                        event.atMs());
     }
 
     /** Forgets the groups that have been deleted, and ends their incidents. */

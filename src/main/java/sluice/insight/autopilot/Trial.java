@@ -1,20 +1,21 @@
 package sluice.insight.autopilot;
 
-import sluice.queue.group.Activity;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import sluice.insight.incident.Incident;
-import sluice.queue.progress.Totals;
-import sluice.setting.Json;
-import sluice.insight.finding.Say;
-import java.util.Objects;
-import sluice.queue.group.AppliedCure;
-import org.jspecify.annotations.Nullable;
-import sluice.insight.trend.Stretch;
-import sluice.insight.finding.Phrase;
-import sluice.insight.incident.Event;
 import com.fasterxml.jackson.databind.JsonNode;
-import sluice.queue.spec.Cure;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import sluice.insight.finding.Phrase;
+import sluice.insight.finding.Say;
+import sluice.insight.incident.Event;
+import sluice.insight.incident.Incident;
 import sluice.insight.trend.GroupCase;
+import sluice.insight.trend.Stretch;
+import sluice.queue.group.Activity;
+import sluice.queue.group.AppliedCure;
+import sluice.queue.progress.Totals;
+import sluice.queue.spec.Cure;
+import sluice.setting.Json;
+
 /** A step that has yet to be judged: whether it helped, by the figures before it and now. */
 record Trial(Event step, JsonNode before, GroupCase group) {
     /** More calls at once must bring this much more throughput. */
@@ -31,7 +32,9 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     /** Null unless the cure's last event is a step with figures to judge it by. */
     static @Nullable Trial of(Incident incident, Cure cure, GroupCase group) {
         Event last = incident.last(event -> event.cure() == cure);
-        return last == null || last.type() != Event.Type.APPLIED || last.before() == null ? null : new Trial(last, last.before(), group);
+        return last == null || last.type() != Event.Type.APPLIED || last.before() == null
+                ? null
+                : new Trial(last, last.before(), group);
     }
 
     /** The figures to keep with a step; null for a cure that cannot fail to do its job. */
@@ -59,17 +62,21 @@ record Trial(Event step, JsonNode before, GroupCase group) {
 
     /** Whether the latest step has had time to show in the figures, so that another may follow. */
     static boolean hasSettled(Incident incident, GroupCase group) {
-        Event last = incident.last(event -> event.type() == Event.Type.APPLIED || event.type() == Event.Type.TAKEN_BACK);
-        return of(incident, Cure.CONCURRENCY, group) == null && (last == null || Math.abs(group.nowMs() - last.atMs()) >= lengthMs(group));
+        Event last =
+                incident.last(event -> event.type() == Event.Type.APPLIED || event.type() == Event.Type.TAKEN_BACK);
+        return of(incident, Cure.CONCURRENCY, group) == null
+                && (last == null || Math.abs(group.nowMs() - last.atMs()) >= lengthMs(group));
     }
 
     /** Long enough for the calls that were under way to end, and then for a sample of new ones. */
     private static long lengthMs(GroupCase group) {
-        return sampleMs(group) + (long) Math.min((double) group.window().ms(), group.recent().latencyMs());
+        return sampleMs(group)
+                + (long) Math.min((double) group.window().ms(), group.recent().latencyMs());
     }
 
     private static long sampleMs(GroupCase group) {
-        return (long) Math.min((double) group.window().ms(), Math.max((double) group.window().recentMs(), 2 * group.serviceMs()));
+        return (long) Math.min(
+                (double) group.window().ms(), Math.max((double) group.window().recentMs(), 2 * group.serviceMs()));
     }
 
     private static Stretch sample(GroupCase group) {
@@ -86,12 +93,15 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     }
 
     private boolean isRaise() {
-        return step.cure() == Cure.CONCURRENCY && Concurrency.limit(group) > before.path("concurrency").asLong();
+        return step.cure() == Cure.CONCURRENCY
+                && Concurrency.limit(group) > before.path("concurrency").asLong();
     }
 
     /** Counts the calls that were answered with {@code busy} too. */
     private static double failureShare(Stretch stretch) {
-        return Math.max(stretch.failureShare(), Stretch.share(stretch.count(Activity.Counts::busies), stretch.count(Activity.Counts::deliveries)));
+        return Math.max(
+                stretch.failureShare(),
+                Stretch.share(stretch.count(Activity.Counts::busies), stretch.count(Activity.Counts::deliveries)));
     }
 
     private boolean failsMore(Stretch stretch) {
@@ -106,8 +116,11 @@ record Trial(Event step, JsonNode before, GroupCase group) {
 
     /** Under a lowered limit nothing goes out until the earlier calls have ended, which takes long if the downstream has collapsed. */
     private boolean hasTurnedOver() {
-        long deliveries = group.group().activity().deliveries() - before.path("deliveries").asLong();
-        return deliveries >= TURNOVERS * Concurrency.limit(group) || Math.abs(group.nowMs() - step.atMs()) >= MAX_WINDOWS * group.window().ms();
+        long deliveries = group.group().activity().deliveries()
+                - before.path("deliveries").asLong();
+        return deliveries >= TURNOVERS * Concurrency.limit(group)
+                || Math.abs(group.nowMs() - step.atMs())
+                        >= MAX_WINDOWS * group.window().ms();
     }
 
     boolean isDue() {
@@ -122,7 +135,8 @@ record Trial(Event step, JsonNode before, GroupCase group) {
             return false;
         }
         // After a restart, the figures need a while to reach back far enough.
-        return Math.abs(group.nowMs() - step.atMs()) >= waitMs + lengthMs(group) && group.whole().ms() >= sampleMs(group);
+        return Math.abs(group.nowMs() - step.atMs()) >= waitMs + lengthMs(group)
+                && group.whole().ms() >= sampleMs(group);
     }
 
     boolean helped() {
@@ -152,6 +166,8 @@ record Trial(Event step, JsonNode before, GroupCase group) {
         Double onTime = now.onTime();
         return isAboutOrder() && onTime != null
                 ? Phrase.of("{0} of messages are on time now.", "现在有 {0} 的消息按时完成。", Say.percent(onTime))
-                : Phrase.of("Throughput went from {0}/s to {1}/s.", "吞吐量从 {0} 条/秒变为 {1} 条/秒。", before.path("rate").asDouble(), successRate(now));
+                : Phrase.of(
+                        "Throughput went from {0}/s to {1}/s.",
+                        "吞吐量从 {0} 条/秒变为 {1} 条/秒。", before.path("rate").asDouble(), successRate(now));
     }
 }

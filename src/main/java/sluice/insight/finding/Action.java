@@ -1,10 +1,10 @@
 package sluice.insight.finding;
 
-import sluice.setting.Fields;
-import sluice.queue.spec.Cure;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import org.jspecify.annotations.Nullable;
+import sluice.queue.spec.Cure;
+import sluice.setting.Fields;
 import sluice.setting.Json;
 
 /**
@@ -15,7 +15,11 @@ import sluice.setting.Json;
  * @param destructive whether messages are lost or left undone by it, so that the command asks first
  */
 public record Action(
-        Phrase description, String command, @Nullable Request request, boolean destructive, @Nullable Cure cure) {
+        Phrase description,
+        String command,
+        @Nullable Request request,
+        boolean destructive,
+        @Nullable Cure cure) {
     public Action(Phrase description, String command, @Nullable Request request, boolean destructive) {
         this(description, command, request, destructive, null);
     }
@@ -39,7 +43,10 @@ public record Action(
                                 request.path("path").asText(),
                                 request.get("body"))
                         : null,
-                in.path("destructive").asBoolean(), in.hasNonNull("cure") ? Fields.constant(Cure.class, in.path("cure").asText()) : null);
+                in.path("destructive").asBoolean(),
+                in.hasNonNull("cure")
+                        ? Fields.constant(Cure.class, in.path("cure").asText())
+                        : null);
     }
 
     public ObjectNode toJson() {

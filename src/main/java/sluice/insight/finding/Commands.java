@@ -125,7 +125,10 @@ public final class Commands {
         return new Action(
                 description,
                 line(words.toArray(String[]::new)),
-                new Action.Request("POST", groupPath(queue, group) + "/take_back", Json.object().set("consumers", Json.MAPPER.valueToTree(consumers))),
+                new Action.Request(
+                        "POST",
+                        groupPath(queue, group) + "/take_back",
+                        Json.object().set("consumers", Json.MAPPER.valueToTree(consumers))),
                 false);
     }
 

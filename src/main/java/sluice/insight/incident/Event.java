@@ -1,23 +1,31 @@
 package sluice.insight.incident;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+import sluice.engine.admin.CureAdmin;
+import sluice.insight.finding.Code;
+import sluice.insight.finding.Phrase;
+import sluice.queue.spec.Cure;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Times;
-import sluice.engine.admin.CureAdmin;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.JsonNode;
-import sluice.queue.spec.Cure;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import sluice.insight.finding.Code;
-import sluice.insight.finding.Phrase;
+
 /**
  * One line of an incident's timeline.
  *
  * @param change of a step, what it put in force; of a person's action, the audit log's detail
  * @param before the figures just before a step, or before it was taken back
  */
-public record Event(long atMs, Type type, Phrase summary, @Nullable Code finding, @Nullable Cure cure, @Nullable JsonNode change, @Nullable JsonNode before) {
+public record Event(
+        long atMs,
+        Type type,
+        Phrase summary,
+        @Nullable Code finding,
+        @Nullable Cure cure,
+        @Nullable JsonNode change,
+        @Nullable JsonNode before) {
     public enum Type {
         STARTED,
         /** The doctor names another cause. */
@@ -47,8 +55,12 @@ public record Event(long atMs, Type type, Phrase summary, @Nullable Code finding
                 Instant.parse(in.path("at").asText()).toEpochMilli(),
                 Fields.constant(Type.class, in.path("event").asText()),
                 Phrase.fromJson(in, "summary"),
-                in.hasNonNull("finding") ? Fields.constant(Code.class, in.path("finding").asText()) : null,
-                in.hasNonNull("cure") ? Fields.constant(Cure.class, in.path("cure").asText()) : null,
+                in.hasNonNull("finding")
+                        ? Fields.constant(Code.class, in.path("finding").asText())
+                        : null,
+                in.hasNonNull("cure")
+                        ? Fields.constant(Cure.class, in.path("cure").asText())
+                        : null,
                 in.hasNonNull("change") ? in.path("change") : null,
                 in.hasNonNull("before") ? in.path("before") : null);
     }

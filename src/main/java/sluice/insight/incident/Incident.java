@@ -1,21 +1,22 @@
 package sluice.insight.incident;
 
-import sluice.setting.Fields;
-import sluice.queue.progress.Totals;
-import java.util.Collections;
-import sluice.setting.Json;
-import sluice.queue.group.Activity;
-import java.util.ArrayList;
-import sluice.setting.Times;
-import sluice.insight.finding.Phrase;
-import sluice.insight.trend.Stretch;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import sluice.insight.finding.Finding;
-import java.util.function.Predicate;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import sluice.insight.finding.Finding;
+import sluice.insight.finding.Phrase;
 import sluice.insight.trend.GroupCase;
+import sluice.insight.trend.Stretch;
+import sluice.queue.group.Activity;
+import sluice.queue.progress.Totals;
+import sluice.setting.Fields;
+import sluice.setting.Json;
+import sluice.setting.Times;
+
 /** One spell of trouble in one group, from the first warning that held until the group is well without help. */
 public final class Incident {
     /** Past this many, the timeline takes only its end, and the autopilot takes no new step. */
@@ -25,11 +26,17 @@ public final class Incident {
     private record Cost(long late, long lost, long dead) {
         static Cost counted(GroupCase group) {
             Totals totals = group.group().totals();
-            return new Cost(group.group().activity().late(), totals.expired() + totals.evicted() + group.queue().totals().shed(), totals.dead());
+            return new Cost(
+                    group.group().activity().late(),
+                    totals.expired() + totals.evicted() + group.queue().totals().shed(),
+                    totals.dead());
         }
 
         Cost plusRise(Cost from, Cost to) {
-            return new Cost(late + Math.max(0, to.late - from.late), lost + Math.max(0, to.lost - from.lost), dead + Math.max(0, to.dead - from.dead));
+            return new Cost(
+                    late + Math.max(0, to.late - from.late),
+                    lost + Math.max(0, to.lost - from.lost),
+                    dead + Math.max(0, to.dead - from.dead));
         }
     }
 
@@ -54,14 +61,24 @@ public final class Incident {
 
     /** @param cause null if all that is known is that the autopilot has cures in force */
     static Incident open(GroupCase group, @Nullable Finding cause, long sinceMs) {
-        Incident incident = new Incident(sinceMs + "-" + group.group().id(), group.group().id(), group.queueName(), group.name());
+        Incident incident =
+                new Incident(sinceMs + "-" + group.group().id(), group.group().id(), group.queueName(), group.name());
         incident.cause = cause;
-        incident.add(cause == null
-                ? Event.of(sinceMs, Event.Type.STARTED, new Phrase("The autopilot still had cures in force.", "自动驾驶仍有措施在生效。"), null)
-                : Event.of(sinceMs, Event.Type.STARTED, cause.summary(), cause.code()));
+        incident.add(
+                cause == null
+                        ? Event.of(
+                                sinceMs,
+                                Event.Type.STARTED,
+                                new Phrase("The autopilot still had cures in force.", "自动驾驶仍有措施在生效。"),
+                                null)
+                        : Event.of(sinceMs, Event.Type.STARTED, cause.summary(), cause.code()));
         // The trouble is older than the warning that has held.
-        Stretch since = group.whole().ending(group.nowMs() - sinceMs + group.window().recentMs());
-        incident.cost = new Cost(since.count(Activity.Counts::late), since.total(Totals::expired) + since.total(Totals::evicted), since.total(Totals::dead));
+        Stretch since =
+                group.whole().ending(group.nowMs() - sinceMs + group.window().recentMs());
+        incident.cost = new Cost(
+                since.count(Activity.Counts::late),
+                since.total(Totals::expired) + since.total(Totals::evicted),
+                since.total(Totals::dead));
         return incident;
     }
 
@@ -166,11 +183,18 @@ public final class Incident {
     }
 
     public static Incident fromStoredJson(JsonNode in) {
-        Incident incident = new Incident(in.path("id").asText(), in.path("group_id").asInt(), in.path("queue").asText(), in.path("group").asText());
+        Incident incident = new Incident(
+                in.path("id").asText(),
+                in.path("group_id").asInt(),
+                in.path("queue").asText(),
+                in.path("group").asText());
         in.path("timeline").forEach(event -> incident.events.add(Event.fromJson(event)));
         incident.cause = in.hasNonNull("finding") ? Finding.fromJson(in.path("finding")) : null;
         incident.peakLag = in.path("peak_lag").asLong();
-        incident.cost = new Cost(in.path("late").asLong(), in.path("lost").asLong(), in.path("dead").asLong());
+        incident.cost = new Cost(
+                in.path("late").asLong(),
+                in.path("lost").asLong(),
+                in.path("dead").asLong());
         return incident;
     }
 }

@@ -1,11 +1,12 @@
 package sluice.insight.incident;
 
-import sluice.setting.Json;
-import sluice.record.Kind;
-import java.util.concurrent.CompletableFuture;
 import java.util.List;
-import sluice.record.ByteWriter;
+import java.util.concurrent.CompletableFuture;
 import sluice.engine.runtime.Shard;
+import sluice.record.ByteWriter;
+import sluice.record.Kind;
+import sluice.setting.Json;
+
 /** Keeps the incidents in the first shard, a document for each. */
 public final class IncidentStore {
     private final Shard shard;
@@ -21,13 +22,14 @@ public final class IncidentStore {
     }
 
     public void save(Incidents.Writes writes) {
-        writes.saved().forEach((id, json) -> shard.tell(state -> {
-            if (json == null) {
-                state.context().records().delete(key().putText(id).toBytes());
-            } else {
-                state.context().records().put(key().putText(id).toBytes(), Json.write(json));
-            }
-        }));
+        writes.saved()
+                .forEach((id, json) -> shard.tell(state -> {
+                    if (json == null) {
+                        state.context().records().delete(key().putText(id).toBytes());
+                    } else {
+                        state.context().records().put(key().putText(id).toBytes(), Json.write(json));
+                    }
+                }));
     }
 
     private static ByteWriter key() {

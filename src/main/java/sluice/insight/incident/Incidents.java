@@ -1,21 +1,22 @@
 package sluice.insight.incident;
 
-import java.util.LinkedHashMap;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Comparator;
 import java.util.EnumMap;
-import sluice.insight.finding.Severity;
 import java.util.HashMap;
-import java.util.Map;
+import java.util.LinkedHashMap;
 import java.util.List;
-import sluice.insight.trend.Window;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import sluice.insight.finding.Finding;
-import sluice.insight.trend.GroupCase;
-import sluice.insight.finding.Code;
-import com.fasterxml.jackson.databind.JsonNode;
-import sluice.insight.finding.Phrase;
 import org.jspecify.annotations.Nullable;
+import sluice.insight.finding.Code;
+import sluice.insight.finding.Finding;
+import sluice.insight.finding.Phrase;
+import sluice.insight.finding.Severity;
+import sluice.insight.trend.GroupCase;
+import sluice.insight.trend.Window;
+
 /** Opens an incident when a warning about a group has held, and ends it once the group has been well for a window. */
 public final class Incidents {
     private static final int MAX_ENDED = 200;
@@ -24,7 +25,8 @@ public final class Incidents {
     private static final int MAX_OPEN = 500;
 
     /** The findings that open an incident though they slow nothing. */
-    private static final Set<Code> HARMS = Set.of(Code.DEADLINE_AT_RISK, Code.DATA_EXPIRING, Code.DEAD_LETTERS_GROWING, Code.MESSAGES_DROPPED);
+    private static final Set<Code> HARMS =
+            Set.of(Code.DEADLINE_AT_RISK, Code.DATA_EXPIRING, Code.DEAD_LETTERS_GROWING, Code.MESSAGES_DROPPED);
 
     /**
      * An open incident at one sample.
@@ -80,7 +82,8 @@ public final class Incidents {
      */
     public @Nullable State observe(GroupCase group, List<Finding> findings) {
         List<Finding> warnings = findings.stream()
-                .filter(each -> each.severity() != Severity.ADVICE && (each.code().link() != null || HARMS.contains(each.code())))
+                .filter(each -> each.severity() != Severity.ADVICE
+                        && (each.code().link() != null || HARMS.contains(each.code())))
                 .toList();
         boolean troubled = warnings.stream().anyMatch(each -> each.group() != null);
         boolean hasCures = !group.group().cures().isEmpty();
@@ -101,7 +104,10 @@ public final class Incidents {
             if (!hasCures && (!lasting || (open >= MAX_OPEN && group.spec().autopilot() == null))) {
                 return null;
             }
-            incident = Incident.open(group, held.isEmpty() ? null : held.get(0), known.sinceMs.values().stream().reduce(nowMs, Math::min));
+            incident = Incident.open(
+                    group,
+                    held.isEmpty() ? null : held.get(0),
+                    known.sinceMs.values().stream().reduce(nowMs, Math::min));
             known.incident = incident;
             all.put(incident.id(), incident);
             open++;
@@ -119,15 +125,21 @@ public final class Incidents {
             known.sinceMs.merge(warning.code(), nowMs, Math::min);
             known.seenMs.put(warning.code(), nowMs);
         }
-        known.seenMs.values().removeIf(seenMs -> Math.abs(nowMs - seenMs) > 2 * group.window().stepMs());
+        known.seenMs
+                .values()
+                .removeIf(
+                        seenMs -> Math.abs(nowMs - seenMs) > 2 * group.window().stepMs());
         known.sinceMs.keySet().retainAll(known.seenMs.keySet());
         return warnings.stream()
-                .filter(each -> nowMs - known.sinceMs.getOrDefault(each.code(), nowMs) >= group.window().recentMs())
+                .filter(each -> nowMs - known.sinceMs.getOrDefault(each.code(), nowMs)
+                        >= group.window().recentMs())
                 .toList();
     }
 
     private static boolean hasBacklog(GroupCase group) {
-        return group.deliverable() > 0 && group.oldestAgeMs() > group.window().recentMs() && group.deliverable() > group.whole().inRate();
+        return group.deliverable() > 0
+                && group.oldestAgeMs() > group.window().recentMs()
+                && group.deliverable() > group.whole().inRate();
     }
 
     public void end(Incident incident, long nowMs, Phrase summary) {
@@ -135,7 +147,10 @@ public final class Incidents {
         watched.remove(incident.groupId());
         open--;
         if (all.size() - open > MAX_ENDED) {
-            all.values().stream().filter(each -> each.endedAtMs() != null).findFirst().ifPresent(oldest -> all.remove(oldest.id()));
+            all.values().stream()
+                    .filter(each -> each.endedAtMs() != null)
+                    .findFirst()
+                    .ifPresent(oldest -> all.remove(oldest.id()));
         }
     }
 
@@ -158,7 +173,9 @@ public final class Incidents {
         Map<String, @Nullable JsonNode> writes = new HashMap<>();
         for (Incident incident : all.values()) {
             Stored last = stored.get(incident.id());
-            if (last == null || last.changes() != incident.changes() || (incident.endedAtMs() == null && Math.abs(nowMs - last.atMs()) >= window.ms())) {
+            if (last == null
+                    || last.changes() != incident.changes()
+                    || (incident.endedAtMs() == null && Math.abs(nowMs - last.atMs()) >= window.ms())) {
                 writes.put(incident.id(), incident.toStoredJson());
                 stored.put(incident.id(), new Stored(incident.changes(), nowMs));
             }
@@ -171,7 +188,9 @@ public final class Incidents {
     /** Those open, then those ended; in each, the newest first. */
     public List<Incident> list() {
         return all.values().stream()
-                .sorted(Comparator.comparing((Incident each) -> each.endedAtMs() == null).thenComparingLong(Incident::startedAtMs).reversed())
+                .sorted(Comparator.comparing((Incident each) -> each.endedAtMs() == null)
+                        .thenComparingLong(Incident::startedAtMs)
+                        .reversed())
                 .toList();
     }
 }

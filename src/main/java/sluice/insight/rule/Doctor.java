@@ -1,6 +1,5 @@
 package sluice.insight.rule;
 
-import sluice.insight.rule.backlog.DeadlineAtRisk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -9,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Finding;
 import sluice.insight.rule.backlog.ConsumersFlapping;
 import sluice.insight.rule.backlog.ConsumersLost;
+import sluice.insight.rule.backlog.DeadlineAtRisk;
 import sluice.insight.rule.backlog.DeliberateWaits;
 import sluice.insight.rule.backlog.DownstreamFailing;
 import sluice.insight.rule.backlog.DownstreamSaturated;

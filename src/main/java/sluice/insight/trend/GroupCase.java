@@ -1,17 +1,17 @@
 package sluice.insight.trend;
 
-import sluice.queue.pacing.Breaker;
-import sluice.queue.spec.Cure;
-import sluice.queue.group.AppliedCure;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.QueueSnapshot;
 import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.group.Activity;
+import sluice.queue.group.AppliedCure;
 import sluice.queue.group.GroupSnapshot;
 import sluice.queue.group.SlowOrigins;
+import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Totals;
+import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.RateLimit;
 import sluice.setting.Units;
@@ -85,7 +85,10 @@ public record GroupCase(
 
     /** Null unless the autopilot has it in force. */
     public @Nullable AppliedCure cure(Cure kind) {
-        return group.cures().stream().filter(each -> each.cure() == kind).findAny().orElse(null);
+        return group.cures().stream()
+                .filter(each -> each.cure() == kind)
+                .findAny()
+                .orElse(null);
     }
 
     public int consumers() {
@@ -144,7 +147,9 @@ public record GroupCase(
     private long agesOutAtMs() {
         Long arrivalMs = group.oldestArrivalMs();
         return Math.min(
-                arrivalMs == null || queue.spec().retainUnfinished() || cure(Cure.RETENTION) != null ? Units.INFINITE : arrivalMs + queue.retentionMs(),
+                arrivalMs == null || queue.spec().retainUnfinished() || cure(Cure.RETENTION) != null
+                        ? Units.INFINITE
+                        : arrivalMs + queue.retentionMs(),
                 group.oldestStaleAtMs());
     }
 
@@ -173,7 +178,8 @@ public record GroupCase(
         if (capacity == 0) {
             return least * Math.max(1, consumers());
         }
-        int needed = Math.max(least, Plan.consumersNeeded(Math.max(demand(), rateForDeadline()), capacity, Plan.HEADROOM));
+        int needed =
+                Math.max(least, Plan.consumersNeeded(Math.max(demand(), rateForDeadline()), capacity, Plan.HEADROOM));
         // Consumers that work on many messages at once and keep up have not shown where their limit is.
         boolean limitUnseen = !growing && deliverable() == 0 && capacity * serviceMs >= 3000;
         return limitUnseen && consumers() > 0 ? Math.min(needed, consumers()) : needed;

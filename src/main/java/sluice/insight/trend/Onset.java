@@ -1,6 +1,7 @@
 package sluice.insight.trend;
 
 import java.util.stream.IntStream;
+
 /** Which came first in a group's trouble. It tells a downstream that slowed by itself from one that the load slowed. */
 public enum Onset {
     UNKNOWN,
@@ -33,12 +34,16 @@ public enum Onset {
 
     /** One step brought far more than any other, and several times what is usually in progress. */
     private static boolean hasBurst(Baseline usual, Stretch stretch) {
-        long[] steps = IntStream.range(1, stretch.readings().size()).mapToLong(i -> stretch.part(i - 1, i).arrivals()).sorted().toArray();
+        long[] steps = IntStream.range(1, stretch.readings().size())
+                .mapToLong(i -> stretch.part(i - 1, i).arrivals())
+                .sorted()
+                .toArray();
         if (steps.length < 2) {
             return false;
         }
         long next = steps[steps.length - 2];
-        return steps[steps.length - 1] - next >= Math.max(0.5 * next + 3 * Math.sqrt((double) next), 4 * usual.outRate() * usual.serviceMs() / 1000);
+        return steps[steps.length - 1] - next
+                >= Math.max(0.5 * next + 3 * Math.sqrt((double) next), 4 * usual.outRate() * usual.serviceMs() / 1000);
     }
 
     private static boolean hasUsualLoad(Baseline usual, Stretch stretch) {

@@ -1,10 +1,10 @@
 package sluice.insight.trend;
 
-import org.jspecify.annotations.Nullable;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 import sluice.queue.group.Activity;
 import sluice.queue.progress.Totals;
 

@@ -76,7 +76,9 @@ public final class DeadLetterOperations {
             Failure letter = group.dead.get(offset);
             if (letter != null) {
                 bytes += requireNonNull(letter.copy()).message().weight();
-                if (letter.atMs() <= selection.untilMs() && (selection.exhaustedSinceMs() == 0 || isExhaustedSince(letter, selection.exhaustedSinceMs())) && wanted.test(letter.lastError())) {
+                if (letter.atMs() <= selection.untilMs()
+                        && (selection.exhaustedSinceMs() == 0 || isExhaustedSince(letter, selection.exhaustedSinceMs()))
+                        && wanted.test(letter.lastError())) {
                     letters.add(letter);
                 }
             }

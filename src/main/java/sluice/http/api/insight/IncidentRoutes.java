@@ -1,24 +1,26 @@
 package sluice.http.api.insight;
 
-import sluice.insight.incident.Incident;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.vertx.core.Future;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import sluice.engine.Engine;
+import sluice.engine.admin.CureAdmin;
+import sluice.http.rest.Call;
+import sluice.http.rest.Paging;
+import sluice.http.rest.Reply;
+import sluice.http.rest.Route;
 import sluice.http.rest.Schema;
+import sluice.insight.Insight;
 import sluice.insight.incident.Event;
+import sluice.insight.incident.Incident;
+import sluice.queue.group.AppliedCure;
 import sluice.setting.Fields;
 import sluice.setting.Json;
-import java.util.Comparator;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import sluice.queue.group.AppliedCure;
-import sluice.http.rest.Paging;
-import sluice.engine.admin.CureAdmin;
-import org.jspecify.annotations.Nullable;
-import sluice.http.rest.Reply;
-import java.util.List;
-import io.vertx.core.Future;
-import sluice.http.rest.Call;
-import sluice.http.rest.Route;
-import sluice.engine.Engine;
-import sluice.insight.Insight;
-import java.util.stream.Stream;
+
 /** Incidents, and what the autopilot did in them. */
 public final class IncidentRoutes {
     private static final int MAX_HISTORY = 200;
@@ -39,21 +41,32 @@ public final class IncidentRoutes {
                         .gives(Paging.of(InsightSchemas.INCIDENT)),
                 Route.get(Route.API + "/incidents/{id}", "An incident with its evidence and timeline", this::read)
                         .gives(InsightSchemas.INCIDENT_IN_FULL),
-                Route.get(Route.GROUP + "/autopilot", "The cures that the autopilot has in force, and its past steps", this::autopilot)
+                Route.get(
+                                Route.GROUP + "/autopilot",
+                                "The cures that the autopilot has in force, and its past steps",
+                                this::autopilot)
                         .gives(InsightSchemas.AUTOPILOT),
-                Route.post(Route.GROUP + "/take_back", "Give what some consumers hold to the others, with no attempt spent", this::takeBack)
+                Route.post(
+                                Route.GROUP + "/take_back",
+                                "Give what some consumers hold to the others, with no attempt spent",
+                                this::takeBack)
                         .takes(Schema.object().required("consumers", Schema.TEXT.list()))
                         .gives(Schema.object().field("messages", Schema.INTEGER)));
     }
 
     private static Stream<Incident> of(List<Incident> all, @Nullable String queue, @Nullable String group) {
-        return all.stream().filter(each -> (queue == null || queue.equals(each.queue())) && (group == null || group.equals(each.group())));
+        return all.stream()
+                .filter(each ->
+                        (queue == null || queue.equals(each.queue())) && (group == null || group.equals(each.group())));
     }
 
     private Future<Reply> list(Call call) {
         String queue = call.query().optionalText("queue");
         String group = call.query().optionalText("group");
-        return call.answer(insight.get().incidents(all -> Paging.whole(of(all, queue, group).map(Incident::toBriefJson))), page -> page);
+        return call.answer(
+                insight.get()
+                        .incidents(all -> Paging.whole(of(all, queue, group).map(Incident::toBriefJson))),
+                page -> page);
     }
 
     private Future<Reply> read(Call call) {
@@ -64,18 +77,21 @@ public final class IncidentRoutes {
         String queue = call.queueName(engine.catalog());
         String group = call.groupName();
         return call.answer(
-                engine.groups().snapshot(queue, group).thenCompose(snapshot -> insight.get().incidents(all -> {
-                    ObjectNode out = Json.object();
-                    snapshot.cures().stream().map(AppliedCure::toJson).forEach(out.putArray("active")::add);
-                    of(all, queue, group)
-                            .flatMap(incident -> incident.events().stream())
-                            .filter(event -> event.type().isOfAutopilot())
-                            .sorted(Comparator.comparingLong(Event::atMs).reversed())
-                            .limit(MAX_HISTORY)
-                            .map(Event::toJson)
-                            .forEach(out.putArray("history")::add);
-                    return out;
-                })),
+                engine.groups()
+                        .snapshot(queue, group)
+                        .thenCompose(snapshot -> insight.get().incidents(all -> {
+                            ObjectNode out = Json.object();
+                            snapshot.cures().stream().map(AppliedCure::toJson).forEach(out.putArray("active")::add);
+                            of(all, queue, group)
+                                    .flatMap(incident -> incident.events().stream())
+                                    .filter(event -> event.type().isOfAutopilot())
+                                    .sorted(Comparator.comparingLong(Event::atMs)
+                                            .reversed())
+                                    .limit(MAX_HISTORY)
+                                    .map(Event::toJson)
+                                    .forEach(out.putArray("history")::add);
+                            return out;
+                        })),
                 out -> out);
     }
 
@@ -87,7 +103,8 @@ public final class IncidentRoutes {
             throw in.bad("consumers", "must name from 1 to " + MAX_CONSUMERS + " consumers.");
         }
         return call.answer(
-                new CureAdmin(engine.shards()).takeBack(call.queueName(engine.catalog()), call.groupName(), consumers, call.actor()),
+                new CureAdmin(engine.shards())
+                        .takeBack(call.queueName(engine.catalog()), call.groupName(), consumers, call.actor()),
                 messages -> Json.object().put("messages", messages));
     }
 }

@@ -1,7 +1,5 @@
 package sluice.http.api.insight;
 
-import sluice.insight.incident.Event;
-import sluice.queue.spec.Cure;
 import static sluice.http.rest.Schema.BOOLEAN;
 import static sluice.http.rest.Schema.INTEGER;
 import static sluice.http.rest.Schema.MAP;
@@ -15,6 +13,8 @@ import sluice.http.rest.Schema;
 import sluice.insight.finding.ChainStage;
 import sluice.insight.finding.Code;
 import sluice.insight.finding.Severity;
+import sluice.insight.incident.Event;
+import sluice.queue.spec.Cure;
 
 /** The shapes of findings, chains, alerts and history. */
 final class InsightSchemas {
@@ -27,7 +27,7 @@ final class InsightSchemas {
                             .field("body", MAP.orNull())
                             .about("The REST call that does the same"))
             .field("destructive", BOOLEAN)
-.field("cure", words(Cure.class).orNull().about("Set if the autopilot may do the same"));
+            .field("cure", words(Cure.class).orNull().about("Set if the autopilot may do the same"));
 
     static final Schema FINDING = object().field("code", words(Code.class))
             .field("severity", words(Severity.class))
@@ -66,7 +66,13 @@ final class InsightSchemas {
             .field("change", MAP.orNull())
             .field("before", MAP.orNull().about("The figures just before a step, or before it was taken back"));
 
-    static final Schema AUTOPILOT = object().field("active", object().field("cure", words(Cure.class)).field("finding", words(Code.class)).field("since", TIME).field("change", MAP).list())
+    static final Schema AUTOPILOT = object().field(
+                    "active",
+                    object().field("cure", words(Cure.class))
+                            .field("finding", words(Code.class))
+                            .field("since", TIME)
+                            .field("change", MAP)
+                            .list())
             .field("history", EVENT.list().about("The newest first"));
 
     static final Schema INCIDENT = object().fields(TEXT, "id", "queue", "group", "summary", "summary_zh")

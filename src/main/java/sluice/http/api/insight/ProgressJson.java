@@ -1,6 +1,5 @@
 package sluice.http.api.insight;
 
-import sluice.queue.spec.Cure;
 import static sluice.http.rest.Schema.BOOLEAN;
 import static sluice.http.rest.Schema.INTEGER;
 import static sluice.http.rest.Schema.NUMBER;
@@ -18,6 +17,7 @@ import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.group.GroupSnapshot;
 import sluice.queue.order.TenantBacklogs;
 import sluice.queue.progress.ErrorCounts;
+import sluice.queue.spec.Cure;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Times;
@@ -60,9 +60,16 @@ final class ProgressJson {
             .field("growing", BOOLEAN.about("Whether the backlog keeps growing"))
             .field("drain_eta_ms", INTEGER.orNull().about("Null unless the lag is falling"))
             .field("deadline_ms", INTEGER.orNull())
-            .field("on_time", NUMBER.orNull().about("Of the messages that reached the deadline within doctor.window, the share that were done"))
+            .field(
+                    "on_time",
+                    NUMBER.orNull()
+                            .about(
+                                    "Of the messages that reached the deadline within doctor.window, the share that were done"))
             .field("cures", Schema.words(Cure.class).list().about("Those that the autopilot has in force"))
-            .field("consumers_needed", INTEGER.about("For arrivals and the deadline, with 30% headroom; it does not rise while more would not help"))
+            .field(
+                    "consumers_needed",
+                    INTEGER.about(
+                            "For arrivals and the deadline, with 30% headroom; it does not rise while more would not help"))
             .field("consumer_rate", NUMBER.orNull().about("What one consumer can do a second"))
             .field("service_ms", NUMBER.orNull().about("How long a message takes once started"))
             .fields(INTEGER, "consumers", "dead_letters")

@@ -1,6 +1,5 @@
 package sluice.insight.rule.backlog;
 
-import sluice.queue.spec.Cure;
 import java.util.ArrayList;
 import java.util.List;
 import sluice.insight.finding.Action;
@@ -11,6 +10,7 @@ import sluice.insight.finding.Say;
 import sluice.insight.rule.common.Cures;
 import sluice.insight.trend.GroupCase;
 import sluice.queue.pacing.Breaker;
+import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
 
 /** Whether more consumers would help, how many, and what else makes room. */
@@ -84,23 +84,27 @@ public final class Capacity {
                         .anyMatch(member -> member.view().profile().type().isMqtt())) {
             long more = Math.min(MAX_PREFETCH, (long) Math.ceil(prefetch * factor));
             actions.add(Cures.edit(
-                    group,
-                    Phrase.of(
-                            "If consumers have threads to spare, give each {0} messages at once instead of {1}",
-                            "如果消费者还有空闲线程，将每个消费者的预取数从 {1} 提高到 {0}", more, prefetch),
-                    "--prefetch",
-                    "prefetch", more).as(Cure.CONCURRENCY));
+                            group,
+                            Phrase.of(
+                                    "If consumers have threads to spare, give each {0} messages at once instead of {1}",
+                                    "如果消费者还有空闲线程，将每个消费者的预取数从 {1} 提高到 {0}", more, prefetch),
+                            "--prefetch",
+                            "prefetch",
+                            more)
+                    .as(Cure.CONCURRENCY));
         }
         if (isCapped(group)) {
             long limit = Math.min(
                     GroupSpec.MAX_INFLIGHT, (long) Math.ceil(group.spec().maxInflight() * factor));
             actions.add(Cures.edit(
-                    group,
-                    Phrase.of(
-                            "Work on {0} messages at once instead of {1}",
-                            "将并发数从 {1} 提高到 {0}", limit, group.spec().maxInflight()),
-                    "--max-inflight",
-                    "max_inflight", limit).as(Cure.CONCURRENCY));
+                            group,
+                            Phrase.of(
+                                    "Work on {0} messages at once instead of {1}",
+                                    "将并发数从 {1} 提高到 {0}", limit, group.spec().maxInflight()),
+                            "--max-inflight",
+                            "max_inflight",
+                            limit)
+                    .as(Cure.CONCURRENCY));
         } else if (group.spec().sink() != null) {
             actions.add(Commands.run(
                     Phrase.of(

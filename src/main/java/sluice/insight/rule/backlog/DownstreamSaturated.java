@@ -1,6 +1,5 @@
 package sluice.insight.rule.backlog;
 
-import sluice.queue.spec.Cure;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Code;
 import sluice.insight.finding.Draft;
@@ -17,6 +16,7 @@ import sluice.insight.trend.Stretch;
 import sluice.queue.group.Activity;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.Totals;
+import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
 
 /** The downstream is slow because of the load, so more of it makes things worse. */
@@ -55,7 +55,8 @@ public final class DownstreamSaturated {
                 && group.growing()
                 && group.onset() != Onset.SLOWNESS
                 && ((group.onset() == Onset.LOAD && group.whole().inRate() >= MORE_LOAD * baseline.inRate())
-                        || group.onset() == Onset.BURST || ProducerSurge.factor(group) >= MORE_LOAD)
+                        || group.onset() == Onset.BURST
+                        || ProducerSurge.factor(group) >= MORE_LOAD)
                 && SlowDownstream.factor(group) > 1;
     }
 
@@ -74,10 +75,12 @@ public final class DownstreamSaturated {
                 .withErrors(group.liveErrors());
         if (group.spec().maxInflight() == GroupSpec.AUTO || limit < group.spec().maxInflight()) {
             draft.action(Cures.edit(
-                    group,
-                    Phrase.of("Send it at most {0} at once", "最多同时发送 {0} 条", limit),
-                    "--max-inflight",
-                    "max_inflight", limit).as(Cure.CONCURRENCY));
+                            group,
+                            Phrase.of("Send it at most {0} at once", "最多同时发送 {0} 条", limit),
+                            "--max-inflight",
+                            "max_inflight",
+                            limit)
+                    .as(Cure.CONCURRENCY));
         }
         draft.actions(Cures.relief(group)).action(Cures.showConsumers(group));
         if (trial != null) {

@@ -1,6 +1,5 @@
 package sluice.insight.rule.backlog;
 
-import sluice.queue.spec.Cure;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Code;
@@ -14,6 +13,7 @@ import sluice.insight.rule.common.Cures;
 import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.Stretch;
 import sluice.queue.group.Activity;
+import sluice.queue.spec.Cure;
 import sluice.setting.Json;
 
 /** So much fails and comes back that retries compete with new work. */
@@ -50,10 +50,14 @@ public final class RetryStorm {
                 .weighing(2);
         if (group.spec().retry().budget() > STORM_BUDGET) {
             draft.action(Cures.edit(
-                    group,
-                    Phrase.of("Give retries at most 5% of deliveries while new messages wait", "有新消息等待时，重试最多占投递的 5%"),
-                    "--retry-budget",
-                    "retry.budget", STORM_BUDGET).as(Cure.RETRIES));
+                            group,
+                            Phrase.of(
+                                    "Give retries at most 5% of deliveries while new messages wait",
+                                    "有新消息等待时，重试最多占投递的 5%"),
+                            "--retry-budget",
+                            "retry.budget",
+                            STORM_BUDGET)
+                    .as(Cure.RETRIES));
         }
         if (group.spec().retry().delayMs(1, new SplittableRandom(0)) < 5000) {
             draft.action(Commands.set(

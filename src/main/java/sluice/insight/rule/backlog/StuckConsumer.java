@@ -1,7 +1,5 @@
 package sluice.insight.rule.backlog;
 
-import sluice.queue.spec.Cure;
-import sluice.queue.spec.GroupSpec;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -16,6 +14,8 @@ import sluice.insight.finding.Severity;
 import sluice.insight.rule.common.Cures;
 import sluice.insight.trend.GroupCase;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.spec.Cure;
+import sluice.queue.spec.GroupSpec;
 import sluice.setting.Text;
 import sluice.setting.Units;
 
@@ -60,8 +60,13 @@ public final class StuckConsumer {
         // Under per_key, a consumer that woke up would finish its message after later ones of the same key.
         if (!holding.isEmpty() && working > 0 && group.spec().order() != GroupSpec.Order.PER_KEY) {
             draft.action(Commands.takeBack(
-                    Phrase.of("Give the messages of {0} to the other consumers", "将 {0} 持有的消息转给其他消费者", Say.names(holding)),
-                    group.queueName(), group.name(), holding).as(Cure.CONSUMERS));
+                            Phrase.of(
+                                    "Give the messages of {0} to the other consumers",
+                                    "将 {0} 持有的消息转给其他消费者", Say.names(holding)),
+                            group.queueName(),
+                            group.name(),
+                            holding)
+                    .as(Cure.CONSUMERS));
         }
         stuck.stream()
                 .filter(each -> each.profile().type().isMqtt())

@@ -62,11 +62,18 @@ public final class Cures {
 
     /** For a backlog that will take a while whatever is done. */
     public static List<Action> relief(GroupCase group) {
-        return group.growing() && group.spec().order() == GroupSpec.Order.OLDEST_FIRST ? List.of(freshFirst(group)) : List.of();
+        return group.growing() && group.spec().order() == GroupSpec.Order.OLDEST_FIRST
+                ? List.of(freshFirst(group))
+                : List.of();
     }
 
     public static Action freshFirst(GroupCase group) {
-        return edit(group, Phrase.of("Serve new messages first, and the backlog behind them", "优先处理新消息，积压随后处理"), "--order", "order", "fresh_first");
+        return edit(
+                group,
+                Phrase.of("Serve new messages first, and the backlog behind them", "优先处理新消息，积压随后处理"),
+                "--order",
+                "order",
+                "fresh_first");
     }
 
     /** ", mostly "…"", for the most frequent error. */

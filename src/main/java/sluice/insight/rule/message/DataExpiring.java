@@ -1,6 +1,5 @@
 package sluice.insight.rule.message;
 
-import sluice.queue.spec.Cure;
 import org.jspecify.annotations.Nullable;
 import sluice.insight.finding.Action;
 import sluice.insight.finding.Code;
@@ -12,6 +11,7 @@ import sluice.insight.finding.Say;
 import sluice.insight.finding.Severity;
 import sluice.insight.rule.common.Cures;
 import sluice.insight.trend.GroupCase;
+import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
 import sluice.setting.Json;
 import sluice.setting.Units;
@@ -69,10 +69,11 @@ public final class DataExpiring {
 
     static Action retainUnfinished(GroupCase group) {
         return Commands.set(
-                Phrase.of("Keep messages until every group has finished them", "保留消息，直到所有消费组处理完毕"),
-                group.queueName(),
-                null,
-                Json.object().put("retain_unfinished", true)).as(Cure.RETENTION);
+                        Phrase.of("Keep messages until every group has finished them", "保留消息，直到所有消费组处理完毕"),
+                        group.queueName(),
+                        null,
+                        Json.object().put("retain_unfinished", true))
+                .as(Cure.RETENTION);
     }
 
     public static @Nullable Finding deadLetters(GroupCase group) {
