@@ -3,6 +3,7 @@ package sluice.cluster;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -108,7 +109,11 @@ public final class Node implements AutoCloseable {
     }
 
     public CompletableFuture<JsonNode> report(Catalog catalog) {
-        return gather(assignment()).thenApply(report -> report.toJson(catalog));
+        return gather(assignment()).thenApply(report -> {
+            ObjectNode json = (ObjectNode) report.toJson(catalog);
+            lostNodes.at(MonotonicClock.SYSTEM.millis()).forEach(json.putArray("left")::add);
+            return json;
+        });
     }
 
     private CompletableFuture<ClusterReport> gather(ClusterAssignment assignment) {

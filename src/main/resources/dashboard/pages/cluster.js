@@ -14,10 +14,14 @@ const EXAMPLE = `cluster {
   kafka.bootstrap_servers = "kafka1:9092"
 }`;
 
+const leftNode = (id) => ({ node_id: id, state: 'left' });
+
 export function ClusterPage() {
   const cluster = useGet('/cluster', 3000);
-  const show = ({ enabled, nodes, shards }) =>
-    enabled ? html`<div class="split"><${Nodes} nodes=${nodes} />${shards.map(Shard)}</div>` : html`<${Alone} />`;
+  const show = ({ enabled, nodes, left, shards }) =>
+    enabled
+      ? html`<div class="split"><${Nodes} nodes=${[...nodes, ...left.map(leftNode)]} />${shards.map(Shard)}</div>`
+      : html`<${Alone} />`;
   return html`
     <${Heading} title=${t('nav.cluster')} about=${cluster.data?.enabled && t('cluster.about')} />
     <${Loaded} from=${cluster}>${show}<//>`;

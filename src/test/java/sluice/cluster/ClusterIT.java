@@ -254,6 +254,7 @@ class ClusterIT {
 
         stop(b);
         await().atMost(PATIENCE).untilAsserted(() -> assertThat(findings(a)).containsExactly("node_lost", "paused"));
+        assertThat(sluice("a").ok("cluster")).containsPattern("\n[bc] .*left");
         assertThat(a.rest().scrape()).contains("sluice_node_up{node=\"b\"} 0");
     }
 

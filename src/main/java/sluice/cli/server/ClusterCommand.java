@@ -12,6 +12,7 @@ import sluice.cli.connect.Home;
 import sluice.cli.connect.Rest;
 import sluice.cli.connect.RestOptions;
 import sluice.cli.terminal.Format;
+import sluice.cli.terminal.JsonText;
 import sluice.cli.terminal.Table;
 import sluice.cli.terminal.Terminal;
 import sluice.cli.terminal.Tone;
@@ -79,7 +80,16 @@ public final class ClusterCommand implements Callable<Integer> {
                 watching.beginScreen();
                 nodes.print(
                         client.terminal(),
-                        reply.json().path("nodes").valueStream().toList(),
+                        Stream.concat(
+                                        reply.json().path("nodes").valueStream(),
+                                        reply.json()
+                                                .path("left")
+                                                .valueStream()
+                                                .map(id -> JsonText.object()
+                                                        .put("node_id", id.asText())
+                                                        .put("address", "")
+                                                        .put("state", "left")))
+                                .toList(),
                         "This is a single server. docs/cluster.md says how to make a cluster.");
                 if (reply.json().path("enabled").asBoolean()) {
                     client.terminal().say("");
@@ -115,7 +125,7 @@ public final class ClusterCommand implements Callable<Integer> {
 
     private static Tone tone(JsonNode node) {
         return switch (node.path("state").asText()) {
-            case "unreachable", "isolated" -> Tone.ofSeverity("critical");
+            case "unreachable", "isolated", "left" -> Tone.ofSeverity("critical");
             case "rebuilding", "draining", "drained" -> Tone.ofSeverity("warning");
             default -> Tone.GOOD;
         };

@@ -8,10 +8,11 @@ import sluice.queue.spec.QueueSpec;
 import sluice.queue.spec.Setting;
 import sluice.queue.spec.SettingField;
 import sluice.setting.Json;
+import sluice.setting.KnownFailure;
 import sluice.setting.Problem;
 import sluice.setting.Wording;
 
-/** The fields of a queue and of a group, as the dashboard's {@code forms/draft.js} describes a field. */
+/** The fields of a queue and of a group, as the dashboard's {@code forms/draft.js} describes a field, and the wordings that its pages share with the server. */
 final class FormFields {
     static final String PATH = "/dashboard/forms/settings.json";
 
@@ -28,6 +29,12 @@ final class FormFields {
                     .putObject(template.problem())
                     .put("message", template.english())
                     .put("message_zh", template.chinese());
+        }
+        for (KnownFailure failure : KnownFailure.values()) {
+            json.withArrayProperty("failures")
+                    .addObject()
+                    .put("pattern", failure.pattern())
+                    .put("chinese", failure.chinese());
         }
         return json;
     }

@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
 import sluice.queue.TopNames;
+import sluice.setting.KnownFailure;
 import sluice.setting.Text;
 
 /** Numbers as a person would say them. */
@@ -78,6 +79,16 @@ public final class Say {
         return names.size() == 1
                 ? new Phrase(first, first)
                 : Phrase.of("{0} and {1} more", "{0} 等 {2} 个", first, names.size() - 1, names.size());
+    }
+
+    /** A reported error, quoted. Chinese names its cause first, if that is a known one. */
+    public static Phrase error(String reported) {
+        String quoted = Text.quote(reported);
+        return new Phrase(
+                quoted,
+                KnownFailure.of(reported)
+                        .map(known -> known.chinese() + "（" + quoted + "）")
+                        .orElse(quoted));
     }
 
     /** The most frequent name. */

@@ -69,6 +69,8 @@ class WordingIT extends DashboardScenario {
         open("connectors");
         browser.sees(".sinks", "连接被拒绝");
         assertThat(browser.texts(".sinks").get(0)).doesNotContain("finishConnect");
+        open("queue/jobs");
+        browser.sees(".finding summary", "连接被拒绝");
         open("activity");
         browser.sees("tbody", "键表达式：恢复默认");
     }

@@ -23,6 +23,9 @@ public final class ServerRoutes {
     private static final Schema CLUSTER = Schema.object()
             .field("enabled", Schema.BOOLEAN)
             .field(
+                    "left",
+                    Schema.TEXT.list().about("The nodes that have left within an hour, and have not been replaced"))
+            .field(
                     "nodes",
                     Schema.object()
                             .fields(Schema.TEXT, "node_id", "address")

@@ -48,7 +48,7 @@ public final class NoConsumers {
                             "reload"))
                     .say(
                             "The sink {0} is not taking the {1} waiting: {2}.",
-                            "sink {0} 没有处理等待中的 {1}：{2}。", Text.quote(sink), Say.messages(lag), Text.quote(error));
+                            "sink {0} 没有处理等待中的 {1}：{2}。", Text.quote(sink), Say.messages(lag), Say.error(error));
         }
         String address =
                 "$queue/" + group.queueName() + (group.name().equals(GroupSpec.DEFAULT_NAME) ? "" : "@" + group.name());

@@ -32,7 +32,7 @@ public final class SinkTrouble {
                             Text.quote(throttled.name()),
                             Say.time((double) lastedMs(throttled, group)),
                             Say.messages(lag),
-                            Text.quote(throttled.error()));
+                            Say.error(throttled.error()));
         }
         Edges.Down down = lasting(server.now().edges().sinksDown(), group);
         if (down == null || DownstreamFailing.applies(group)) {
@@ -45,7 +45,7 @@ public final class SinkTrouble {
                         Text.quote(down.name()),
                         Say.time((double) lastedMs(down, group)),
                         Say.messages(lag),
-                        Text.quote(down.error()));
+                        Say.error(down.error()));
     }
 
     /** One failed or throttled call among good ones changes the state for only a moment. */

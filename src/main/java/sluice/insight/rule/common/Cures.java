@@ -4,10 +4,10 @@ import java.util.List;
 import sluice.insight.finding.Action;
 import sluice.insight.finding.Commands;
 import sluice.insight.finding.Phrase;
+import sluice.insight.finding.Say;
 import sluice.insight.trend.GroupCase;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.spec.GroupSpec;
-import sluice.setting.Text;
 
 /** Actions that several rules offer. */
 public final class Cures {
@@ -82,6 +82,6 @@ public final class Cures {
                 ? Phrase.NONE
                 : Phrase.of(
                         ", most often with {0}",
-                        "，最常见的错误是 {0}", Text.quote(errors.get(0).reason()));
+                        "，最常见的错误是 {0}", Say.error(errors.get(0).reason()));
     }
 }

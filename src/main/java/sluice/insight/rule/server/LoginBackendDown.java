@@ -17,7 +17,6 @@ import sluice.insight.finding.Phrase;
 import sluice.insight.finding.Say;
 import sluice.insight.finding.Severity;
 import sluice.insight.trend.ServerCase;
-import sluice.setting.Text;
 
 /** An authenticator gives no answer, so the clients that it would have to judge cannot connect. */
 public final class LoginBackendDown {
@@ -59,7 +58,7 @@ public final class LoginBackendDown {
                         longest.key(),
                         longest.target(),
                         Say.time((double) longest.failingForMs()),
-                        Text.quote(error));
+                        Say.error(error));
     }
 
     private static Stream<LoginStatus.OfBackend> failing(LoginStatus node) {

@@ -46,6 +46,6 @@ public final class SourceDown {
                         "数据源 {0} 已中断 {1}：{2}。",
                         Text.quote(source.name()),
                         Say.time((double) downMs),
-                        Text.quote(source.error()));
+                        Say.error(source.error()));
     }
 }
