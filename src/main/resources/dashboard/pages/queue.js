@@ -17,12 +17,14 @@ import { Policy } from '../queue/policy.js';
 import { Search } from '../queue/search.js';
 import { Status } from '../queue/status.js';
 import { Vitals } from '../queue/vitals.js';
+import { IncidentList } from './incidents.js';
 
 const TABS = {
   status: Status,
   dead: DeadLetters,
   messages: Search,
   groups: Groups,
+  incidents: IncidentList,
   changes: AuditLog,
 };
 const NEED_A_GROUP = ['status', 'dead'];

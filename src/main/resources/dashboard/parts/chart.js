@@ -47,6 +47,12 @@ export function Chart({ title, timesMs, lines, marks, format, tick = format, hei
     <span class="legend ${line.tone} ${line.projected ? 'projected' : ''}">
       ${line.label} ${!(line.projected && pointed == null) && html`<b>${format(shownOf(line))}</b>`}
     </span>`;
+  const description = [
+    title,
+    ...marks
+      .filter(({ atMs, label }) => label && atMs >= timesMs[0])
+      .map(({ atMs, label }) => `${clock(atMs)} ${label}`),
+  ].join('; ');
   return html`
     <figure class="chart">
       <figcaption>
@@ -54,7 +60,7 @@ export function Chart({ title, timesMs, lines, marks, format, tick = format, hei
         ${timesMs[pointed] && html`<span class="muted">${clock(timesMs[pointed])}</span>`}
         ${lines.filter((line) => line.values.some((value) => value != null)).map(entry)}
       </figcaption>
-      <div ref=${box} role="img" aria-label=${title} />
+      <div ref=${box} role="img" aria-label=${description} />
     </figure>`;
 }
 

@@ -11,7 +11,7 @@ import { Choices } from './basics.js';
 import { Dialogs } from './dialog.js';
 import { ActionButton, Notice } from './notice.js';
 
-const SECTIONS = ['scheduled', 'clients', 'limits', 'connectors', 'cluster', 'activity', 'settings'];
+const SECTIONS = ['incidents', 'scheduled', 'clients', 'limits', 'connectors', 'cluster', 'activity', 'settings'];
 
 export const Brand = () => html`<a class="brand" href="#/"><img src="dashboard/icon.svg" alt="" />Sluice</a>`;
 

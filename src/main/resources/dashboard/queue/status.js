@@ -16,7 +16,7 @@ import { Lanes } from './lanes.js';
 import { Ledger } from './ledger.js';
 
 export function Status(view) {
-  const autopilot = null;
+  const autopilot = useGet(`${view.path}/autopilot`, 3000).data;
   return html`
   <div class="split">
     <div class="stack"><${Autopilot} ...${view} autopilot=${autopilot} /><${Diagnosis} ...${view} /></div>

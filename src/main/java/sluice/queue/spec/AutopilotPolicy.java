@@ -8,8 +8,8 @@ public record AutopilotPolicy(
                 name = "allow",
                 type = Setting.Type.CHOICES,
                 fallback = "fresh_first,concurrency,retries,consumers,retention,redrive",
-                en = {"Allowed cures", "The cures that it may apply. expire and shed lose messages."},
-                zh = {"允许的措施", "自动驾驶可以采取的措施。expire 和 shed 会丢失消息。"})
+                en = {"Allowed cures", "The cures that it may apply. Of these, expire and shed lose messages."},
+                zh = {"允许的措施", "自动驾驶可以采取的措施。其中让消息过期和降载丢弃会丢失消息。"})
         Set<Cure> allow,
 
         @Setting(

@@ -26,6 +26,8 @@ class ShellIT extends DashboardScenario {
             "queue/jobs?tab=messages",
             "queue/jobs?tab=groups",
             "edit-queue/jobs",
+            "queue/jobs?tab=incidents",
+            "incidents",
             "scheduled",
             "limits",
             "clients",
