@@ -85,6 +85,9 @@ final class ClusterReport {
                                         member.nodeId(),
                                         copy(member.run(), shard).path("warm").asBoolean(),
                                         lag(member, shard))))
+                        .toList(),
+                shardNumbers()
+                        .mapToObj(shard -> assignment.ownerOf(shard).nodeId())
                         .toList());
     }
 
@@ -198,7 +201,7 @@ final class ClusterReport {
                 .put("next_offset", owner.path("offset").asLong());
         catalog.queues().stream()
                 .map(queue -> queue.spec().name())
-                .filter(name -> catalog.shardOf(name) == shard)
+                .filter(name -> catalog.shardsOf(name).contains(shard))
                 .forEach(json.putArray("queues")::add);
         ArrayNode standbys = json.putArray("standbys");
         standbysOf(shard).forEach(member -> standbys.add(standby(member, shard, owner)));

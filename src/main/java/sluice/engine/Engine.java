@@ -17,6 +17,7 @@ import sluice.engine.admin.GroupAdmin;
 import sluice.engine.admin.LimitAdmin;
 import sluice.engine.admin.Previews;
 import sluice.engine.admin.QueueAdmin;
+import sluice.engine.admin.ResetAdmin;
 import sluice.engine.admin.ScheduleAdmin;
 import sluice.engine.client.Clients;
 import sluice.engine.consume.Consumers;
@@ -169,6 +170,10 @@ public final class Engine implements AutoCloseable {
 
     public GroupAdmin groups() {
         return new GroupAdmin(controller, sinkNames);
+    }
+
+    public ResetAdmin resets() {
+        return new ResetAdmin(shards);
     }
 
     public BanAdmin bans() {

@@ -18,6 +18,7 @@ import sluice.engine.publish.ScheduledPublisher;
 import sluice.engine.rpc.GrantPermits;
 import sluice.engine.rpc.LocalShard;
 import sluice.engine.rpc.MetadataPublisher;
+import sluice.engine.rpc.PartitionBalancer;
 import sluice.engine.rpc.PartitionSync;
 import sluice.engine.rpc.ShardPort;
 import sluice.engine.rpc.ShardRequest;
@@ -80,6 +81,11 @@ public final class ShardManager {
         }
 
         @Override
+        public void roundsWanted(String queue) {
+            PartitionBalancer.askForRounds(queue, shards);
+        }
+
+        @Override
         public void abandoned(Message.Origin origin) {
             publisher.abandon(origin);
         }
@@ -130,6 +136,7 @@ public final class ShardManager {
                     announcer,
                     new SnapshotReader(),
                     new PartitionSync(shard, shards),
+                    new PartitionBalancer(shard, shards),
                     engine.controller);
             shards.proxy(shard).setLocal(local);
             local.partitions().catalogChanged();
@@ -180,6 +187,7 @@ public final class ShardManager {
         DuePublisher events = engine.publisher().events(shard);
         requireNonNull(scheduledPublishers.get(shard)).close();
         closing.partitions().close();
+        closing.balancer().close();
         shards.proxy(shard).setLocal(null);
         return closing.runtime().close().thenRun(() -> {
             resizeBudget();

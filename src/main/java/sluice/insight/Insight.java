@@ -54,6 +54,7 @@ public final class Insight implements AutoCloseable {
             new ScheduledThreadPoolExecutor(1, Insight::newThread, new ThreadPoolExecutor.DiscardPolicy());
     private final Sampler sampler;
     private final HistoryStore history;
+    private final Supplier<ClusterHealth> cluster;
     private final Watch watch;
     private final AlertStore alertStore;
     private final IncidentStore incidentStore;
@@ -69,6 +70,7 @@ public final class Insight implements AutoCloseable {
         this.settings = settings;
         this.engine = engine;
         sampler = new Sampler(engine, edges, cluster, thread);
+        this.cluster = cluster;
         history = new HistoryStore(engine);
         watch = new Watch(settings);
         alertStore = new AlertStore(engine.shard());
@@ -76,7 +78,12 @@ public final class Insight implements AutoCloseable {
         notifier = new Notifier(engine.settings().monotonic(), () -> this.settings.webhook(), alertStore::posted);
     }
 
-    /** Returns once the first sample is taken. The suppliers are called on the sampling thread. Close it before the engine. */
+    /** The id of each shard's owner; empty on a single server. */
+    public List<String> owners() {
+        return cluster.get().owners();
+    }
+
+    /** Returns once the first sample is taken. The suppliers must not block. Close it before the engine. */
     @SuppressWarnings("FutureReturnValueIgnored") // A tick throws nothing, and closing cancels it.
     public static Insight start(
             InsightSettings settings, Engine engine, Supplier<Edges> edges, Supplier<ClusterHealth> cluster) {

@@ -12,7 +12,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.Engine;
 import sluice.engine.admin.DiskStats;
@@ -20,6 +19,7 @@ import sluice.engine.metadata.Catalog;
 import sluice.engine.reconcile.Drift;
 import sluice.engine.reconcile.Reconciler;
 import sluice.engine.rpc.Partial;
+import sluice.engine.rpc.Parts;
 import sluice.engine.rpc.Shards;
 import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.ShardState;
@@ -70,6 +70,7 @@ final class Sampler {
     private static final long DRIFT_WITHIN_MS = 3000;
 
     private final SampleSchedule schedule = new SampleSchedule();
+    private final PartSamples partSamples = new PartSamples();
     private final Engine engine;
     private final Supplier<Edges> edges;
     private final Supplier<ClusterHealth> cluster;
@@ -94,22 +95,27 @@ final class Sampler {
         this.thread = thread;
     }
 
-    /** It needs the queue's own shard, and the first for the time, and waits for them as any request does. */
+    /** It needs the first shard for the time and one part of the queue, and waits for them as any request does. */
     CompletableFuture<Sample> queue(String queue, Window window) {
-        List<Integer> shards = Stream.of(Shards.FIRST, engine.catalog().shardOf(queue))
-                .distinct()
-                .toList();
-        return engine.shards()
-                .sendTo(shards, new Take(List.of(queue), window.ms(), false))
-                .thenApply(parts -> holding(queue, parts.get(0).with(parts)));
+        Take take = new Take(List.of(queue), window.ms(), false);
+        Parts parts = engine.shards().partsOf(queue);
+        CompletableFuture<List<Sample>> first = engine.shards()
+                .sendTo(parts.numbers().contains(Shards.FIRST) ? List.of() : List.of(Shards.FIRST), take);
+        return parts.available(Shards.PATIENCE_MS, part -> take).thenCombine(first, (byShard, timed) -> {
+            timed.forEach(sample -> byShard.put(Shards.FIRST, sample));
+            return holding(queue, whole(byShard));
+        });
     }
 
     /** @param queues null for all of them */
     CompletableFuture<Partial<Sample>> take(@Nullable List<String> queues, Window window) {
         return engine.shards()
                 .gather(new Take(queues, window.ms(), isTimeToAge(window)))
-                .thenApply(found ->
-                        found.map(parts -> timeOf(parts.get(Shards.FIRST)).with(parts.values())));
+                .thenApply(found -> found.map(this::whole));
+    }
+
+    private Sample whole(Map<Integer, Sample> byShard) {
+        return partSamples.join(timeOf(byShard.get(Shards.FIRST)).with(byShard.values()), engine.catalog());
     }
 
     private Sample timeOf(@Nullable Sample first) {

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.queue.group.Group;
 import sluice.queue.log.MessageLog;
 import sluice.queue.order.LaneMode;
+import sluice.queue.partition.Layout;
 import sluice.queue.progress.GroupKeys;
 import sluice.queue.progress.Progress;
 import sluice.queue.progress.Resets;
@@ -33,6 +34,9 @@ public final class Groups {
     private final Map<String, Group> byName = new LinkedHashMap<>(2);
     private LaneMode lanes = LaneMode.OFF;
 
+    /** Null unless the queue has several parts. */
+    private @Nullable Layout layout;
+
     Groups(QueueContext shared, int queueId, String queueName, MessageLog log, MessageIds ids) {
         this.ids = ids;
         this.shared = shared;
@@ -52,6 +56,11 @@ public final class Groups {
     void setLanes(LaneMode mode) {
         lanes = mode;
         all().forEach(group -> group.setLanes(mode, shared.laneMemory));
+    }
+
+    void setLayout(Layout changed) {
+        layout = changed;
+        all().forEach(group -> group.setLayout(changed));
     }
 
     /** In the order of their creation; a live view. */
@@ -106,9 +115,10 @@ public final class Groups {
         GroupKeys.KINDS.forEach(kind -> new GroupKeys(queueId, group.id()).clear(shared.context.records(), kind));
     }
 
-    public Resets.Reset reset(String name, ResetRequest request) {
+    /** @param part the index of this part of the queue */
+    public Resets.Reset reset(String name, ResetRequest request, int part) {
         Group group = get(name);
-        long before = Math.min(request.before(), log.next());
+        long before = Math.min(request.before().of(part), log.next());
         if (request.to() instanceof Position.OtherGroup other) {
             return group.reset(
                     new Resets.Plan(before, get(other.name()).progress(), Long.MAX_VALUE, before, Set.of()),
@@ -139,6 +149,9 @@ public final class Groups {
         Group group =
                 new Group(shared.context, ids::of, queueName, new GroupKeys(queueId, id), log, spec, shared.permits);
         group.setLanes(lanes, shared.laneMemory);
+        if (layout != null) {
+            group.setLayout(layout);
+        }
         byName.put(spec.name(), group);
         return group;
     }

@@ -18,7 +18,6 @@ import sluice.queue.order.LaneMode;
 import sluice.queue.partition.Layout;
 import sluice.queue.spec.Cure;
 import sluice.queue.spec.QueueSpec;
-import sluice.record.Kind;
 import sluice.record.Records;
 import sluice.setting.Units;
 
@@ -47,6 +46,10 @@ public final class Queue {
     private final Arrivals arrivals = new Arrivals();
     private QueueSpec spec;
     private Layout layout;
+
+    /** Null unless the queue has several parts. */
+    private @Nullable QueueShare share;
+
     private double shedCredit;
     private long reclaimedAtMs;
     private long countersHash;
@@ -70,13 +73,14 @@ public final class Queue {
     }
 
     void load() {
-        byte[] stored = shared.context.records().get(layoutKey());
+        byte[] stored = shared.context.records().get(QueueRecord.layoutKey(id));
         layout = stored == null ? layout : Layout.read(stored);
         log.load();
         ids.load();
         groups.load();
         deduplicator.load();
         counters.load();
+        followLayout(layout.width());
     }
 
     public int id() {
@@ -92,12 +96,21 @@ public final class Queue {
     }
 
     void setLayout(Layout changed) {
+        int before = layout.index() == changed.index() ? layout.width() : 0;
         layout = changed;
-        shared.context.records().put(layoutKey(), changed.toBytes());
+        shared.context.records().put(QueueRecord.layoutKey(id), changed.toBytes());
+        followLayout(before > 0 ? before : changed.width());
     }
 
-    private byte[] layoutKey() {
-        return Kind.LAYOUT.key().putInt(id).toBytes();
+    private void followLayout(int widthOfLimits) {
+        if (layout.width() > 1) {
+            share = share != null ? share : new QueueShare(this, widthOfLimits);
+            groups.setLayout(layout);
+        }
+    }
+
+    public @Nullable QueueShare share() {
+        return share;
     }
 
     /** Null unless a raise has given the message's key to another part. A repeat of what this part took before stays here. */
@@ -150,7 +163,7 @@ public final class Queue {
 
     public QueueSnapshot snapshot() {
         return new QueueSnapshot(
-                id,
+                layout.queueId(),
                 spec,
                 log.first(),
                 log.next(),
@@ -159,7 +172,9 @@ public final class Queue {
                 retentionMs(),
                 log.lastArrivalMs() == 0 ? 0 : shared.context.clock().toWall(log.lastArrivalMs()),
                 counters.totals(log.next()),
-                groups.all().stream().map(group -> group.view().snapshot()).toList());
+                groups.all().stream().map(group -> group.view().snapshot()).toList(),
+                List.of(new QueueSnapshot.Part(
+                        layout.index(), shared.context.shardId().shard(), log.next(), log.messages(), log.bytes())));
     }
 
     private LaneMode laneMode() {
@@ -198,7 +213,7 @@ public final class Queue {
             return admission;
         }
         QueueSpec.Shed shed = spec.shed();
-        if (shed != null && shed.applies(largestLag(), shared.freeBytes)) {
+        if (shed != null && shed.applies(largestLag() + (share == null ? 0 : share.lagElsewhere()), shared.freeBytes)) {
             shedCredit += shed.keep();
             if (shedCredit < 1 - 1e-9) {
                 return admission.instead(
@@ -225,7 +240,11 @@ public final class Queue {
         long ahead = IntStream.rangeClosed(Lane.MOST_URGENT, message.lane().priority())
                 .mapToLong(only.progress()::lag)
                 .sum();
-        return ahead >= change.at("/shed/above_lag").asLong();
+        // Other parts are taken to have the same mix of priorities.
+        double elsewhere = share == null || ahead == 0
+                ? 0
+                : (double) share.lagElsewhere() * ahead / only.progress().lag();
+        return ahead + elsewhere >= change.at("/shed/above_lag").asLong();
     }
 
     private boolean retainsUnfinished() {
@@ -236,7 +255,7 @@ public final class Queue {
         return spec.retainUnfinished() || (byAutopilot && !shared.diskIsNearlyFull());
     }
 
-    private long largestLag() {
+    long largestLag() {
         return groups.all().stream()
                 .mapToLong(group -> group.progress().lag())
                 .max()
@@ -258,9 +277,13 @@ public final class Queue {
             return null;
         }
         LastValues.Latest replaced = valueReplacedBy(message);
+        QueueSpec.Limits room = share == null ? limits : share.room();
         boolean fits = replaced == null
-                ? eviction.makeRoom(limits, 1, bytes)
-                : eviction.makeRoom(limits, 0, bytes - log.bytesOf(replaced.offset()));
+                ? eviction.makeRoom(room, 1, bytes)
+                : eviction.makeRoom(room, 0, bytes - log.bytesOf(replaced.offset()));
+        if (!fits && share != null) {
+            share.refused(bytes, shared.context.nowMs());
+        }
         return fits ? null : "queue " + spec.name() + " is full";
     }
 
@@ -445,7 +468,8 @@ public final class Queue {
     /** Applies retention and limits, lets the groups hand out messages, and returns when to be called again. */
     long work(long nowMs) {
         boolean retained = eviction.dropOlderThan(shared.context.clock().cutoffMs(retentionMs()), retainsUnfinished());
-        long wakeAtMs = applyLimits() && retained ? Units.INFINITE : nowMs;
+        QueueSpec.Limits trimTo = share == null ? null : share.trimTo(nowMs);
+        long wakeAtMs = applyLimits() && (trimTo == null || eviction.trim(trimTo)) && retained ? Units.INFINITE : nowMs;
         boolean watched = laneMode().isOn();
         for (Group group : groups.all()) {
             watched |= group.hasConsumers();
@@ -455,6 +479,9 @@ public final class Queue {
         for (Group group : groups.all()) {
             group.setStrategy(spec.strategy());
             wakeAtMs = Math.min(wakeAtMs, retained ? group.work(nowMs) : nowMs);
+        }
+        if (share != null && share.asksForRounds(nowMs)) {
+            shared.wantRounds.add(spec.name());
         }
         return wakeAtMs;
     }

@@ -2,6 +2,8 @@ package sluice.queue;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
 import sluice.queue.log.ChunkCache;
 import sluice.queue.order.LaneMemory;
 import sluice.queue.pacing.PermitClient;
@@ -25,6 +27,10 @@ final class QueueContext {
     final PermitClient permits;
     final LaneMemory laneMemory;
     final HighestCounters dedupeCounters = new HighestCounters();
+
+    /** The partitioned queues that need their limits divided anew. */
+    final List<String> wantRounds = new ArrayList<>();
+
     long freeBytes = Units.INFINITE;
 
     /** Of the ids of the messages that format 1 stored. */

@@ -20,6 +20,19 @@ final class QueueRecord {
                 Json.write(spec.toJson().put(VERSION, 2)));
     }
 
+    static byte[] layoutKey(int queueId) {
+        return Kind.LAYOUT.key().putInt(queueId).toBytes();
+    }
+
+    /** Makes an ordinary queue, to which nothing is published, of messages whose settings are lost. */
+    static QueueSpec recover(Records records, int queueId) {
+        ObjectNode json = Json.object().put("name", "recovered-" + queueId).put("topic_filter", "recovered/" + queueId);
+        QueueSpec spec = QueueSpec.parse(json.put("is_lastvalue", false).put("data_retention_period", "3650d"), "");
+        write(records, queueId, spec);
+        records.delete(layoutKey(queueId));
+        return spec;
+    }
+
     /** Writes a record of release 0.1.0 anew, so that what is decided about it here is decided once. */
     static QueueSpec read(Records records, int queueId, byte[] stored, MqSettings settings) {
         ObjectNode json = (ObjectNode) Json.read(stored);

@@ -1,6 +1,5 @@
 package sluice.queue;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -92,10 +91,10 @@ public final class QueueRepair {
         byte[] stored = records.get(Kind.QUEUE.key().putInt(id).toBytes());
         QueueSpec spec =
                 stored == null ? null : QueueRecord.read(records, id, stored, QueueContext.storedSettings(records));
-        if (spec == null || !names.add(spec.name())) {
-            ObjectNode json = Json.object().put("name", "recovered-" + id).put("topic_filter", "recovered/" + id);
-            spec = QueueSpec.parse(json.put("is_lastvalue", false).put("data_retention_period", "3650d"), "");
-            QueueRecord.write(records, id, spec);
+        if (spec == null
+                || (spec.partitions() > 1 && records.get(QueueRecord.layoutKey(id)) == null)
+                || !names.add(spec.name())) {
+            spec = QueueRecord.recover(records, id);
             report.accept("The settings of a queue are lost. Its messages are now in " + Text.quote(spec.name()) + ".");
         }
         return spec;

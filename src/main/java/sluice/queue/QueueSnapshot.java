@@ -7,8 +7,10 @@ import sluice.queue.spec.QueueSpec;
 /**
  * A queue and its groups at one moment.
  *
+ * @param id that of its first part
  * @param retentionMs the retention in force: the queue's own, or else the shared one
  * @param lastWriteMs 0 if nothing has arrived
+ * @param parts those that the other figures add up, offsets included
  */
 public record QueueSnapshot(
         int id,
@@ -20,4 +22,7 @@ public record QueueSnapshot(
         long retentionMs,
         long lastWriteMs,
         QueueTotals totals,
-        List<GroupSnapshot> groups) {}
+        List<GroupSnapshot> groups,
+        List<Part> parts) {
+    public record Part(int index, int shard, long nextOffset, long messages, long bytes) {}
+}

@@ -92,12 +92,16 @@ public final class Queues {
         byte[] prefix = Kind.QUEUE.key().toBytes();
         for (Records.Entry entry : context.records().scanPrefix(prefix, Integer.MAX_VALUE)) {
             int id = entry.keyAfter(prefix).getInt();
-            Queue queue = add(id, QueueRecord.read(context.records(), id, entry.value(), shared.settings()));
-            queue.load();
-            byId.put(queue.layout().queueId(), queue);
-            queue.groups().all().forEach(group -> addShare(queue, group.spec()));
+            load(id, QueueRecord.read(context.records(), id, entry.value(), shared.settings()));
         }
         MessageIds.migrate(context.records(), all().stream().map(Queue::ids).toList());
+    }
+
+    private void load(int id, QueueSpec spec) {
+        Queue queue = add(id, spec);
+        queue.load();
+        byId.put(queue.layout().queueId(), queue);
+        queue.groups().all().forEach(group -> addShare(queue, group.spec()));
     }
 
     public Subscriptions subscriptions() {
@@ -111,6 +115,27 @@ public final class Queues {
     /** Called after {@link #work}. It sends the groups' requests for permits, and returns when to be called again. */
     public long askForPermits(java.util.function.Consumer<PermitRequest> home) {
         return shared.permits.work(home);
+    }
+
+    /** Called after {@link #work}. It names the partitioned queues whose parts must divide their limits anew. */
+    public void askForRounds(java.util.function.Consumer<String> balancer) {
+        if (!shared.wantRounds.isEmpty()) {
+            shared.wantRounds.forEach(name -> context.effects().afterCommit(() -> balancer.accept(name)));
+            shared.wantRounds.clear();
+        }
+    }
+
+    /** Answers a request for permits of a shared limit, or of the rate limit of a partitioned queue's group. */
+    public PermitRequest.Grant grant(PermitRequest request) {
+        QueueAddress.ByName own = request.isForOwnLimit() ? QueueAddress.ByName.parse(request.limit()) : null;
+        PermitRequest.Grant grant =
+                own == null ? null : group(own.queue(), own.group()).grant(request);
+        return grant != null ? grant : limits.grant(request);
+    }
+
+    /** The autopilot's cures have changed in a queue's first part, which the others are to follow. */
+    public void curesChanged() {
+        catalogVersion++;
     }
 
     /** @param grant null if the request failed */
@@ -214,18 +239,46 @@ public final class Queues {
         catalogVersion++;
     }
 
-    public void delete(String name) {
-        Queue queue = get(name);
+    /** Whether a partitioned queue was deleted here. Without this proof, its other parts keep their messages. */
+    public boolean wasDeleted(int queueId) {
+        byte[] layout = context.records().get(QueueRecord.layoutKey(queueId));
+        return layout != null && layout.length == 0;
+    }
+
+    /** Keeps the messages of a part that its queue no longer knows, after a repair or a restore, as a queue of their own. */
+    public void recover(String name) {
+        Queue part = get(name);
+        part.save(context.nowMs());
+        unload(part);
+        QueueSpec spec = QueueRecord.recover(context.records(), part.id());
+        load(part.id(), spec);
+        groupsChanged(get(spec.name()));
+        context.log()
+                .warn(
+                        "mq_partition_recovered",
+                        () -> "queue=" + name + " no longer has this part. Its messages are now in " + spec.name()
+                                + ".");
+    }
+
+    private void unload(Queue queue) {
         queue.groups().all().forEach(group -> letGo(queue, group));
         queue.groups().setLanes(LaneMode.OFF);
-        byName.remove(name);
+        byName.remove(queue.spec().name());
         byId.remove(queue.id());
         byId.remove(queue.layout().queueId());
         active.remove(queue);
         unsaved.remove(queue);
+    }
+
+    public void delete(String name) {
+        Queue queue = get(name);
+        unload(queue);
         Stream.concat(QUEUE_KINDS.stream(), GroupKeys.KINDS.stream())
                 .forEach(kind -> context.records()
                         .deletePrefix(kind.key().putInt(queue.id()).toBytes()));
+        if (queue.layout().isPartitioned() && queue.layout().isFirst()) {
+            context.records().put(QueueRecord.layoutKey(queue.id()), Records.NO_VALUE);
+        }
         groupsChanged(queue);
     }
 

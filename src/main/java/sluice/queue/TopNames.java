@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import sluice.setting.Text;
 
 /** The most frequent names of a stream, lately, in a few slots. A count may be too low, but is never too high. */
@@ -13,6 +14,19 @@ public final class TopNames {
     /** @param total everything counted over the same time, under these names or others */
     public record Top(List<Count> names, long total) {
         static final Top NONE = new Top(List.of(), 0);
+
+        public Top plus(Top other) {
+            Map<String, Long> counts = new TreeMap<>();
+            Stream.concat(names.stream(), other.names.stream())
+                    .forEach(each -> counts.merge(each.name(), each.count(), Long::sum));
+            return new Top(
+                    counts.entrySet().stream()
+                            .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+                            .limit(REPORTED)
+                            .map(each -> new Count(each.getKey(), each.getValue()))
+                            .toList(),
+                    total + other.total);
+        }
     }
 
     private static final int SLOTS = 16;
@@ -73,15 +87,7 @@ public final class TopNames {
         if (total == 0) {
             return earlier;
         }
-        Map<String, Long> counts = new TreeMap<>();
-        earlier.names().forEach(each -> counts.put(each.name(), each.count()));
-        slots.forEach(slot -> counts.merge(slot.name, slot.count, Long::sum));
-        return new Top(
-                counts.entrySet().stream()
-                        .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
-                        .limit(REPORTED)
-                        .map(each -> new Count(each.getKey(), each.getValue()))
-                        .toList(),
-                earlier.total() + total);
+        return earlier.plus(new Top(
+                slots.stream().map(slot -> new Count(slot.name, slot.count)).toList(), total));
     }
 }

@@ -43,7 +43,7 @@ public enum Kind {
     DEDUPE(0x16, Family.INDEX),
     /** Queue id: when each generation of dedupe ids began. */
     DEDUPE_GENERATIONS(0x17, Family.STATE),
-    /** Queue id: which part of a partitioned queue it is, and where the others are. */
+    /** Queue id: which part of a partitioned queue it is, and where the others are. Empty once the queue is deleted. */
     LAYOUT(0x18, Family.STATE),
     /** Queue id, block: the priorities of 2,048 messages, a byte each. A block of ordinary priority is not stored. */
     PRIORITIES(0x1E, Family.INDEX),

@@ -104,6 +104,22 @@ public enum Problem {
             "Group {name} has been reset again since, so that reset can no longer be undone. Nothing was changed.",
             "消费组 {name} 在那之后又被重置过，那次重置已无法撤销。未做任何更改。"),
 
+    // Partitions
+    TOO_MANY_PARTITIONS(
+            "is {partitions}, but each needs a shard of its own, and storage.shards is {shards}.",
+            "为 {partitions}，但每个分区需要独立的分片，而 storage.shards 为 {shards}。"),
+    PARTITIONS_LOWERED("is {partitions}, and cannot be lowered. Create another queue.", "为 {partitions}，不能调小。请另建一个队列。"),
+    LAST_VALUES_WIDENED(
+            "cannot be raised on a last-value queue, whose values would stay behind. Create another queue.",
+            "在最新值队列上不能调大，否则已有的值会留在原分区。请另建一个队列。"),
+    UNMATCHED_PARTITIONED("must be 1 for the queue of unmatched messages.", "存放未匹配消息的队列只能为 1。"),
+    OFFSET_OF_PARTITIONS(
+            "cannot be an offset, since each partition of this queue counts its own. Give a time.",
+            "不能是位点，因为此队列的每个分区各有自己的位点。请改用时间。"),
+    OFFSET_FOR_EACH_PARTITION(
+            "must be a list with an offset for each partition, as the pin of a dry run gives it.",
+            "必须是列表，每个分区一个位点，即试运行返回的 pin。"),
+
     // Rate limits
     NO_RATE_LIMIT("There is no rate limit {name}.", "没有名为 {name} 的共享限速。"),
     UNKNOWN_SHARED_LIMIT("there is no rate limit {name}.", "没有名为 {name} 的共享限速。"),

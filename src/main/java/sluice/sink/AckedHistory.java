@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import sluice.engine.Engine;
 import sluice.engine.search.MessageFinder;
 import sluice.engine.search.MessageQuery;
@@ -33,6 +34,14 @@ final class AckedHistory {
     }
 
     synchronized <T> void tell(Writer<T> writer, String groupName, List<Delivery> batch) throws Exception {
+        for (List<Delivery> ofPart : batch.stream()
+                .collect(Collectors.groupingBy(delivery -> delivery.id().queueId()))
+                .values()) {
+            tellOfPart(writer, groupName, ofPart);
+        }
+    }
+
+    private <T> void tellOfPart(Writer<T> writer, String groupName, List<Delivery> batch) throws Exception {
         Delivery first = batch.get(0);
         Group group = new Group(first.receipt().queueId(), first.receipt().groupId());
         long known = knownFrom.getOrDefault(group, Long.MAX_VALUE);
@@ -42,8 +51,8 @@ final class AckedHistory {
                 .orElseThrow();
         MessageQuery acked = new MessageQuery(null, null, 0, groupName, Set.of(Status.ACKED), null, null);
         for (Long from = oldest; from != null && from < known; ) {
-            MessageFinder.Listing page =
-                    finder.find(first.queue(), acked, from, PAGE).join();
+            MessageFinder.Listing page = finder.findInPartOf(first.id(), first.queue(), acked, from, PAGE)
+                    .join();
             List<T> written = new ArrayList<>();
             long expanded = 0;
             for (MessageFinder.Found found : page.messages()) {

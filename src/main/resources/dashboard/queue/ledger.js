@@ -6,6 +6,7 @@ import { t, word } from '../core/language.js';
 import { useGet } from '../core/loading.js';
 import { html } from '../lib/preact.js';
 import { Card } from '../parts/basics.js';
+import { Partitions } from './partitions.js';
 
 const GROUP_FATES = ['acked', 'ignored', 'dead', 'expired', 'superseded', 'skipped', 'evicted', 'lag'];
 const QUEUE_FATES = ['enqueued', 'filtered', 'duplicates', 'shed', 'refused'];
@@ -26,7 +27,8 @@ export function Ledger({ queue, progress }) {
       ${stats && html`<${Sum} title=${t('ledger.queue')} totals=${stats.totals} sources=${['matched']} fates=${queueFates(stats.totals)} />`}
       ${stats?.totals.filter_errors > 0 && html`<p class="muted">${t('ledger.filter_errors', { messages: messages(stats.totals.filter_errors) })}</p>`}
       ${stats?.totals.keyless > 0 && html`<p class="muted">${t('ledger.keyless', { messages: messages(stats.totals.keyless) })}</p>`}
-    <//>`;
+<//>
+    <${Partitions} parts=${stats?.partitions} />`;
 }
 
 function Sum({ title, totals, sources, fates }) {

@@ -20,6 +20,7 @@ import sluice.engine.state.EngineSettings;
 import sluice.message.Message;
 import sluice.message.MessageProperties;
 import sluice.message.Sender;
+import sluice.queue.spec.Before;
 import sluice.simulation.Simulation;
 import sluice.store.DataDirectory;
 
@@ -85,7 +86,7 @@ class DiskSpaceTest {
             publishMegabyte(i % 8 == 0 ? "small" : "big");
         }
         assertThat(megabytesOnDisk()).isGreaterThan(45);
-        assertThat(engine.queues().purge("big", false, Long.MAX_VALUE, "test").join())
+        assertThat(engine.queues().purge("big", false, Before.END, "test").join())
                 .isEqualTo(42 * 256);
         assertThat(megabytesOnDisk()).isBetween(6L, 8L);
         assertThat(engine.consumers()

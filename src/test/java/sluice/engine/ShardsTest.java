@@ -34,6 +34,7 @@ import sluice.queue.QueueAddress;
 import sluice.queue.delivery.Consumer;
 import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.delivery.Delivery;
+import sluice.queue.spec.Before;
 import sluice.queue.spec.QueueSpec;
 import sluice.record.Kind;
 import sluice.simulation.Simulation;
@@ -169,7 +170,7 @@ class ShardsTest {
                 .publish(List.of(message("t/1"), message("t/1")), new Resend(token, List.of(0, 1)))
                 .join();
         assertThat(results).map(each -> each.is(PublishResult.Cause.FULL)).containsExactly(false, true);
-        engine.queues().purge("b", false, Long.MAX_VALUE, "test").join();
+        engine.queues().purge("b", false, Before.END, "test").join();
         engine.close();
         engine = open();
 

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import sluice.queue.spec.Before;
 import sluice.record.Kind;
 
 /** Scheduling and the {@code Idempotency-Key} header, with the queue on another node than the schedule. */
@@ -137,7 +138,7 @@ class ScheduledRoutesIT extends ApiScenario {
         api.delete("/scheduled/" + id).refused(404, "NOT_FOUND", "may have it already");
         assertThat(api.delete("/scheduled?key=k").ok()).isEqualTo(json("{'cancelled': 0, 'too_late': 1}"));
 
-        api.engine.queues().purge("jobs", false, Long.MAX_VALUE, "test").join();
+        api.engine.queues().purge("jobs", false, Before.END, "test").join();
         await().pollInterval(Duration.ofMillis(5)).until(() -> {
             api.advance("1s");
             return api.get("/scheduled/stats").ok().path("published").asInt() == 2;
@@ -187,7 +188,7 @@ class ScheduledRoutesIT extends ApiScenario {
         String body =
                 "[{'topic': 'jobs/1', 'payload': 'a'}, {'topic': 'jobs/1', 'payload': 'b'}, {'topic': 'jobs/1', 'payload': 'c', 'delay': '1h'}]";
         JsonNode first = publishOnce(ADMIN, "/publish/bulk", "k", body).expect(429);
-        api.engine.queues().purge("jobs", false, Long.MAX_VALUE, "test").join();
+        api.engine.queues().purge("jobs", false, Before.END, "test").join();
         api.restart();
 
         JsonNode second = publishOnce(ADMIN, "/publish/bulk", "k", body).ok();

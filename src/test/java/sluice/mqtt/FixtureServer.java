@@ -3,6 +3,7 @@ package sluice.mqtt;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -83,6 +84,10 @@ final class FixtureServer implements AutoCloseable {
 
     RawClient connect(Hello hello) {
         return RawClient.attempt(mqtt.port("tcp.default"), hello);
+    }
+
+    void backUpTo(OutputStream out) throws IOException {
+        engine.backups().writeTo(out, "test");
     }
 
     long retainedCount() {

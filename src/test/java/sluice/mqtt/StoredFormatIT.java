@@ -1,5 +1,6 @@
 package sluice.mqtt;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static sluice.mqtt.FixtureWriter.BILLING;
@@ -12,10 +13,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
@@ -29,6 +32,7 @@ import sluice.cluster.journal.ReplicaStore;
 import sluice.record.Kind;
 import sluice.record.Records;
 import sluice.server.Repair;
+import sluice.setting.Json;
 import sluice.store.DataDirectory;
 import sluice.store.OfflineRecords;
 import sluice.store.Store;
@@ -44,7 +48,8 @@ class StoredFormatIT {
     }
 
     static Stream<File> ofOneShard() {
-        return fixtures().stream().filter(file -> !file.getName().matches(".*-(shards|scheduling|autopilot)\\.zip"));
+        return fixtures().stream()
+                .filter(file -> !file.getName().matches(".*-(shards|scheduling|autopilot|partitions)\\.zip"));
     }
 
     static Stream<File> ofScheduling() {
@@ -114,6 +119,88 @@ class StoredFormatIT {
             checkTimers(server);
             checkSessions(server);
         }
+    }
+
+    @ParameterizedTest
+    @MethodSource("ofOneShard")
+    void aStoredQueueIsWidenedWithItsOrderAndItsDedupeIds(File fixture) throws IOException {
+        try (DataDirectory directory = DataDirectory.open(unpack(fixture, home.resolve("data")))) {
+            directory.shardCount().growTo(3);
+        }
+        try (FixtureServer server =
+                new FixtureServer(home, FixtureServer.START.plusSeconds(90), UnaryOperator.identity())) {
+            PartitionedFixtureWriter.publish(server.rest, 100, 124);
+            server.rest.put("/queue/orders", "{'partitions':3}");
+            server.rest.publish(
+                    "o/1", IntStream.range(0, 16).mapToObj(FixtureWriter::order).toArray(String[]::new));
+            PartitionedFixtureWriter.publish(server.rest, 124, 148);
+            server.advance(Duration.ofMinutes(11)); // an earlier message waits for a retry
+            checkWidened(server, 16 + 48);
+        }
+    }
+
+    @Test
+    void aWidenedQueueGoesOnWhereItWas() throws IOException {
+        unpack(new File("src/test/fixtures/format-2-partitions.zip"), home.resolve("data"));
+        try (FixtureServer server =
+                new FixtureServer(home, FixtureServer.START.plusSeconds(90), UnaryOperator.identity())) {
+            checkWidened(server, 48);
+        }
+    }
+
+    @Test
+    void theOtherPartsKeepTheirMessagesWhenARepairLosesTheFirst() throws IOException {
+        try (DataDirectory directory = DataDirectory.open(
+                unpack(new File("src/test/fixtures/format-2-partitions.zip"), home.resolve("old")))) {
+            for (int shard = 0; shard < 3; shard++) {
+                try (Store store = directory.openShard(shard)) {
+                    OfflineRecords records = new OfflineRecords(store);
+                    records.scanPrefix(Kind.LAYOUT.key().toBytes(), 10).stream()
+                            .filter(row -> sluice.queue.partition.Layout.read(row.value())
+                                    .isFirst())
+                            .forEach(row -> records.delete(row.key()));
+                    records.flush();
+                }
+            }
+        }
+        Repair.run(home.resolve("old"), home.resolve("data"));
+        try (FixtureServer server =
+                new FixtureServer(home, FixtureServer.START.plusSeconds(90), UnaryOperator.identity())) {
+            await().untilAsserted(() -> assertThat(server.rest.get("/queues").findValuesAsText("name").stream()
+                            .filter(name -> name.startsWith("recovered-"))
+                            .mapToInt(name -> server.rest
+                                    .get("/queue/" + name + "/stats")
+                                    .path("messages")
+                                    .asInt())
+                            .sum())
+                    .isEqualTo(48));
+        }
+    }
+
+    private static void checkWidened(FixtureServer server, int enqueued) {
+        PartitionedFixtureWriter.publish(server.rest, 100, 148);
+        JsonNode stats = server.rest.get("/queue/orders/stats");
+        assertThat(stats.at("/totals/enqueued").asInt()).isEqualTo(enqueued);
+        assertThat(stats.path("partitions"))
+                .hasSize(3)
+                .allMatch(part -> part.path("messages").asInt() > 0);
+        List<JsonNode> got = new ArrayList<>();
+        try (RawClient worker = server.connect(Hello.v5("worker")).subscribe("$queue/orders", 1)) {
+            while (got.size() < 48) {
+                Stream.of(Json.read(worker.take(1).get(0).getBytes(UTF_8)))
+                        .filter(order -> order.path("seq").asInt() >= 100)
+                        .forEach(got::add);
+            }
+        }
+        got.stream()
+                .collect(Collectors.groupingBy(order -> order.path("key").asText()))
+                .values()
+                .forEach(ofKey -> assertThat(ofKey.stream()
+                                .map(order -> order.path("seq").asInt())
+                                .toList())
+                        .hasSize(4)
+                        .isSorted()
+                        .doesNotHaveDuplicates());
     }
 
     @ParameterizedTest

@@ -253,13 +253,14 @@ public final class Simulation {
     }
 
     public Resets.Reset reset(String request) {
-        Resets.Reset reset = queue().groups().reset("default", ResetRequest.parse(json(request), queues.zone(), nowMs));
+        Resets.Reset reset =
+                queue().groups().reset("default", ResetRequest.parse(json(request), queues.zone(), nowMs, false), 0);
         settle();
         return reset;
     }
 
     public Resets.Undo undo() {
-        Resets.Undo undo = group().undo(0);
+        Resets.Undo undo = group().undo();
         settle();
         return undo;
     }

@@ -116,6 +116,15 @@ public final class QueueCommand {
             contents(stats, settings.json())
                     .print(terminal, "Queue " + queue.name + " (" + kind(settings.json()) + ")");
             new Facts().addCounts(stats.path("totals")).print(terminal, "Totals");
+            if (stats.path("partitions").size() > 1) {
+                terminal.say("");
+                new Table()
+                        .count("SHARD", "shard")
+                        .text("NODE", "node")
+                        .count("MESSAGES", "messages")
+                        .number("SIZE", "bytes", Format::bytes)
+                        .print(terminal, stats.path("partitions").valueStream().toList(), "");
+            }
             Facts fields = new Facts();
             FieldFlags.describe(FieldFlag.of(QueueSpec.class), settings.json()).forEach(fields::add);
             fields.print(terminal, "Settings");
@@ -212,7 +221,7 @@ public final class QueueCommand {
                         "messages",
                         Format.outOf(stats.path("messages"), limits.path("max_shard_message_count"), Format::count))
                 .add("size", Format.outOf(stats.path("bytes"), limits.path("max_shard_message_bytes"), Format::bytes))
-                .add("offsets", first < next ? first + " to " + (next - 1) : "")
+                .add("offsets", first < next && stats.path("partitions").size() <= 1 ? first + " to " + (next - 1) : "")
                 .add("retention", Format.duration(stats.path("retention_ms")))
                 .add("last write", Format.ago(stats.path("last_write_at")))
                 .add("in", Format.rate(stats.path("in_rate")));

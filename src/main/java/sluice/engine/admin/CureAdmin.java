@@ -5,7 +5,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
+import sluice.engine.rpc.Parts;
 import sluice.engine.rpc.Shards;
 import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.ShardState;
@@ -15,7 +15,7 @@ import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
 import sluice.setting.Json;
 
-/** Applies the autopilot's steps at the shard of their group. Each is committed together with its audit entry. */
+/** Applies the autopilot's steps at the first part of their queue, which the others follow. Each is committed together with its audit entry. */
 public final class CureAdmin {
     public static final String ACTOR = "autopilot";
 
@@ -30,6 +30,9 @@ public final class CureAdmin {
         @Override
         public Boolean run(ShardState state) {
             boolean done = applyTo(state.queues().group(queue, settings.name()));
+            if (done && state.queues().get(queue).layout().isPartitioned()) {
+                state.queues().curesChanged();
+            }
             if (done) {
                 state.audit()
                         .add(
@@ -49,15 +52,19 @@ public final class CureAdmin {
             if (withdraw) {
                 group.withdrawCures(cure.cure()::equals);
             } else if (cure.cure() == Cure.CONSUMERS) {
-                group.takeBack(cure.change()
-                        .path("consumers")
-                        .valueStream()
-                        .map(JsonNode::asText)
-                        .collect(Collectors.toSet()));
+                group.takeBack(Set.copyOf(consumers()));
             } else if (!cure.cure().isOneOff()) {
                 group.applyCure(cure);
             }
             return true;
+        }
+
+        private List<String> consumers() {
+            return cure.change()
+                    .path("consumers")
+                    .valueStream()
+                    .map(JsonNode::asText)
+                    .toList();
         }
 
         /** The dead letters that a step of the kind {@link Cure#REDRIVE} is for. */
@@ -70,11 +77,16 @@ public final class CureAdmin {
         }
     }
 
-    private record TakeBack(String queue, String group, List<String> consumers, String actor)
+    /** @param more whether the audit entry is left to another part */
+    private record TakeBack(
+            String queue, String group, List<String> consumers, String actor, long earlier, boolean more)
             implements StateRequest<Long> {
         @Override
         public Long run(ShardState state) {
-            long messages = state.queues().group(queue, group).takeBack(Set.copyOf(consumers));
+            long messages = earlier + state.queues().group(queue, group).takeBack(Set.copyOf(consumers));
+            if (more) {
+                return messages;
+            }
             state.audit()
                     .add(
                             actor,
@@ -96,15 +108,25 @@ public final class CureAdmin {
 
     public CompletableFuture<Boolean> apply(Step step) {
         return shards.sendToQueue(step.queue(), step)
-                .thenCompose(done -> done && step.cure().cure() == Cure.REDRIVE
-                        ? new DeadLetterAdmin(shards)
-                                .redrive(step.queue(), step.settings().name(), step.letters(), false, ACTOR)
-                                .thenApply(count -> true)
-                        : CompletableFuture.completedFuture(done));
+                .thenCompose(done ->
+                        done ? finish(step).thenApply(finished -> true) : CompletableFuture.completedFuture(false));
+    }
+
+    private CompletableFuture<?> finish(Step step) {
+        String group = step.settings().name();
+        return switch (step.cure().cure()) {
+            case REDRIVE -> new DeadLetterAdmin(shards).redrive(step.queue(), group, step.letters(), false, ACTOR);
+            case CONSUMERS ->
+                shards.partsOf(step.queue())
+                        .others(new TakeBack(step.queue(), group, step.consumers(), ACTOR, 0, true));
+            default -> CompletableFuture.completedFuture(null);
+        };
     }
 
     /** Returns how many messages these consumers held. */
     public CompletableFuture<Long> takeBack(String queue, String group, List<String> consumers, String actor) {
-        return shards.sendToQueue(queue, new TakeBack(queue, group, consumers, actor));
+        Parts parts = shards.partsOf(queue);
+        return parts.inOrder(
+                0L, (part, soFar, more) -> parts.send(part, new TakeBack(queue, group, consumers, actor, soFar, more)));
     }
 }

@@ -3,15 +3,20 @@ package sluice.engine.admin;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.rpc.LocalShard;
+import sluice.engine.rpc.Parts;
 import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
 import sluice.engine.state.ShardState;
@@ -60,7 +65,7 @@ public final class DeadLetterAdmin {
     public record Letter(MessageId id, StoredMessage message, Failure failure) {}
 
     /**
-     * @param next the offset that the next page starts from; null on the last
+     * @param next the place that the next page starts from; null on the last
      * @param held how many dead letters the group has in all
      */
     public record Listing(List<Letter> letters, @Nullable Long next, long held) {
@@ -70,9 +75,9 @@ public final class DeadLetterAdmin {
                     .sum();
         }
 
-        private Listing then(Listing later) {
+        private Listing then(Listing later, @Nullable Long next) {
             return new Listing(
-                    Stream.concat(letters.stream(), later.letters.stream()).toList(), later.next, later.held);
+                    Stream.concat(letters.stream(), later.letters.stream()).toList(), next, held);
         }
     }
 
@@ -112,8 +117,9 @@ public final class DeadLetterAdmin {
         }
     }
 
-    /** Gives how many letters it met. */
-    private record Sweep(Action action, String queue, String group, Choice choice, String actor)
+    /** Gives how many letters it met, with those of earlier parts. */
+    private record Sweep(
+            Action action, String queue, String group, Choice choice, String actor, long earlier, boolean more)
             implements ShardRequest<Long> {
         @Override
         public CompletableFuture<Long> handle(LocalShard shard) {
@@ -125,8 +131,8 @@ public final class DeadLetterAdmin {
             boolean countsEach = action == Action.COUNT
                     || (action == Action.COUNT_REDRIVABLE && !found.spec().lastValue());
             return (countsEach && choice.equals(Choice.ALL))
-                    ? new Step(found.groups().get(group).deadLetters().count(), null)
-                    : new Step(0, 0L);
+                    ? new Step(earlier + found.groups().get(group).deadLetters().count(), null)
+                    : new Step(earlier, 0L);
         }
 
         private CompletableFuture<Long> after(Step last, LocalShard shard) {
@@ -147,7 +153,7 @@ public final class DeadLetterAdmin {
                 case DELETE_DEAD -> operations.delete(selection, from);
             };
             long done = doneSoFar + slice.letters().size();
-            if (slice.next() == null && (action == Action.REDRIVE || action == Action.DELETE_DEAD)) {
+            if (slice.next() == null && !more && (action == Action.REDRIVE || action == Action.DELETE_DEAD)) {
                 JsonNode detail = Json.object().put("messages", done).put("reason", choice.reason());
                 state.audit().add(actor, Fields.word(action), queue, group, detail);
             }
@@ -166,35 +172,79 @@ public final class DeadLetterAdmin {
         this.shards = shards;
     }
 
-    /** In offset order. A page can be shorter than the limit, or empty, and still not be the last. */
-    public CompletableFuture<Listing> list(String queue, String group, Choice choice, long fromOffset, int limit) {
+    /** One part after another, each in offset order. A page can be shorter than the limit, or empty, and still not be the last. */
+    public CompletableFuture<Listing> list(String queue, String group, Choice choice, long from, int limit) {
+        Parts parts = shards.partsOf(queue);
         long untilNs = shards.scheduler().nanoTime() + SEARCH_NS;
-        return extend(
-                new Listing(List.of(), fromOffset, 0), new ListPage(queue, group, choice, fromOffset, limit), untilNs);
+        return parts.all(part -> new Sweep(Action.COUNT, queue, group, Choice.ALL, "", 0, false))
+                .thenCompose(held -> extend(
+                        parts,
+                        new Listing(
+                                List.of(),
+                                from,
+                                held.stream().mapToLong(Long::longValue).sum()),
+                        (offset, listed) -> new ListPage(queue, group, choice, offset, limit - listed),
+                        untilNs));
     }
 
-    private CompletableFuture<Listing> extend(Listing soFar, ListPage slice, long untilNs) {
-        return shards.sendToQueue(slice.queue(), slice).thenCompose(found -> {
-            Listing page = soFar.then(found);
-            Long from = page.next();
-            int wanted = slice.limit() - found.letters().size();
-            if (from == null
-                    || wanted == 0
+    /** @param slices gives the request from an offset, once so many letters are listed */
+    private CompletableFuture<Listing> extend(
+            Parts parts, Listing soFar, BiFunction<Long, Integer, ListPage> slices, long untilNs) {
+        long from = requireNonNull(soFar.next());
+        ListPage slice = slices.apply(parts.offsetAt(from), soFar.letters().size());
+        return parts.send(parts.partAt(from), slice).thenCompose(found -> {
+            Listing page = soFar.then(found, parts.after(from, found.next()));
+            boolean ends = page.next() == null
+                    || found.letters().size() == slice.limit()
                     || page.bytes() >= BYTES_PER_PAGE
-                    || shards.scheduler().nanoTime() - untilNs >= 0) {
-                return CompletableFuture.completedFuture(page);
-            }
-            return extend(page, new ListPage(slice.queue(), slice.group(), slice.choice(), from, wanted), untilNs);
+                    || shards.scheduler().nanoTime() - untilNs >= 0;
+            return ends ? CompletableFuture.completedFuture(page) : extend(parts, page, slices, untilNs);
         });
     }
 
     public CompletableFuture<Long> redrive(String queue, String group, Choice choice, boolean dryRun, String actor) {
-        return shards.sendToQueue(
-                queue, new Sweep(dryRun ? Action.COUNT_REDRIVABLE : Action.REDRIVE, queue, group, choice, actor));
+        return sweep(dryRun ? Action.COUNT_REDRIVABLE : Action.REDRIVE, queue, group, choice, actor);
     }
 
     public CompletableFuture<Long> delete(String queue, String group, Choice choice, boolean dryRun, String actor) {
-        return shards.sendToQueue(
-                queue, new Sweep(dryRun ? Action.COUNT : Action.DELETE_DEAD, queue, group, choice, actor));
+        return sweep(dryRun ? Action.COUNT : Action.DELETE_DEAD, queue, group, choice, actor);
+    }
+
+    private CompletableFuture<Long> sweep(Action action, String queue, String group, Choice choice, String actor) {
+        Parts parts = shards.partsOf(queue);
+        return parts.inOrder(
+                0L,
+                (part, soFar, more) -> parts.send(part, new Sweep(action, queue, group, choice, actor, soFar, more)));
+    }
+
+    /** Gives the fate of each edit, in their order. Each goes to the part that its id names. */
+    public CompletableFuture<List<LetterImport.Fate>> importLetters(
+            String queue, String group, List<LetterEdit> edits, int maxMessageBytes, boolean dryRun, String actor) {
+        Parts parts = shards.partsOf(queue);
+        ToIntFunction<LetterEdit> partOf = edit ->
+                Math.max(0, parts.numbers().indexOf(shards.ofId(edit.id().queueId())));
+        List<Iterator<LetterImport.Fate>> byPart = new ArrayList<>();
+        return parts.inOrder(
+                        0L,
+                        (part, soFar, more) -> parts.send(
+                                        part,
+                                        new LetterImport(
+                                                queue,
+                                                group,
+                                                edits.stream()
+                                                        .filter(edit -> partOf.applyAsInt(edit) == part)
+                                                        .toList(),
+                                                maxMessageBytes,
+                                                dryRun,
+                                                actor,
+                                                soFar,
+                                                more))
+                                .thenApply(fates -> {
+                                    byPart.add(fates.iterator());
+                                    return soFar + LetterImport.imported(fates);
+                                }))
+                .thenApply(imported -> edits.stream()
+                        .map(edit -> byPart.get(partOf.applyAsInt(edit)).next())
+                        .toList());
     }
 }

@@ -1,7 +1,7 @@
 package sluice.engine.admin;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -13,20 +13,16 @@ import sluice.engine.rpc.CatalogController;
 import sluice.engine.rpc.Shards;
 import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.ShardState;
-import sluice.queue.Groups;
 import sluice.queue.group.GroupSnapshot;
 import sluice.queue.order.TenantBacklogs;
 import sluice.queue.progress.ErrorCounts;
-import sluice.queue.progress.Resets;
 import sluice.queue.spec.GroupSpec;
-import sluice.queue.spec.Position;
-import sluice.queue.spec.ResetRequest;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Problem;
 import sluice.setting.Text;
 
-/** Creates, changes, resets and deletes groups. Settings are JSON as users write it; {@code actor} is for the audit log. */
+/** Creates, changes, reads and deletes groups. Settings are JSON as users write it; {@code actor} is for the audit log. */
 public final class GroupAdmin {
 
     private record Create(String queue, JsonNode json, Set<String> sinks, String actor)
@@ -61,17 +57,18 @@ public final class GroupAdmin {
         }
     }
 
-    private record Delete(String queue, String name, String actor) implements CatalogChange<Void> {
+    /** @param elsewhere its lag in the other parts of the queue */
+    private record Delete(String queue, String name, String actor, long elsewhere) implements CatalogChange<Void> {
         @Override
         public Void run(ShardState state) {
-            long lag = state.queues().group(queue, name).progress().lag();
+            long lag = elsewhere + state.queues().group(queue, name).progress().lag();
             state.queues().deleteGroup(queue, name);
             state.audit().add(actor, "delete_group", queue, name, Json.object().put("lag", lag));
             return null;
         }
     }
 
-    private record Look(String queue, String name) implements StateRequest<GroupSnapshot> {
+    record Look(String queue, String name) implements StateRequest<GroupSnapshot> {
         @Override
         public GroupSnapshot run(ShardState state) {
             return state.queues().group(queue, name).view().snapshot();
@@ -95,51 +92,6 @@ public final class GroupAdmin {
     }
 
     private record Counting(long sinceMs, @Nullable TenantBacklogs result) {}
-
-    /**
-     * @param id by which an undo names the reset; 0 if it changed nothing
-     * @param pin for a dry run, the fields that confine the request to the messages that were counted
-     */
-    public record ResetResult(
-            long skipped, long replayed, long id, @Nullable JsonNode pin) {}
-
-    private record Reset(String queue, String name, JsonNode json, String actor) implements StateRequest<ResetResult> {
-        @Override
-        public ResetResult run(ShardState state) {
-            Groups groups = state.queues().get(queue).groups();
-            ResetRequest request = ResetRequest.parse(
-                    json, state.queues().zone(), state.context().wallMs());
-            Resets.Reset reset = groups.reset(name, request);
-            if (request.dryRun()) {
-                ObjectNode pin = Json.object()
-                        .put(
-                                "before",
-                                Math.min(
-                                        request.before(),
-                                        state.queues().get(queue).log().next()));
-                if (request.to() instanceof Position.Time) {
-                    pin.putObject("to").put("offset", groups.offsetOf(request.to()));
-                }
-                return new ResetResult(reset.skipped(), reset.replayed(), 0, pin);
-            }
-            ObjectNode result = Json.object().put("skipped", reset.skipped()).put("replayed", reset.replayed());
-            state.audit().add(actor, "reset", queue, name, Json.merge(json, result));
-            long id = reset.skipped() + reset.replayed() == 0
-                    ? 0
-                    : groups.get(name).resetId();
-            return new ResetResult(reset.skipped(), reset.replayed(), id, null);
-        }
-    }
-
-    private record Undo(String queue, String name, String actor, long resetId) implements StateRequest<Resets.Undo> {
-        @Override
-        public Resets.Undo run(ShardState state) {
-            Resets.Undo undo = state.queues().group(queue, name).undo(resetId);
-            ObjectNode result = Json.object().put("restored", undo.restored()).put("gone", undo.gone());
-            state.audit().add(actor, "undo", queue, name, result);
-            return undo;
-        }
-    }
 
     private final CatalogController controller;
     private final Shards shards;
@@ -173,46 +125,53 @@ public final class GroupAdmin {
     }
 
     public CompletableFuture<Void> delete(String queue, String name, String actor) {
-        return controller.change(queue, new Delete(queue, name, actor));
+        return shards.partsOf(queue)
+                .others(new Look(queue, name))
+                .thenCompose(others -> controller.change(
+                        queue,
+                        new Delete(
+                                queue,
+                                name,
+                                actor,
+                                others.stream().mapToLong(GroupSnapshot::lag).sum())));
     }
 
+    /** Of the parts that are there. */
     public CompletableFuture<GroupSnapshot> snapshot(String queue, String name) {
-        return shards.sendToQueue(queue, new Look(queue, name));
+        return shards.partsOf(queue)
+                .available(Shards.PATIENCE_MS, part -> new Look(queue, name))
+                .thenApply(parts -> PartSums.group(List.copyOf(parts.values())));
     }
 
     /** The most frequent first. */
     public CompletableFuture<List<ErrorCounts.Reason>> errors(String queue, String name) {
-        return shards.sendToQueue(queue, new Errors(queue, name));
+        return shards.partsOf(queue)
+                .available(Shards.PATIENCE_MS, part -> new Errors(queue, name))
+                .thenApply(parts -> PartSums.errors(parts.values()));
     }
 
-    /** Counts in slices, between which the shard serves others. */
+    /** Counts in slices, between which the shards serve others. */
     public CompletableFuture<TenantBacklogs> tenants(String queue, String name) {
-        CompletableFuture<TenantBacklogs> done = new CompletableFuture<>();
-        count(new CountTenants(queue, name, 0), done);
-        return done;
+        List<CompletableFuture<TenantBacklogs>> counts = new ArrayList<>();
+        for (int shard : shards.catalog().shardsOf(queue)) {
+            CompletableFuture<TenantBacklogs> done = new CompletableFuture<>();
+            count(shard, new CountTenants(queue, name, 0), done);
+            counts.add(done);
+        }
+        return Shards.all(counts).thenApply(PartSums::tenants);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void count(CountTenants slice, CompletableFuture<TenantBacklogs> done) {
-        shards.sendToQueue(slice.queue(), slice).whenComplete((step, failure) -> {
+    private void count(int shard, CountTenants slice, CompletableFuture<TenantBacklogs> done) {
+        shards.send(shard, slice).whenComplete((step, failure) -> {
             if (failure != null) {
                 done.completeExceptionally(failure);
             } else if (step.result() != null) {
                 done.complete(step.result());
             } else {
-                count(new CountTenants(slice.queue(), slice.name(), step.sinceMs()), done);
+                count(shard, new CountTenants(slice.queue(), slice.name(), step.sinceMs()), done);
             }
         });
-    }
-
-    /** @param json {@code to}, {@code mode}, {@code statuses}, {@code before} and {@code dry_run} */
-    public CompletableFuture<ResetResult> reset(String queue, String name, JsonNode json, String actor) {
-        return shards.sendToQueue(queue, new Reset(queue, name, json, actor));
-    }
-
-    /** @param resetId the reset that is meant; 0 for whichever was the last */
-    public CompletableFuture<Resets.Undo> undo(String queue, String name, long resetId, String actor) {
-        return shards.sendToQueue(queue, new Undo(queue, name, actor, resetId));
     }
 
     static GroupSpec patched(String queue, GroupSpec before, JsonNode patch, Set<String> sinks) {

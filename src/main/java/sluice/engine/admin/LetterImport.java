@@ -22,9 +22,18 @@ import sluice.setting.Json;
 /**
  * Redrives dead letters with edited content. A letter stops being one in the commit that redrives it, so an import
  * that is sent again finds nothing to do twice.
+ *
+ * @param earlier how many the earlier parts of the queue have imported
  */
 public record LetterImport(
-        String queue, String group, List<LetterEdit> edits, int maxMessageBytes, boolean dryRun, String actor)
+        String queue,
+        String group,
+        List<LetterEdit> edits,
+        int maxMessageBytes,
+        boolean dryRun,
+        String actor,
+        long earlier,
+        boolean more)
         implements ShardRequest<List<LetterImport.Fate>> {
     public enum Result {
         IMPORTED,
@@ -60,12 +69,15 @@ public record LetterImport(
         if (fates.size() < edits.size()) {
             return false;
         }
-        long imported =
-                fates.stream().filter(fate -> fate.result() == Result.IMPORTED).count();
-        if (imported > 0 && !dryRun) {
+        long imported = earlier + imported(fates);
+        if (imported > 0 && !dryRun && !more) {
             state.audit().add(actor, "import_dead", queue, group, Json.object().put("messages", imported));
         }
         return true;
+    }
+
+    static long imported(List<Fate> fates) {
+        return fates.stream().filter(fate -> fate.result() == Result.IMPORTED).count();
     }
 
     private Fate apply(LetterEdit edit, Queue found, DeadLetterOperations letters, ShardClock clock) {

@@ -1,6 +1,7 @@
 package sluice.engine.admin;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -9,6 +10,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.rpc.LocalShard;
+import sluice.engine.rpc.Parts;
 import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
 import sluice.engine.rpc.StateRequest;
@@ -17,9 +19,14 @@ import sluice.queue.EvictionPreview;
 import sluice.queue.Losses;
 import sluice.queue.Queue;
 import sluice.queue.group.ExpiryPreview;
+import sluice.queue.group.GroupSnapshot;
+import sluice.queue.partition.Layout;
+import sluice.queue.partition.Size;
+import sluice.queue.spec.Before;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.QueueSpec;
+import sluice.setting.Json;
 
 /** Says what a change would lose, and changes nothing. A change that would be refused is refused here too. */
 public final class Previews {
@@ -30,7 +37,9 @@ public final class Previews {
     /** Does a slice of a long count at each call, and gives its result at the last. */
     private interface Slices<R> extends Function<ShardState, Optional<R>> {}
 
-    private record QueueEdit(String name, JsonNode patch) implements ShardRequest<OfQueue> {
+    /** @param limits for one of several parts, a patch with its share of the new limits */
+    private record QueueEdit(
+            String name, JsonNode patch, @Nullable JsonNode limits) implements ShardRequest<OfQueue> {
         @Override
         public CompletableFuture<OfQueue> handle(LocalShard shard) {
             return shard.ask(this::begin).thenCompose(slices -> finish(slices, shard));
@@ -39,8 +48,12 @@ public final class Previews {
         private Slices<OfQueue> begin(ShardState first) {
             Queue queue = first.queues().get(name);
             QueueSpec spec = queue.spec().patched(patch, "");
+            Layout.checkFits(spec.partitions(), first.context().shardId().shards(), "");
             EvictionPreview preview = EvictionPreview.ofEdit(
-                    queue, spec, first.queues().settings(), first.context().wallMs());
+                    queue,
+                    limits == null ? spec : spec.patched(limits, ""),
+                    first.queues().settings(),
+                    first.context().wallMs());
             return state -> Optional.ofNullable(preview.step(state.queues().get(name)))
                     .map(losses -> new OfQueue(spec, losses));
         }
@@ -100,12 +113,49 @@ public final class Previews {
     }
 
     public CompletableFuture<OfQueue> queueEdit(String name, JsonNode patch) {
-        return shards.sendToQueue(name, new QueueEdit(name, patch));
+        return sharesOfLimits(name, patch)
+                .thenCompose(limits -> shards.partsOf(name)
+                        .all(part -> new QueueEdit(name, patch, part < limits.size() ? limits.get(part) : null)))
+                .thenApply(parts -> new OfQueue(
+                        parts.get(0).spec(),
+                        PartSums.counters(parts.stream().map(OfQueue::losses).toList())));
+    }
+
+    /** The parts divide a limit as they would once it is in force: those with the most unfinished messages lose some. */
+    private CompletableFuture<List<JsonNode>> sharesOfLimits(String name, JsonNode patch) {
+        Parts parts = shards.partsOf(name);
+        if (parts.numbers().size() == 1) {
+            return CompletableFuture.completedFuture(List.of());
+        }
+        return parts.all(part -> new QueueAdmin.Look(name)).thenApply(found -> {
+            QueueSpec.Limits limits = found.get(0).spec().patched(patch, "").limits();
+            List<Size> sizes = found.stream()
+                    .map(part -> new Size(
+                            part.messages(),
+                            part.bytes(),
+                            part.groups().stream()
+                                    .mapToLong(GroupSnapshot::lag)
+                                    .max()
+                                    .orElse(part.messages())))
+                    .toList();
+            return Size.divide(limits, sizes).stream()
+                    .<JsonNode>map(share -> Json.object()
+                            .set(
+                                    "limits",
+                                    Json.object()
+                                            .put("max_shard_message_count", Math.max(1, share.maxMessages()))
+                                            .put("max_shard_message_bytes", Math.max(1, share.maxBytes()))))
+                    .toList();
+        });
     }
 
     public CompletableFuture<OfGroup> groupEdit(String queue, String name, JsonNode patch) {
         GroupSpec.checkSharedLimit(patch, shards.catalog().limits().keySet(), "");
-        return shards.sendToQueue(queue, new GroupEdit(queue, name, patch, sinks));
+        return shards.partsOf(queue)
+                .all(part -> new GroupEdit(queue, name, patch, sinks))
+                .thenApply(parts -> new OfGroup(
+                        parts.get(0).spec(),
+                        PartSums.counters(parts.stream().map(OfGroup::losses).toList())));
     }
 
     /** Of all queues together. */
@@ -113,16 +163,17 @@ public final class Previews {
         Catalog catalog = shards.catalog();
         MqSettings settings = catalog.settings().updated(update, "");
         settings.checkFits(catalog.queues().size());
-        return shards.sendToAll(new SettingsEdit(settings))
-                .thenApply(parts -> parts.stream().reduce(Losses.NONE, Losses::plus));
+        return shards.sendToAll(new SettingsEdit(settings)).thenApply(PartSums::counters);
     }
 
-    public CompletableFuture<Losses> purge(String name, boolean finishedOnly, long before) {
-        return shards.sendToQueue(name, new Purge(name, finishedOnly, before));
+    public CompletableFuture<Losses> purge(String name, boolean finishedOnly, Before before) {
+        return shards.partsOf(name)
+                .all(part -> new Purge(name, finishedOnly, before.of(part)))
+                .thenApply(PartSums::counters);
     }
 
     public CompletableFuture<Losses> deletion(String name) {
-        return shards.sendToQueue(name, new Deletion(name));
+        return shards.partsOf(name).all(part -> new Deletion(name)).thenApply(PartSums::counters);
     }
 
     private static <R> CompletableFuture<R> finish(Slices<R> slices, LocalShard shard) {

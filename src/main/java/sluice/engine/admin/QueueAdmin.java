@@ -7,12 +7,14 @@ import org.jspecify.annotations.Nullable;
 import sluice.engine.rpc.CatalogChange;
 import sluice.engine.rpc.CatalogController;
 import sluice.engine.rpc.LocalShard;
+import sluice.engine.rpc.Parts;
 import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
 import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.ShardState;
 import sluice.queue.Queue;
 import sluice.queue.QueueSnapshot;
+import sluice.queue.spec.Before;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.QueueSpec;
 import sluice.setting.Json;
@@ -40,27 +42,30 @@ public final class QueueAdmin {
         }
     }
 
-    private record Delete(String name, String actor) implements CatalogChange<Void> {
+    /** @param elsewhere the messages in its other parts */
+    private record Delete(String name, String actor, long elsewhere) implements CatalogChange<Void> {
         @Override
         public Void run(ShardState state) {
-            long messages = state.queues().get(name).log().messages();
+            long messages = elsewhere + state.queues().get(name).log().messages();
             state.queues().delete(name);
             state.audit().add(actor, "delete_queue", name, "", Json.object().put("messages", messages));
             return null;
         }
     }
 
-    /** Works in slices at the queue's shard, on the offsets below the limit. */
+    /** Works in slices at one part, on the offsets below the limit. It gives the total, with what earlier parts have removed. */
     private record Purge(
             String name,
             boolean finishedOnly,
             String actor,
-            @Nullable Long limit) implements ShardRequest<Long> {
+            @Nullable Long limit,
+            long earlier,
+            boolean more) implements ShardRequest<Long> {
         private record Step(long beforeOffset, long removed, boolean done, Store store) {}
 
         @Override
         public CompletableFuture<Long> handle(LocalShard shard) {
-            return from(shard, Objects.requireNonNullElse(limit, Long.MAX_VALUE), 0);
+            return from(shard, Objects.requireNonNullElse(limit, Long.MAX_VALUE), earlier);
         }
 
         private CompletableFuture<Long> from(LocalShard shard, long beforeOffset, long removed) {
@@ -76,7 +81,7 @@ public final class QueueAdmin {
             long held = queue.log().messages();
             boolean done = queue.purge(before, finishedOnly);
             long removed = removedSoFar + held - queue.log().messages();
-            if (done) {
+            if (done && !more) {
                 JsonNode detail =
                         Json.object().put("finished_only", finishedOnly).put("purged", removed);
                 state.audit().add(actor, "purge", name, "", detail);
@@ -85,7 +90,7 @@ public final class QueueAdmin {
         }
     }
 
-    private record Look(String name) implements StateRequest<QueueSnapshot> {
+    record Look(String name) implements StateRequest<QueueSnapshot> {
         @Override
         public QueueSnapshot run(ShardState state) {
             return state.queues().get(name).snapshot();
@@ -125,16 +130,29 @@ public final class QueueAdmin {
     }
 
     public CompletableFuture<Void> delete(String name, String actor) {
-        return controller.change(name, new Delete(name, actor));
+        return shards.partsOf(name)
+                .others(new Look(name))
+                .thenCompose(others -> controller.change(
+                        name,
+                        new Delete(
+                                name,
+                                actor,
+                                others.stream()
+                                        .mapToLong(QueueSnapshot::messages)
+                                        .sum())));
     }
 
     /** Removes what the queue holds below an offset, or only what every group has finished. Gives how many, once the disk is free. */
-    public CompletableFuture<Long> purge(String name, boolean finishedOnly, long before, String actor) {
-        return shards.sendToQueue(name, new Purge(name, finishedOnly, actor, before));
+    public CompletableFuture<Long> purge(String name, boolean finishedOnly, Before before, String actor) {
+        Parts parts = shards.partsOf(name);
+        return parts.inOrder(
+                0L,
+                (part, soFar, more) ->
+                        parts.send(part, new Purge(name, finishedOnly, actor, before.of(part), soFar, more)));
     }
 
     public CompletableFuture<QueueSnapshot> snapshot(String name) {
-        return shards.sendToQueue(name, new Look(name));
+        return shards.partsOf(name).all(part -> new Look(name)).thenApply(PartSums::queue);
     }
 
     /** Omitted keys stay, and a supplied one is replaced whole. */

@@ -1,12 +1,15 @@
 package sluice.engine.consume;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import sluice.engine.rpc.ShardNotice;
 import sluice.engine.rpc.Shards;
@@ -19,7 +22,6 @@ import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.Receipt;
 import sluice.queue.delivery.Settlement;
-import sluice.setting.Refusal;
 
 /** The one way out: attaches consumers to groups and takes their outcomes. */
 public final class Consumers {
@@ -43,30 +45,6 @@ public final class Consumers {
                     settlements,
                     each -> each.receipt().groupId() == groupId
                             && state.queues().settle(each));
-        }
-    }
-
-    private record Pull(ConsumerRef ref, String queue, String group, String name, String address, int max, long waitMs)
-            implements StateRequest<Void> {
-        @Override
-        public Void run(ShardState state) {
-            state.queues().group(queue, group).pull(ref, name, address, max, waitMs);
-            return null;
-        }
-    }
-
-    private record CancelPull(ConsumerRef ref, String queue, String group) implements StateRequest<Void> {
-        @Override
-        public Void run(ShardState state) {
-            state.queues().group(queue, group).cancelPull(ref);
-            return null;
-        }
-    }
-
-    private record PullEnded(ConsumerRef ref) implements ShardNotice {
-        @Override
-        public void run(ShardState state) {
-            state.context().accounts().close(ref);
         }
     }
 
@@ -152,10 +130,36 @@ public final class Consumers {
 
     /** Completes once the outcomes are on disk, with false for each receipt that is stale or of another group. */
     public CompletableFuture<List<Boolean>> settle(String queue, String group, List<Settlement> settlements) {
-        return shards.send(shards.catalog().shardOf(queue), new Settle(queue, group, settlements))
+        List<Integer> parts = shards.catalog().shardsOf(queue);
+        ToIntFunction<Settlement> partOf =
+                each -> Math.max(0, parts.indexOf(shards.ofId(each.receipt().queueId())));
+        return Shards.all(IntStream.range(0, parts.size())
+                        .mapToObj(part -> {
+                            List<Settlement> own = settlements.stream()
+                                    .filter(each -> partOf.applyAsInt(each) == part)
+                                    .toList();
+                            // Some part must be asked, to refuse a group that does not exist.
+                            return own.isEmpty() && !(part == 0 && settlements.isEmpty())
+                                    ? CompletableFuture.completedFuture(Collections.<Boolean>emptyIterator())
+                                    : settleAt(parts.get(part), queue, group, own)
+                                            .thenApply(List::iterator);
+                        })
+                        .toList())
+                .thenApply(applied -> settlements.stream()
+                        .map(each -> applied.get(partOf.applyAsInt(each)).next())
+                        .toList());
+    }
+
+    private CompletableFuture<List<Boolean>> settleAt(
+            int shard, String queue, String group, List<Settlement> settlements) {
+        return shards.send(shard, new Settle(queue, group, settlements))
                 .thenCompose(first -> first.size() == settlements.size()
                         ? CompletableFuture.completedFuture(first)
-                        : settle(queue, group, List.copyOf(settlements.subList(first.size(), settlements.size())))
+                        : settleAt(
+                                        shard,
+                                        queue,
+                                        group,
+                                        List.copyOf(settlements.subList(first.size(), settlements.size())))
                                 .thenApply(rest -> Stream.concat(first.stream(), rest.stream())
                                         .toList()));
     }
@@ -184,40 +188,11 @@ public final class Consumers {
      * @param name the puller's own name, under which its leases and figures are kept
      * @param used the deliveries are charged to the memory budget until this completes
      */
-    @SuppressWarnings("FutureReturnValueIgnored") // both stages end in the future that is returned
     public CompletableFuture<List<Delivery>> pull(
             String queue, String group, String name, String address, int max, long waitMs, CompletableFuture<?> used) {
-        int shard = shards.catalog().shardOf(queue);
-        PullRequest request = new PullRequest();
-        ConsumerRef ref = registry.open(request, shard, lost -> false);
-        shards.send(shard, new Pull(ref, queue, group, name, address, max, waitMs))
-                .exceptionally(failure -> {
-                    request.reply.completeExceptionally(failure);
-                    return null;
-                });
-        request.reply.whenComplete((deliveries, failure) -> {
-            registry.close(ref);
-            if (request.reply.isCancelled()) {
-                shards.send(shard, new CancelPull(ref, queue, group));
-            }
-            used.whenComplete((done, unused) -> shards.tell(shard, new PullEnded(ref)));
-        });
-        return request.reply;
-    }
-
-    private final class PullRequest implements Consumer {
-        final CompletableFuture<List<Delivery>> reply = new CompletableFuture<>();
-
-        @Override
-        public void deliver(List<Delivery> deliveries) {
-            if (!reply.complete(deliveries)) {
-                giveBack(deliveries.stream().map(Delivery::receipt).toList());
-            }
-        }
-
-        @Override
-        public void dropped(String reason) {
-            reply.completeExceptionally(new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, reason));
-        }
+        Pull pull = new Pull(
+                shards, registry, new QueueAddress.ByName(queue, group, null), name, address, max, waitMs, used);
+        pull.attempt();
+        return pull.reply;
     }
 }

@@ -9,9 +9,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.MessageScope;
 import sluice.message.TopicFilter;
@@ -20,6 +20,7 @@ import sluice.queue.KeyExtractor;
 import sluice.queue.Queue;
 import sluice.queue.QueueAddress;
 import sluice.queue.Queues;
+import sluice.queue.group.AppliedCure;
 import sluice.queue.group.Group;
 import sluice.queue.partition.Layout;
 import sluice.queue.spec.GroupSpec;
@@ -30,13 +31,13 @@ import sluice.record.ShardId;
 
 /** The committed settings of every queue and group, and which queues a topic goes to. Immutable. */
 public final class Catalog {
-    /** One part of a queue. The first part stands for the queue, and is the only one that a catalog gives by name. */
-    public record Entry(int id, QueueSpec spec, List<GroupSpec> groups, Layout layout) {
-        public Entry {
-            // A node of the release before partitions sends no layout.
-            layout = Objects.requireNonNullElseGet(
-                    layout, () -> Layout.whole(id, new ShardId(ShardId.ofId(id, ShardId.MAX_SHARDS), 0)));
-        }
+    /**
+     * One part of a queue. The first part stands for the queue, and is the only one that a catalog gives by name.
+     *
+     * @param cures what the autopilot has in force, by group, for the other parts to follow; empty if there are no others
+     */
+    public record Entry(
+            int id, QueueSpec spec, List<GroupSpec> groups, Layout layout, Map<String, List<AppliedCure>> cures) {
 
         /** The shard of each part that takes messages, or of the first while the queue is being created. */
         public List<Integer> shards() {
@@ -67,7 +68,12 @@ public final class Catalog {
                     queue.id(),
                     queue.spec(),
                     queue.groups().all().stream().map(Group::spec).toList(),
-                    queue.layout());
+                    queue.layout(),
+                    queue.layout().isPartitioned()
+                            ? queue.groups().all().stream()
+                                    .collect(Collectors.toMap(
+                                            group -> group.spec().name(), Group::cures))
+                            : Map.of());
         }
     }
 

@@ -17,7 +17,7 @@ import sluice.setting.ThrottledLog;
  * names, the number of queues, and the config file. Only the first shard's owner does so.
  */
 public final class CatalogController {
-    private record CheckWorking() implements ShardRequest<Void> {
+    record CheckWorking() implements ShardRequest<Void> {
         @Override
         public CompletableFuture<Void> handle(LocalShard shard) {
             Refusal outage = shard.runtime().outage();

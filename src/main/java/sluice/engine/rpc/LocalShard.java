@@ -21,6 +21,7 @@ public record LocalShard(
         MetadataPublisher announcer,
         SnapshotReader snapshots,
         PartitionSync partitions,
+        PartitionBalancer balancer,
         CatalogController controller)
         implements ShardPort {
 

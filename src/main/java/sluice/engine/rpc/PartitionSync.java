@@ -15,6 +15,7 @@ import sluice.engine.runtime.RetryingTask;
 import sluice.engine.state.ShardState;
 import sluice.queue.Queue;
 import sluice.queue.Queues;
+import sluice.queue.group.AppliedCure;
 import sluice.queue.group.Group;
 import sluice.queue.partition.Layout;
 import sluice.queue.spec.GroupSpec;
@@ -30,15 +31,23 @@ import sluice.setting.Text;
  * first part raises the width. Only then do messages go to the new parts.
  */
 public final class PartitionSync {
-    /** Gives the first parts in this shard that have another part in that one. */
-    private record ListParts(int shard) implements StateRequest<List<Catalog.Entry>> {
+    /**
+     * @param queues the first parts in one shard that have another part in the shard that asks
+     * @param deleted those of the ids asked about whose queues have been deleted
+     */
+    private record Wanted(List<Catalog.Entry> queues, List<Integer> deleted) {}
+
+    /** @param queueIds of the queues of which the shard that asks has parts now */
+    private record ListParts(int shard, List<Integer> queueIds) implements StateRequest<Wanted> {
         @Override
-        public List<Catalog.Entry> run(ShardState state) {
-            return state.queues().all().stream()
-                    .filter(queue ->
-                            queue.layout().isFirst() && queue.layout().shards().contains(shard))
-                    .map(Catalog.OfShard::entry)
-                    .toList();
+        public Wanted run(ShardState state) {
+            return new Wanted(
+                    state.queues().all().stream()
+                            .filter(queue -> queue.layout().isFirst()
+                                    && queue.layout().shards().contains(shard))
+                            .map(Catalog.OfShard::entry)
+                            .toList(),
+                    queueIds.stream().filter(state.queues()::wasDeleted).toList());
         }
     }
 
@@ -170,7 +179,10 @@ public final class PartitionSync {
                 unused -> new RetryingTask(
                         () -> {
                             LocalShard here = shards.get(shard);
-                            return shards.send(first, new ListParts(shard))
+                            return here.ask(state -> partsOf(first, state).stream()
+                                            .map(part -> part.layout().queueId())
+                                            .toList())
+                                    .thenCompose(queueIds -> shards.send(first, new ListParts(shard, queueIds)))
                                     .thenCompose(wanted -> here.ask(state -> apply(wanted, first, state)))
                                     .thenAccept(refusal -> refusal.ifPresent(why -> {
                                         throw why;
@@ -184,17 +196,26 @@ public final class PartitionSync {
         return task;
     }
 
+    private static List<Queue> partsOf(int first, ShardState state) {
+        return state.queues().all().stream()
+                .filter(part -> part.layout().shards().get(0) == first)
+                .toList();
+    }
+
     /** A refusal, such as for a name that a deleted queue's part still has, holds up no other queue. */
-    private Optional<Refusal> apply(List<Catalog.Entry> wanted, int first, ShardState state) {
-        Set<Integer> ids = wanted.stream().map(Catalog.Entry::id).collect(Collectors.toSet());
-        for (Queue part : List.copyOf(state.queues().all())) {
-            if (part.layout().shards().get(0) == first
-                    && !ids.contains(part.layout().queueId())) {
+    private Optional<Refusal> apply(Wanted wanted, int first, ShardState state) {
+        Set<Integer> ids = wanted.queues().stream().map(Catalog.Entry::id).collect(Collectors.toSet());
+        for (Queue part : partsOf(first, state)) {
+            int queueId = part.layout().queueId();
+            if (wanted.deleted().contains(queueId)
+                    || (!ids.contains(queueId) && part.log().next() == 0)) {
                 state.queues().delete(part.spec().name());
+            } else if (!ids.contains(queueId)) {
+                state.queues().recover(part.spec().name());
             }
         }
         Refusal refused = null;
-        for (Catalog.Entry queue : wanted) {
+        for (Catalog.Entry queue : wanted.queues()) {
             try {
                 follow(queue, state.queues(), state.context().wallMs());
             } catch (Refusal refusal) {
@@ -233,6 +254,12 @@ public final class PartitionSync {
                 queues.createGroup(name, spec);
             } else if (!group.spec().equals(spec)) {
                 queues.updateGroup(name, spec);
+            }
+            List<AppliedCure> cures = first.cures().getOrDefault(spec.name(), List.of());
+            if (!part.groups().get(spec.name()).cures().equals(cures)) {
+                queues.group(name, spec.name())
+                        .withdrawCures(cure -> cures.stream().noneMatch(applied -> applied.cure() == cure));
+                cures.forEach(queues.group(name, spec.name())::applyCure);
             }
         }
     }

@@ -79,6 +79,17 @@ public final class Shards {
         return proxies.get(shard).send(request);
     }
 
+    /** In a cluster, it refuses once it has waited that long. */
+    public <R, E extends Record & ShardRequest<R>> CompletableFuture<R> sendWithin(
+            int shard, long patienceMs, E request) {
+        return clustered ? proxies.get(shard).sendWithin(patienceMs, request) : send(shard, request);
+    }
+
+    public Parts partsOf(String queue) {
+        return new Parts(this, catalog().shardsOf(queue));
+    }
+
+    /** To its first part. */
     public <R, E extends Record & ShardRequest<R>> CompletableFuture<R> sendToQueue(String queue, E request) {
         return send(catalog().shardOf(queue), request);
     }
@@ -107,8 +118,7 @@ public final class Shards {
             List<Integer> shards, long patienceMs, E request) {
         Partial<SortedMap<Integer, R>> found = new Partial<>(new TreeMap<>(), new TreeMap<>());
         List<CompletableFuture<R>> replies = shards.stream()
-                .map(proxies::get)
-                .map(proxy -> clustered ? proxy.<R>sendWithin(patienceMs, request) : proxy.<R>send(request))
+                .<CompletableFuture<R>>map(shard -> sendWithin(shard, patienceMs, request))
                 .toList();
         return all(replies).handle((complete, anyFailure) -> {
             for (int i = 0; i < replies.size(); i++) {

@@ -1,10 +1,12 @@
 package sluice.engine.search;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.rpc.Shards;
 import sluice.engine.rpc.StateRequest;
@@ -14,8 +16,10 @@ import sluice.message.Message;
 import sluice.queue.Admission;
 import sluice.queue.Admission.Verdict;
 import sluice.queue.EvictionPreview;
+import sluice.queue.KeyExtractor;
 import sluice.queue.Queue;
 import sluice.queue.log.StoredMessage;
+import sluice.queue.partition.Layout;
 import sluice.queue.spec.QueueSpec;
 
 /** Says what each queue would make of a message, and stores nothing. */
@@ -40,8 +44,9 @@ public final class Explainer {
             MessageScope scope = new MessageScope(
                     message, state.context().wallMs(), state.queues().zone());
             return allOrNone(state.queues().all().stream()
-                    .filter(queue -> queueIds.contains(queue.id()))
-                    .map(queue -> fate(queue, scope))
+                    .filter(queue -> queueIds.contains(queue.layout().queueId()))
+                    .flatMap(queue -> Stream.of(fate(queue, scope))
+                            .filter(fate -> fate.verdict() == Verdict.DUPLICATE || hasKey(queue, scope)))
                     .toList());
         }
     }
@@ -57,8 +62,20 @@ public final class Explainer {
         return shards.sendToAll(new Explain(message, Set.copyOf(shards.catalog().route(message.topic()))))
                 .thenApply(parts -> parts.stream()
                         .flatMap(List::stream)
-                        .sorted(Comparator.comparing(fate -> fate.queue().name()))
-                        .toList());
+                        .collect(Collectors.toMap(
+                                fate -> fate.queue().name(),
+                                fate -> fate,
+                                (one, other) -> one.verdict() == Verdict.DUPLICATE ? one : other,
+                                TreeMap::new)))
+                .thenApply(byName -> List.copyOf(byName.values()));
+    }
+
+    /** An earlier part may know the message for a duplicate, although its key has moved on. */
+    private static boolean hasKey(Queue part, MessageScope scope) {
+        return Layout.partOf(
+                        KeyExtractor.partitionHash(part.spec(), scope),
+                        part.layout().width())
+                == part.layout().index();
     }
 
     private static List<Fate> allOrNone(List<Fate> fates) {

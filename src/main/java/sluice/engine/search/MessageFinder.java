@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.rpc.LocalShard;
+import sluice.engine.rpc.Parts;
 import sluice.engine.rpc.ShardRequest;
 import sluice.engine.rpc.Shards;
 import sluice.queue.delivery.MessageId;
@@ -19,7 +20,7 @@ public final class MessageFinder {
     public record Found(MessageId id, StoredMessage message, Map<String, DeliveryState> standings) {}
 
     /**
-     * @param next the offset that the next page starts from; null on the last
+     * @param next the place that the next page starts from; null on the last
      * @param scanned how many messages were looked at
      * @param gone how many of those that an index named are no longer held
      */
@@ -31,10 +32,10 @@ public final class MessageFinder {
                     .sum();
         }
 
-        private Listing then(Listing later) {
+        private Listing then(Listing later, @Nullable Long next) {
             return new Listing(
                     Stream.concat(messages.stream(), later.messages.stream()).toList(),
-                    later.next,
+                    next,
                     scanned + later.scanned,
                     gone + later.gone);
         }
@@ -56,19 +57,32 @@ public final class MessageFinder {
         this.shards = shards;
     }
 
-    /** In offset order. A page can be shorter than the limit, or empty, and still not be the last. */
-    public CompletableFuture<Listing> find(String queue, MessageQuery query, long fromOffset, int limit) {
-        return extend(queue, query, new Listing(List.of(), fromOffset, 0, 0), limit, SLICES_PER_PAGE);
+    /** One part after another, each in offset order. A page can be shorter than the limit, or empty, and still not be the last. */
+    public CompletableFuture<Listing> find(String queue, MessageQuery query, long from, int limit) {
+        return extend(shards.partsOf(queue), queue, query, new Listing(List.of(), from, 0, 0), limit, SLICES_PER_PAGE);
+    }
+
+    /** As {@link #find}, within the part that a message's id names. */
+    public CompletableFuture<Listing> findInPartOf(
+            MessageId id, String queue, MessageQuery query, long fromOffset, int limit) {
+        return extend(
+                new Parts(shards, List.of(shards.ofId(id.queueId()))),
+                queue,
+                query,
+                new Listing(List.of(), fromOffset, 0, 0),
+                limit,
+                SLICES_PER_PAGE);
     }
 
     private CompletableFuture<Listing> extend(
-            String queue, MessageQuery query, Listing page, int limit, int slicesLeft) {
+            Parts parts, String queue, MessageQuery query, Listing page, int limit, int slicesLeft) {
         Long from = page.next();
         int wanted = limit - page.messages().size();
         if (from == null || wanted == 0 || slicesLeft == 0 || page.bytes() >= BYTES_PER_PAGE) {
             return CompletableFuture.completedFuture(page);
         }
-        return shards.sendToQueue(queue, new Search(queue, query, from, wanted))
-                .thenCompose(slice -> extend(queue, query, page.then(slice), limit, slicesLeft - 1));
+        return parts.send(parts.partAt(from), new Search(queue, query, parts.offsetAt(from), wanted))
+                .thenCompose(slice -> extend(
+                        parts, queue, query, page.then(slice, parts.after(from, slice.next())), limit, slicesLeft - 1));
     }
 }

@@ -43,6 +43,9 @@ public final class ShardState {
         /** The answer, or the failure, must go to {@link Queues#permitsGranted}. */
         void permitsWanted(PermitRequest request);
 
+        /** The parts of this queue must divide its limits anew. */
+        void roundsWanted(String queue);
+
         /** A session has ended without the PUBREL for this message, of which other shards may have a note. */
         void abandoned(Message.Origin origin);
     }
@@ -172,6 +175,7 @@ public final class ShardState {
         followUpSessions();
         wakeAtMs = Math.min(wakeAtMs, Math.min(watchSchedule(), idempotency.work()));
         wakeAtMs = Math.min(wakeAtMs, Math.min(presence.work(), queues.work()));
+        queues.askForRounds(environment.listener()::roundsWanted);
         return Math.min(wakeAtMs, queues.askForPermits(environment.listener()::permitsWanted));
     }
 

@@ -36,6 +36,8 @@ final class QueueMetrics {
     private static void queues(Exposition out, Map<String, QueueSnapshot> queues) {
         out.gauge("queue_messages", "Messages held, finished ones included.").addAll(queues, QueueSnapshot::messages);
         out.gauge("queue_bytes", "Their size.").addAll(queues, QueueSnapshot::bytes);
+        out.gauge("queue_partitions", "The shards that it is spread over.")
+                .addAll(queues, queue -> queue.spec().partitions());
         Exposition.Family matched =
                 out.counter("queue_matched", "Messages that matched the filter, by what became of them.");
         queues.forEach((labels, queue) -> {

@@ -7,9 +7,10 @@ import java.util.List;
  *
  * @param nodes the ids of those that answer; empty for a single server
  * @param lostNodes the ids of those that do not answer, or have lately left and were not replaced
+ * @param owners the id of each shard's owner
  */
-public record ClusterHealth(List<String> nodes, List<String> lostNodes, List<Standby> standbys) {
-    public static final ClusterHealth NONE = new ClusterHealth(List.of(), List.of(), List.of());
+public record ClusterHealth(List<String> nodes, List<String> lostNodes, List<Standby> standbys, List<String> owners) {
+    public static final ClusterHealth NONE = new ClusterHealth(List.of(), List.of(), List.of(), List.of());
 
     /**
      * @param warm whether it is near enough to the owner to take over at once

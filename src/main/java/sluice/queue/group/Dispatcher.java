@@ -34,7 +34,7 @@ final class Dispatcher {
     /** How long past its wait a pull may wait for memory, since an empty reply would say that there are no messages. */
     private static final long PULL_GRACE_MS = 20_000;
 
-    /** Likewise for a permit of a shared limit, which has to be fetched even if there are plenty. */
+    /** Likewise for a permit, or a share of max_inflight, which has to be fetched even if there are plenty. */
     private static final long PULL_PERMIT_GRACE_MS = 250;
 
     private final GroupState group;
@@ -53,11 +53,17 @@ final class Dispatcher {
     /** Runs one round, and returns when the next is due even if nothing else happens. */
     long round(long nowMs) {
         group.pacing.beginRound();
+        GroupShare share = group.share;
+        if (share != null) {
+            share.hasWork = false;
+            share.beginRound(nowMs);
+        }
         if (group.workers.all().isEmpty()) {
             return Units.INFINITE;
         }
         group.workers.all().forEach(Worker::beginRound);
-        long wakeAtMs = group.spec.paused() ? Units.INFINITE : handOut(nowMs);
+        boolean held = group.spec.paused() || (share != null && share.isWaitingForEarlierParts());
+        long wakeAtMs = held ? Units.INFINITE : handOut(nowMs);
         boolean more = wakeAtMs <= nowMs;
         for (Worker worker : group.workers.all()) {
             worker.handOver(group.context.effects());
@@ -93,20 +99,25 @@ final class Dispatcher {
         group.workers.beginRound(group.spec, nowMs);
         bytesLeft = BYTES_PER_ROUND;
         boolean suspectsFirst = true;
-        SharedLimiter shared = group.pacing.shared();
+        List<SharedLimiter> permits = group.pacing.permits();
+        GroupShare share = group.share;
         while (group.workers.anyOpen()
                 && group.leases.live() < group.pacing.inflightLimit()
+                && (share == null || group.leases.live() < share.inflight)
                 && group.progress.lag() > group.leases.live()) {
+            if (share != null && group.picker.mode().priorities() && share.yields(nextPriority())) {
+                return Units.INFINITE;
+            }
             long readyAtMs = group.pacing.readyAtMs(nowMs);
             Breaker open = group.pacing.openBreaker();
             if (readyAtMs > nowMs || bytesLeft <= 0) {
                 group.activity.throttledRounds += readyAtMs > nowMs && open == null ? 1 : 0;
                 return readyAtMs;
             }
-            if (shared != null) {
-                shared.setPriority(nextPriority());
-                if (!shared.hasPermit(nowMs)) {
-                    return awaitPermit(shared, nowMs);
+            for (int i = 0; i < permits.size(); i++) {
+                permits.get(i).setPriority(nextPriority());
+                if (!permits.get(i).hasPermit(nowMs)) {
+                    return awaitPermit(permits.subList(0, i + 1), nowMs);
                 }
             }
             if (open == null && suspectsFirst && group.picker.hasSuspects()) {
@@ -123,25 +134,45 @@ final class Dispatcher {
                 open.probeSent(nowMs);
             }
         }
+        if (share != null
+                && group.progress.lag() > group.leases.live()
+                && (share.isLimiting() || group.picker.mode().priorities())) {
+            share.hasWork = group.workers.all().stream().anyMatch(Worker::isAsking)
+                    && !share.yields(nextPriority())
+                    && canFindWork(nowMs);
+            return !share.hasWork && group.picker.exhausted() ? nowMs : Units.INFINITE;
+        }
         return Units.INFINITE;
     }
 
-    private long foundNoWork(long nowMs) {
-        SharedLimiter shared = group.pacing.shared();
-        if (shared != null) {
-            shared.foundNoWork();
+    /** The backlog may consist of messages that wait for a retry, or for an earlier one of their key. */
+    private boolean canFindWork(long nowMs) {
+        if (group.picker.hasSuspects()) {
+            return true;
         }
+        Work work = group.picker.next(nowMs);
+        if (work != null) {
+            group.picker.giveBack(work.message().offset(), false);
+        }
+        return work != null;
+    }
+
+    private long foundNoWork(long nowMs) {
+        group.pacing.permits().forEach(SharedLimiter::foundNoWork);
         return group.picker.exhausted() ? nowMs : Math.max(nowMs + 1, group.retries.nextDueMs());
     }
 
-    /** The group gets another round when the permits come. */
-    private long awaitPermit(SharedLimiter shared, long nowMs) {
+    /**
+     * The group gets another round when the permits come.
+     *
+     * @param limits the one that has no permit, after those whose permits are to be kept meanwhile
+     */
+    private long awaitPermit(List<SharedLimiter> limits, long nowMs) {
+        SharedLimiter shared = limits.get(limits.size() - 1);
         if (!shared.hasWork() && !group.picker.hasSuspects()) {
-            Work work = group.picker.next(nowMs);
-            if (work == null) {
+            if (!canFindWork(nowMs)) {
                 return foundNoWork(nowMs);
             }
-            group.picker.giveBack(work.message().offset(), false);
             shared.setPriority(nextPriority());
         }
         long room = 0;
@@ -152,7 +183,9 @@ final class Dispatcher {
         if (group.picker.mode().priorities()) {
             room = Math.min(room, group.progress.lag(nextPriority()));
         }
-        shared.await((int) Math.max(1, room), nowMs);
+        for (SharedLimiter limit : limits) {
+            limit.await((int) Math.max(1, room), nowMs);
+        }
         group.activity.throttledRounds += shared.isDenied() ? 1 : 0;
         return Units.INFINITE;
     }
@@ -192,7 +225,7 @@ final class Dispatcher {
             bytesLeft = 0;
             return null;
         }
-        if (!worker.reserve(delivery)) {
+        if (worker.wakeWatcher(group.context.effects()) || !worker.reserve(delivery)) {
             group.picker.giveBack(message.offset(), suspect);
             // A pull is answered with what it has, and the same puller's next one is served from its own account.
             worker.handOver(group.context.effects());
@@ -234,8 +267,8 @@ final class Dispatcher {
 
     private long endOverduePulls(Worker worker, long nowMs) {
         long nextDeadlineMs = Units.INFINITE;
-        SharedLimiter shared = group.pacing.shared();
-        boolean awaitsPermit = shared != null && shared.isWaiting(nowMs);
+        boolean awaitsPermit = group.pacing.permits().stream().anyMatch(limit -> limit.isWaiting(nowMs))
+                || (group.share != null && group.share.hasWork);
         long graceMs = worker.waitsForMemory() ? PULL_GRACE_MS : awaitsPermit ? PULL_PERMIT_GRACE_MS : 0;
         for (Iterator<Worker.Pull> pulls = worker.pulls.iterator(); pulls.hasNext(); ) {
             Worker.Pull pull = pulls.next();

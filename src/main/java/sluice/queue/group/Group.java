@@ -1,6 +1,7 @@
 package sluice.queue.group;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -15,6 +16,7 @@ import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.delivery.MessageId;
 import sluice.queue.delivery.Receipt;
 import sluice.queue.delivery.Settlement;
+import sluice.queue.log.Lane;
 import sluice.queue.log.MessageLog;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.order.KeyRateLimiter;
@@ -24,7 +26,9 @@ import sluice.queue.order.LaneSelector;
 import sluice.queue.order.TenantBacklogs;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.pacing.PermitClient;
+import sluice.queue.pacing.PermitRequest;
 import sluice.queue.pacing.SharedLimiter;
+import sluice.queue.partition.Layout;
 import sluice.queue.progress.GroupKeys;
 import sluice.queue.progress.Progress;
 import sluice.queue.progress.Resets;
@@ -46,6 +50,7 @@ public final class Group {
     private final Dispatcher dispatcher;
     private final Resets resets;
     private final GroupView view;
+    private final String queueName;
     private boolean sweeping;
 
     public Group(
@@ -58,6 +63,7 @@ public final class Group {
             PermitClient permits) {
         state = new GroupState(
                 context, keys, log, spec, limit -> new SharedLimiter(permits, limit, queueName, spec.name()));
+        this.queueName = queueName;
         outcomes = new Outcomes(state);
         dispatcher = new Dispatcher(state, outcomes, queueName, idOf);
         resets = new Resets(context.records(), keys, log, state.progress, state.dead);
@@ -166,6 +172,49 @@ public final class Group {
                 : TenantBacklogs.NONE;
     }
 
+    /** For a queue that has several parts. */
+    public void setLayout(Layout layout) {
+        state.share = new GroupShare(state, layout);
+        state.pacing.shareOwnLimit(queueName + "@" + state.spec.name(), state.context.nowMs());
+    }
+
+    /** Null unless the queue has several parts. */
+    public @Nullable GroupShare share() {
+        return state.share;
+    }
+
+    /** Gives permits of the group's own rate limit to one of the queue's parts; null if it has no such limit. */
+    public PermitRequest.@Nullable Grant grant(PermitRequest request) {
+        return state.pacing.grant(request, state.context.nowMs());
+    }
+
+    public List<AppliedCure> cures() {
+        return state.overrides.all();
+    }
+
+    /**
+     * Notes that a puller is there, and gives how many messages are ready, for each priority from the most urgent. It counts
+     * retries too, and messages that an earlier one of their key holds up.
+     */
+    public List<Long> readyFor(String puller, String address) {
+        state.workers.puller(puller, address, state.context.nowMs());
+        boolean closed = state.spec.paused() || (state.share != null && state.share.isWaitingForEarlierParts());
+        long left = closed ? 0 : state.progress.lag() - state.leases.live();
+        int next = dispatcher.nextPriority();
+        List<Long> counts = new ArrayList<>();
+        for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) {
+            // What is left of a more urgent priority is out already, or waits for a retry.
+            long count = priority < next
+                    ? 0
+                    : priority == Lane.LEAST_URGENT || !state.picker.mode().priorities()
+                            ? left
+                            : Math.min(left, state.progress.lag(priority));
+            counts.add(count);
+            left -= count;
+        }
+        return counts;
+    }
+
     public void setStrategy(QueueSpec.Strategy strategy) {
         state.workers.setStrategy(strategy);
     }
@@ -182,7 +231,8 @@ public final class Group {
                         .accounts()
                         .open(consumer, MemoryUse.DELIVERIES, () -> consumer.dropped(MemoryPool.EVICTION));
         int firstWindow = state.picker.mode().priorities() ? Worker.FIRST_WINDOW_WITH_PRIORITIES : Worker.FIRST_WINDOW;
-        state.workers.attach(consumer, profile, memory, firstWindow, state.context.nowMs());
+        int parts = state.share == null ? 1 : state.share.layout.width();
+        state.workers.attach(consumer, profile, memory, Math.max(1, firstWindow / parts), state.context.nowMs());
     }
 
     /** @param lost whether it went without a word, so that what it held may be to blame */
@@ -194,7 +244,11 @@ public final class Group {
         }
     }
 
-    /** The request's account in the host stays open until the caller closes it. */
+    /**
+     * The request's account in the host stays open until the caller closes it.
+     *
+     * @param max with 0 it takes nothing, and is answered as soon as a message could go out
+     */
     public void pull(Consumer request, String name, String address, int max, long waitMs) {
         long nowMs = state.context.nowMs();
         Worker puller = state.workers.puller(name, address, nowMs);
@@ -278,18 +332,16 @@ public final class Group {
         return reset;
     }
 
-    public long resetId() {
-        return resets.id();
+    /** For their ids. A reset or an undo goes through the group. */
+    public Resets resets() {
+        return resets;
     }
 
-    /** @param resetId the reset that is meant; 0 for whichever was the last */
-    public Resets.Undo undo(long resetId) {
+    public Resets.Undo undo() {
         if (!resets.undoable()) {
             throw Refusal.badRequest(Problem.NOTHING_TO_UNDO.with(Text.quote(state.spec.name())));
         }
-        if (resetId != 0 && resetId != resets.id()) {
-            throw Refusal.badRequest(Problem.RESET_REPLACED.with(Text.quote(state.spec.name())));
-        }
+
         Resets.Undo undo = resets.undo();
         startOver(undo.restored() > 0);
         return undo;
@@ -304,7 +356,15 @@ public final class Group {
         }
     }
 
+    /** Messages from before a raise of the queue's partitions may be unfinished again in other parts, and go first. */
+    public void awaitEarlierParts() {
+        if (state.share != null) {
+            state.share.awaitEarlierParts();
+        }
+    }
+
     private void startOver(boolean reopened) {
+        awaitEarlierParts();
         LaneSelector lanes = state.picker.lanes();
         if (reopened && lanes != null) {
             lanes.rebuild();

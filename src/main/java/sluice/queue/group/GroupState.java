@@ -50,6 +50,10 @@ final class GroupState {
     @Nullable
     KeyRateLimiter keyLimiter;
 
+    /** Null unless the queue has several parts. */
+    @Nullable
+    GroupShare share;
+
     GroupState(
             ShardContext context,
             GroupKeys keys,

@@ -1,12 +1,16 @@
 package sluice.queue.group;
 
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.pacing.AutoWindow;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.pacing.BusyLimit;
+import sluice.queue.pacing.PermitRequest;
 import sluice.queue.pacing.RateLimiter;
+import sluice.queue.pacing.SharedLimit;
 import sluice.queue.pacing.SharedLimiter;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.RateLimit;
@@ -21,6 +25,16 @@ final class Pacing {
     private GroupSpec spec;
     private @Nullable RateLimiter limiter;
     private @Nullable SharedLimiter shared;
+
+    /** In a partitioned queue the parts fetch permits of the group's own limit too, under this name. */
+    private @Nullable String ownLimitName;
+
+    private @Nullable SharedLimiter own;
+
+    /** Null until this part is asked for such permits. */
+    private @Nullable SharedLimit ownHome;
+
+    private List<SharedLimiter> permits = List.of();
     private @Nullable Breaker breaker;
     private @Nullable AutoWindow sinkWindow;
 
@@ -29,19 +43,20 @@ final class Pacing {
         this.spec = spec;
         this.sharedLimiters = sharedLimiters;
         shared = sharedFor(spec);
-        limiter = limiterFor(spec, nowMs);
+        limitRate(spec, nowMs);
         breaker = breakerFor(spec);
         sinkWindow = sinkWindowFor(spec);
     }
 
     /** Only what changed starts afresh. */
     void configure(GroupSpec changed, long nowMs) {
-        if (!Objects.equals(changed.rateLimit(), spec.rateLimit())) {
-            limiter = limiterFor(changed, nowMs);
-        }
+
         if (!Objects.equals(changed.sharedLimit(), spec.sharedLimit())) {
             beginRound();
             shared = sharedFor(changed);
+        }
+        if (!Objects.equals(changed.rateLimit(), spec.rateLimit())) {
+            limitRate(changed, nowMs);
         }
         if (!Objects.equals(changed.breaker(), spec.breaker())) {
             breaker = breakerFor(changed);
@@ -53,9 +68,30 @@ final class Pacing {
         spec = changed;
     }
 
-    private static @Nullable RateLimiter limiterFor(GroupSpec spec, long nowMs) {
-        RateLimit own = spec.ownRateLimit();
-        return own == null ? null : RateLimiter.of(own, nowMs);
+    void shareOwnLimit(String name, long nowMs) {
+        if (ownLimitName == null) {
+            ownLimitName = name;
+            limitRate(spec, nowMs);
+        }
+    }
+
+    private void limitRate(GroupSpec by, long nowMs) {
+        RateLimit limit = by.ownRateLimit();
+        beginRound();
+        limiter = limit == null || ownLimitName != null ? null : RateLimiter.of(limit, nowMs);
+        own = limit == null || ownLimitName == null ? null : sharedLimiters.apply(ownLimitName);
+        ownHome = null;
+        permits =
+                Stream.concat(Stream.ofNullable(own), Stream.ofNullable(shared)).toList();
+    }
+
+    PermitRequest.@Nullable Grant grant(PermitRequest request, long nowMs) {
+        RateLimit limit = spec.ownRateLimit();
+        if (limit == null) {
+            return null;
+        }
+        ownHome = ownHome != null ? ownHome : new SharedLimit(limit, nowMs);
+        return ownHome.grant(request, nowMs);
     }
 
     private @Nullable SharedLimiter sharedFor(GroupSpec spec) {
@@ -78,15 +114,14 @@ final class Pacing {
         return breaker;
     }
 
-    /** Null unless the group names a shared limit. */
-    @Nullable
-    SharedLimiter shared() {
-        return shared;
+    /** The limits of which each delivery needs a permit, the group's own first. */
+    List<SharedLimiter> permits() {
+        return permits;
     }
 
     void beginRound() {
-        if (shared != null) {
-            shared.beginRound();
+        for (int i = 0; i < permits.size(); i++) {
+            permits.get(i).beginRound();
         }
     }
 
@@ -114,8 +149,8 @@ final class Pacing {
         if (limiter != null) {
             limiter.take(nowMs);
         }
-        if (shared != null) {
-            shared.take();
+        for (int i = 0; i < permits.size(); i++) {
+            permits.get(i).take();
         }
         if (sinkWindow != null) {
             lease.numberInGroup = sinkWindow.sent(nowMs);

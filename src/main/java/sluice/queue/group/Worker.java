@@ -26,7 +26,7 @@ final class Worker {
     /** Nothing is known yet of how long a message takes, and an urgent one would wait behind the whole window. */
     static final int FIRST_WINDOW_WITH_PRIORITIES = 4;
 
-    private static final int MAX_AUTO_WINDOW = 2000;
+    static final int MAX_AUTO_WINDOW = 2000;
     private static final int MAX_UNWRITTEN_BYTES = 1 << 20;
     private static final int MAX_PULL_BYTES = 4 << 20;
     private static final double LATENCY_SMOOTHING = 0.05;
@@ -46,6 +46,14 @@ final class Worker {
 
     private @Nullable Lease newest;
     int unsettled;
+
+    /** How much of its window this part of the queue may fill. */
+    int share = Integer.MAX_VALUE;
+
+    /** By which the other parts know it. */
+    @Nullable
+    String claimName;
+
     long lastHeardMs;
     long heldUntilMs;
     long lastServed;
@@ -85,6 +93,10 @@ final class Worker {
     }
 
     int window(GroupSpec spec) {
+        return Math.min(share, ownWindow(spec));
+    }
+
+    int ownWindow(GroupSpec spec) {
         if (benched || stuck) {
             return 1;
         }
@@ -96,12 +108,27 @@ final class Worker {
 
     /** A puller may hold more than it last asked for, but that is its own doing. */
     int shownWindow(GroupSpec spec) {
-        return consumer == null ? Math.min(window(spec), lastPullMax) : window(spec);
+        return consumer == null ? Math.min(ownWindow(spec), lastPullMax) : ownWindow(spec);
     }
 
     void pull(Pull pull) {
         pulls.add(pull);
-        lastPullMax = pull.max();
+        lastPullMax = pull.max() > 0 ? pull.max() : Math.max(1, lastPullMax);
+    }
+
+    /** False for a puller between its requests. */
+    boolean isAsking() {
+        return consumer != null || !pulls.isEmpty();
+    }
+
+    /** If its next pull only watches for messages, this tells it that there are some, and returns true. */
+    boolean wakeWatcher(Effects effects) {
+        if (pulls.isEmpty() || pulls.getFirst().max() > 0) {
+            return false;
+        }
+        Consumer watcher = pulls.remove().consumer();
+        effects.afterCommit(() -> watcher.deliver(List.of()));
+        return true;
     }
 
     boolean hasRoom(GroupSpec spec, long nowMs) {

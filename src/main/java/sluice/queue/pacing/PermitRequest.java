@@ -26,6 +26,11 @@ public record PermitRequest(String limit, int shard, long id, long previous, lon
      */
     public record Grant(List<Integer> permits, long askAgainInMs) {}
 
+    /** Whether the limit is a group's own, which its parts share. That is named {@code queue@group}, and no shared limit can be. */
+    public boolean isForOwnLimit() {
+        return limit.contains("@");
+    }
+
     /** Permits are valid for this long, from the moment before the request was sent. So no two clocks need to agree. */
     public static final long VALID_MS = 2000;
 

@@ -2,6 +2,7 @@ package sluice.queue.pacing;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +13,7 @@ import sluice.queue.spec.RateLimit;
  * Divides one shared limit among the groups that want it: the most urgent priority first, and within a priority by
  * start-time fair queueing, so that equals get the same and an idle group saves up nothing.
  */
-final class SharedLimit {
+public final class SharedLimit {
     private static final int PRIORITIES = 6;
 
     /** A shard that has not asked for this long has gone, and its groups' turns pass to others. */
@@ -21,6 +22,9 @@ final class SharedLimit {
     private static final long MIN_RATE_SPAN_MS = 5000;
 
     private record Name(String queue, String group) {}
+
+    /** A group in one part of its queue. */
+    private record Key(Name name, int shard) {}
 
     private static final class Member {
         /** For each priority, the virtual time at which the group's next turn starts. */
@@ -34,6 +38,9 @@ final class SharedLimit {
 
         /** Set aside until the group's shard next asks. */
         long allotted;
+
+        /** How many parts of its group want permits. Together they get the turns of one. */
+        int siblings;
 
         long usedBefore;
         long usedLately;
@@ -49,13 +56,13 @@ final class SharedLimit {
     }
 
     final PermitLedger ledger;
-    private final Map<Name, Member> members = new LinkedHashMap<>();
+    private final Map<Key, Member> members = new LinkedHashMap<>();
     private final long[] virtualTimes = new long[PRIORITIES];
     private long used;
     private long beforeSinceMs;
     private long latelySinceMs;
 
-    SharedLimit(RateLimit limit, long nowMs) {
+    public SharedLimit(RateLimit limit, long nowMs) {
         ledger = new PermitLedger(limit, nowMs);
         beforeSinceMs = nowMs;
         latelySinceMs = nowMs;
@@ -84,7 +91,7 @@ final class SharedLimit {
         }
     }
 
-    PermitRequest.Grant grant(PermitRequest request, long nowMs) {
+    public PermitRequest.Grant grant(PermitRequest request, long nowMs) {
         advanceTo(nowMs);
         long kept =
                 request.demands().stream().mapToLong(PermitRequest.Demand::kept).sum();
@@ -110,7 +117,8 @@ final class SharedLimit {
     }
 
     private Member note(PermitRequest.Demand demand, int shard, long nowMs) {
-        Member member = members.computeIfAbsent(new Name(demand.queue(), demand.group()), name -> new Member());
+        Member member =
+                members.computeIfAbsent(new Key(new Name(demand.queue(), demand.group()), shard), key -> new Member());
         member.shard = shard;
         member.priority = demand.priority();
         member.waiting = demand.waiting();
@@ -126,6 +134,9 @@ final class SharedLimit {
     private void allot(long available) {
         PriorityQueue<Member> line = new PriorityQueue<>(
                 Comparator.<Member>comparingInt(member -> member.priority).thenComparingLong(Member::turn));
+        Map<Name, Integer> wanting = new HashMap<>();
+        members.forEach((key, member) -> wanting.merge(key.name(), member.wanted > 0 ? 1 : 0, Integer::sum));
+        members.forEach((key, member) -> member.siblings = wanting.getOrDefault(key.name(), 1));
         long spare = available;
         for (Member member : members.values()) {
             member.allotted = Math.min(Math.min(member.allotted, member.wanted), Math.max(0, spare));
@@ -139,7 +150,7 @@ final class SharedLimit {
             Member next = line.remove();
             long permits = Math.min(Math.min(perTurn, spare), next.wanted - next.allotted);
             virtualTimes[next.priority] = next.turn();
-            next.turns[next.priority] += permits;
+            next.turns[next.priority] += permits * next.siblings;
             next.allotted += permits;
             spare -= permits;
             if (next.allotted < next.wanted) {
@@ -151,13 +162,22 @@ final class SharedLimit {
     LimitUsage usage(String name, long nowMs) {
         advanceTo(nowMs);
         double seconds = Math.max(1, (nowMs - beforeSinceMs) / 1000.0);
-        List<LimitUsage.ByGroup> groups = new ArrayList<>();
-        members.forEach((group, member) -> groups.add(new LimitUsage.ByGroup(
-                group.queue(),
-                group.group(),
-                (member.usedBefore + member.usedLately) / seconds,
-                member.priority,
-                member.waiting)));
+        Map<Name, LimitUsage.ByGroup> byName = new LinkedHashMap<>();
+        members.forEach((key, member) -> byName.merge(
+                key.name(),
+                new LimitUsage.ByGroup(
+                        key.name().queue(),
+                        key.name().group(),
+                        (member.usedBefore + member.usedLately) / seconds,
+                        member.priority,
+                        member.waiting),
+                (one, other) -> new LimitUsage.ByGroup(
+                        one.queue(),
+                        one.group(),
+                        one.rate() + other.rate(),
+                        Math.min(one.priority(), other.priority()),
+                        one.waiting() || other.waiting())));
+        List<LimitUsage.ByGroup> groups = new ArrayList<>(byName.values());
         groups.sort(Comparator.comparingDouble(LimitUsage.ByGroup::rate).reversed());
         return new LimitUsage(name, ledger.limit(), used, groups);
     }

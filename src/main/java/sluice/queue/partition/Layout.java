@@ -11,6 +11,7 @@ import sluice.record.ByteWriter;
 import sluice.record.ShardId;
 import sluice.setting.Fields;
 import sluice.setting.Json;
+import sluice.setting.Problem;
 
 /**
  * Where the parts of a queue are, as one of them knows it. Each part is an ordinary queue of the same name in a shard of
@@ -40,10 +41,7 @@ public record Layout(int queueId, int index, List<Integer> shards, int width, Li
     public static void checkFits(int partitions, int shards, String path) {
         if (partitions > shards) {
             throw new Fields(Json.object(), path)
-                    .bad(
-                            "partitions",
-                            "is " + partitions + ", but each needs a shard of its own, and storage.shards is " + shards
-                                    + ".");
+                    .bad("partitions", Problem.TOO_MANY_PARTITIONS.with(partitions, shards));
         }
     }
 

@@ -29,6 +29,9 @@ final class Ledger {
     /** Names the last reset, so that an undo can say which one it means. */
     long resetId;
 
+    /** In a part that a raise has added, whether the earlier parts have got past the messages from before it. */
+    boolean afterEarlierParts;
+
     /** Nothing unfinished expires before this time. */
     long earliestExpiryMs;
 
@@ -78,7 +81,7 @@ final class Ledger {
         for (int priority = Lane.MOST_URGENT; priority <= Lane.LEAST_URGENT; priority++) {
             out.putVar(lagByPriority[priority]);
         }
-        return out.putVar(resetId).toBytes();
+        return out.putVar(resetId).putByte(afterEarlierParts ? 1 : 0).toBytes();
     }
 
     void load(byte[] stored) {
@@ -98,5 +101,6 @@ final class Ledger {
             lagByPriority[priority] = in.getVar();
         }
         resetId = in.hasMore() ? in.getVar() : 0;
+        afterEarlierParts = in.hasMore() && in.getByte() == 1;
     }
 }

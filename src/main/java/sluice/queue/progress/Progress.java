@@ -151,6 +151,15 @@ public final class Progress {
         changed = true;
     }
 
+    public boolean isAfterEarlierParts() {
+        return ledger.afterEarlierParts;
+    }
+
+    public void setAfterEarlierParts(boolean after) {
+        ledger.afterEarlierParts = after;
+        changed = true;
+    }
+
     public boolean has(Mark mark, long offset) {
         return pages.has(mark, offset);
     }

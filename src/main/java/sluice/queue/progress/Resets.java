@@ -52,6 +52,24 @@ public final class Resets {
         return undoable() ? progress.ledger.resetId : 0;
     }
 
+    /** From the clock, so that a group which is deleted and made again repeats no id. */
+    public long nextId(long nowMs) {
+        return Math.max(nowMs, progress.ledger.resetId + 1);
+    }
+
+    /** Gives the last reset the id that it has in every part of the queue. */
+    public void rename(long id) {
+        progress.ledger.resetId = id;
+        progress.touch();
+    }
+
+    /** The last reset can no longer be undone. */
+    public void forget() {
+        undo.clear();
+        progress.ledger.undoable = false;
+        progress.touch();
+    }
+
     public Reset preview(Plan plan) {
         long skipped = 0;
         long replayed = 0;
@@ -70,8 +88,7 @@ public final class Resets {
         }
         undo.clear();
         progress.ledger.undoable = true;
-        // From the clock, so that a group which is deleted and made again repeats no id.
-        progress.ledger.resetId = Math.max(nowMs, progress.ledger.resetId + 1);
+        progress.ledger.resetId = nextId(nowMs);
         boolean reprieve = plan.statuses().contains(Status.EXPIRED);
         progress.ledger.reprievedAtMs = reprieve ? nowMs : progress.ledger.reprievedAtMs;
         for (long number : pageNumbers()) {
@@ -105,9 +122,7 @@ public final class Resets {
             progress.reopen(number, unskip);
             restored += unskip.getCardinality() + finishAgain(number, before, held);
         }
-        undo.clear();
-        progress.ledger.undoable = false;
-        progress.touch();
+        forget();
         return new Undo(restored, gone);
     }
 

@@ -2,6 +2,7 @@ package sluice.queue.spec;
 
 import java.time.ZoneId;
 import sluice.setting.Fields;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 import sluice.setting.Times;
 import sluice.setting.Units;
@@ -22,8 +23,7 @@ public sealed interface Position {
     /** @throws Refusal if it is an offset, which each part of a queue counts for itself */
     default void checkFitsPartitions(String field) {
         if (this instanceof Offset given && given.offset() > 0) {
-            throw Refusal.badField(
-                    field, "cannot be an offset, since each partition of this queue counts its own. Give a time.");
+            throw Refusal.badField(field, Problem.OFFSET_OF_PARTITIONS.with());
         }
     }
 

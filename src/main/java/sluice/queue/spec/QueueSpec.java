@@ -320,7 +320,7 @@ public record QueueSpec(
                 : in;
         QueueSpec spec = SettingsCodec.read(QueueSpec.class, filled, EmqxTuning.read(filled));
         if (spec.partitions > 1 && spec.keepsUnmatched()) {
-            throw in.bad(PARTITIONS, "must be 1 for the queue of unmatched messages.");
+            throw in.bad(PARTITIONS, Problem.UNMATCHED_PARTITIONED.with());
         }
         if (in.has("key_expression") && !in.has("is_lastvalue")) {
             throw in.bad(
@@ -374,12 +374,10 @@ public record QueueSpec(
             throw in.bad("is_lastvalue", fixed);
         }
         if (changed.partitions < partitions) {
-            throw in.bad(PARTITIONS, "is " + partitions + ", and cannot be lowered. Create another queue.");
+            throw in.bad(PARTITIONS, Problem.PARTITIONS_LOWERED.with(partitions));
         }
         if (changed.partitions > partitions && lastValue) {
-            throw in.bad(
-                    PARTITIONS,
-                    "cannot be raised on a last-value queue, whose values would stay behind. Create another queue.");
+            throw in.bad(PARTITIONS, Problem.LAST_VALUES_WIDENED.with());
         }
         return changed;
     }

@@ -7,13 +7,12 @@ import java.util.Set;
 import sluice.queue.mark.Status;
 import sluice.setting.Fields;
 import sluice.setting.Text;
-import sluice.setting.Units;
 
 /**
  * @param statuses those to replay; empty for every finished message
- * @param before messages from this offset on are left alone
+ *
  */
-public record ResetRequest(Position to, Mode mode, Set<Status> statuses, long before, boolean dryRun) {
+public record ResetRequest(Position to, Mode mode, Set<Status> statuses, Before before, boolean dryRun) {
     public enum Mode {
         SKIP,
         REPLAY,
@@ -23,15 +22,18 @@ public record ResetRequest(Position to, Mode mode, Set<Status> statuses, long be
     private static final List<Status> REPLAYABLE =
             List.of(Status.ACKED, Status.IGNORED, Status.DEAD, Status.EXPIRED, Status.SKIPPED);
 
-    public static ResetRequest parse(JsonNode json, ZoneId zone, long nowMs) {
+    public static ResetRequest parse(JsonNode json, ZoneId zone, long nowMs, boolean partitioned) {
         Fields in = new Fields(json, "");
         ResetRequest request = new ResetRequest(
                 Position.parse(in, "to", zone, nowMs),
                 in.choice("mode", Mode.BOTH),
                 Set.copyOf(in.list("statuses", ResetRequest::replayable)),
-                in.integer("before", Units.INFINITE, 0, Units.INFINITE),
+                Before.parse(in, partitioned),
                 in.bool("dry_run", false));
         in.finish();
+        if (partitioned) {
+            request.to.checkFitsPartitions("to");
+        }
         if (request.mode == Mode.SKIP && !request.statuses.isEmpty()) {
             throw in.bad("statuses", "chooses what to replay, so it cannot go with the mode skip.");
         }

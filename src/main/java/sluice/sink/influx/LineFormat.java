@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import sluice.expr.MessageScope;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.log.StoredMessage;
+import sluice.record.ShardId;
 import sluice.setting.Fields;
 import sluice.setting.Text;
 import sluice.setting.Times;
@@ -30,6 +31,9 @@ final class LineFormat {
 
     /** Above the most items, and with no factor in common with the nanoseconds of a millisecond. */
     private static final long NANOS_PER_MESSAGE = ForEach.MAX_ITEMS + 7;
+
+    /** The parts of a queue count their offsets side by side, so each shard's are moved far from the others'. */
+    private static final long PLACES_PER_SHARD = 381_967;
 
     private final ForEach forEach;
     private final @Nullable Mapping time;
@@ -70,7 +74,9 @@ final class LineFormat {
 
     Rows<String> of(Delivery delivery, ZoneId zone) throws BadMessage {
         StoredMessage stored = delivery.stored();
-        long firstItemNs = forEach.isOn() ? firstItemNs(stored) : 0;
+        long place =
+                stored.offset() + (long) ShardId.ofId(delivery.id().queueId(), ShardId.MAX_SHARDS) * PLACES_PER_SHARD;
+        long firstItemNs = forEach.isOn() ? firstItemNs(stored, place) : 0;
         return forEach.rows(
                 delivery,
                 zone,
@@ -81,7 +87,7 @@ final class LineFormat {
                         timeNs = statedNs(time, scope, zone) + checksum(stored, point.getBytes(UTF_8)) % NANOS_PER_MS;
                     } else {
                         timeNs = stored.eventTimeMs() * NANOS_PER_MS
-                                + (forEach.isOn() ? firstItemNs + index : apartNs(stored, point)) % NANOS_PER_MS;
+                                + (forEach.isOn() ? firstItemNs + index : apartNs(stored, place, point)) % NANOS_PER_MS;
                     }
                     return point + " " + timeNs + "\n";
                 },
@@ -119,13 +125,13 @@ final class LineFormat {
      * A point replaces one with the same tags and time, so different readings of one millisecond get different
      * nanoseconds. A reading that a device sends twice with its own time stays one point.
      */
-    private static long apartNs(StoredMessage stored, String point) {
-        return hasOwnTime(stored) ? checksum(stored, point.getBytes(UTF_8)) : stored.offset();
+    private static long apartNs(StoredMessage stored, long place, String point) {
+        return hasOwnTime(stored) ? checksum(stored, point.getBytes(UTF_8)) : place;
     }
 
     /** As {@link #apartNs}. Items take the nanoseconds that follow, so that none replaces another. */
-    private static long firstItemNs(StoredMessage stored) {
-        return hasOwnTime(stored) ? checksum(stored, stored.message().payload()) : stored.offset() * NANOS_PER_MESSAGE;
+    private static long firstItemNs(StoredMessage stored, long place) {
+        return hasOwnTime(stored) ? checksum(stored, stored.message().payload()) : place * NANOS_PER_MESSAGE;
     }
 
     private static boolean hasOwnTime(StoredMessage stored) {

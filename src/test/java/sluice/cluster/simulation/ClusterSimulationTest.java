@@ -11,7 +11,8 @@ class ClusterSimulationTest {
         Seeds played = Seeds.play(1, 300);
 
         assertThat(played.failures).isEmpty();
-        assertThat(played.counts).containsKeys("fault", "ack", "read", "owner", "trim", "reload", "cancel", "late");
+        assertThat(played.counts)
+                .containsKeys("fault", "ack", "read", "owner", "trim", "reload", "cancel", "late", "partitions");
     }
 
     /** A reload is interrupted after it has made a queue, and is repeated before every node knows that queue. */

@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import sluice.message.Message;
 import sluice.message.MessageProperties;
@@ -40,6 +41,7 @@ final class History {
         long notBeforeMs;
 
         long sentAtMs;
+        long ackedAtMs = Long.MAX_VALUE;
 
         MessageProperties properties = MessageProperties.NONE;
         boolean cancelled;
@@ -52,6 +54,11 @@ final class History {
             this.topic = topic;
             this.owedTo = owedTo;
             this.once = once;
+        }
+
+        /** In the partitioned queue. */
+        String key() {
+            return topic + name.substring(0, name.indexOf('#'));
         }
 
         Message message(int qos, Message.Origin origin) {
@@ -188,6 +195,7 @@ final class History {
     void acked(Sent message) {
         timeline.note("ack: " + message.name);
         message.acked = true;
+        message.ackedAtMs = Math.min(message.ackedAtMs, timeline.nowMs());
     }
 
     List<Sent> newSequence() {
@@ -205,26 +213,49 @@ final class History {
                         .map(reader -> message.name + " never reached " + reader.name));
     }
 
-    void check() {
+    /** @param dedupes whether the partitioned queue does */
+    void check(boolean dedupes) {
         missing().forEach(lost -> Invariant.NOTHING_ACKED_IS_LOST.check(false, () -> lost));
         sent.values()
                 .forEach(message -> Invariant.CANCELLED_OR_PUBLISHED.check(
                         !message.cancelled || !hasReachedAnyone(message), () -> message.name + " was both"));
         for (Reader reader : readers) {
+            boolean partitioned = reader.name.equals(LeadServices.PARTITIONED);
             reader.got.forEach((place, name) -> {
-                Invariant once = sent.get(name).once;
+                Invariant once = partitioned && dedupes ? Invariant.DEDUPE_IS_EXACT : sent.get(name).once;
                 if (once != null) {
                     once.check(
                             place.equals(reader.firstPlaces.get(name)), () -> reader.name + " has " + name + " twice");
                 }
             });
-            if (!reader.name.startsWith("$share")) {
-                sequences.forEach(sequence -> checkOrder(reader, sequence));
+            if (partitioned) {
+                checkKeys(reader);
+            } else if (!reader.name.startsWith("$share")) {
+                sequences.forEach(sequence -> checkOrder(reader, sequence, Invariant.A_CONNECTIONS_ORDER_HOLDS));
             }
         }
     }
 
-    private static void checkOrder(Reader reader, List<Sent> sequence) {
+    /** A message is before another of its key if one connection sent them so, or if it was acknowledged before that was sent. */
+    private void checkKeys(Reader reader) {
+        sequences.forEach(sequence -> sequence.stream()
+                .collect(Collectors.groupingBy(Sent::key))
+                .values()
+                .forEach(ofKey -> checkOrder(reader, ofKey, Invariant.A_KEYS_ORDER_HOLDS)));
+        Map<String, List<Sent>> earlierByKey = new HashMap<>();
+        for (Sent message : sent.values()) {
+            Long place = reader.firstPlaces.get(message.name);
+            if (place != null && !message.scheduled && !message.name.contains("-will")) {
+                List<Sent> earlier = earlierByKey.computeIfAbsent(message.key(), key -> new ArrayList<>());
+                earlier.forEach(before -> Invariant.A_KEYS_ORDER_HOLDS.check(
+                        before.ackedAtMs >= message.sentAtMs || reader.firstPlaces.get(before.name) < place,
+                        () -> message.name + " overtook " + before.name));
+                earlier.add(message);
+            }
+        }
+    }
+
+    private static void checkOrder(Reader reader, List<Sent> sequence, Invariant invariant) {
         List<String> names = sequence.stream()
                 .filter(message -> !message.scheduled)
                 .map(message -> message.name)
@@ -233,6 +264,6 @@ final class History {
         List<String> stored = names.stream()
                 .sorted(Comparator.comparing(reader.firstPlaces::get))
                 .toList();
-        Invariant.A_CONNECTIONS_ORDER_HOLDS.check(names.equals(stored), () -> reader.name + " has " + stored);
+        invariant.check(names.equals(stored), () -> reader.name + " has " + stored);
     }
 }

@@ -28,6 +28,14 @@ final class LeadServices {
                 groups.default.key_rate_limit { count = 1, per = 8s } }
         """;
 
+    /** The queue whose partitions are raised. A message's key is its sender and topic, and its dedupe id its name. */
+    static final String PARTITIONED = "p";
+
+    private static final String PARTITIONS = """
+        p { partitions = %d, dedupe = %s, key_expression = "concat([message.topic, nth(1, tokens(message.payload, '#'))])"
+          groups.default { order = per_key, %s } }
+        """;
+
     private static final String QUEUE = "%s { topic_filter = \"%s\", is_lastvalue = false }\n";
     private static final Map<List<String>, Declarations> FILES = new ConcurrentHashMap<>();
 
@@ -57,7 +65,8 @@ final class LeadServices {
 
         private void reload() {
             List<History.Reader> queues = List.copyOf(declared);
-            if (!equals(latest) || queues.stream().allMatch(queue -> queue.inPlace)) {
+            int wanted = partitions;
+            if (!equals(latest) || isInPlace()) {
                 later(this::reload);
                 return;
             }
@@ -68,6 +77,10 @@ final class LeadServices {
                                 if (failure == null) {
                                     timeline.note("reload: " + queues.size() + " queues");
                                     queues.forEach(queue -> queue.inPlace = true);
+                                    if (wanted > partitionsInPlace) {
+                                        timeline.note("partitions: " + wanted);
+                                        partitionsInPlace = wanted;
+                                    }
                                 } else {
                                     Invariant.refusalIn(failure);
                                 }
@@ -138,6 +151,13 @@ final class LeadServices {
 
     boolean producing = true;
 
+    /** Raising it asks for a reload. */
+    int partitions = 1;
+
+    boolean dedupes;
+    String limits = "";
+    private int partitionsInPlace = 1;
+
     private final Timeline timeline;
     private final History history;
     private final List<History.Sent> unacked = new ArrayList<>();
@@ -157,14 +177,24 @@ final class LeadServices {
     }
 
     boolean isDone() {
-        return unacked.isEmpty() && declared.stream().allMatch(queue -> queue.inPlace);
+        return unacked.isEmpty() && isInPlace();
     }
 
-    private static Declarations fileWith(List<History.Reader> queues) {
+    private boolean isInPlace() {
+        return partitions == partitionsInPlace && declared.stream().allMatch(queue -> queue.inPlace);
+    }
+
+    private Declarations fileWith(List<History.Reader> queues) {
         return FILES.computeIfAbsent(
                 queues.stream()
                         .map(queue -> QUEUE.formatted(queue.name, queue.filter)
-                                + (queue.name.equals(ORDERED) ? ORDERING : ""))
+                                + (queue.name.equals(ORDERED) ? ORDERING : "")
+                                + (queue.name.equals(PARTITIONED)
+                                        ? PARTITIONS.formatted(
+                                                partitions,
+                                                dedupes ? "{ id_expression = message.payload }" : "false",
+                                                limits)
+                                        : ""))
                         .toList(),
                 lines -> new Declarations(Simulation.json(""), Simulation.json(String.join("", lines)), Set.of()));
     }

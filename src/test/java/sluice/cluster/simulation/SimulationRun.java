@@ -57,6 +57,22 @@ final class SimulationRun {
         declare("a", "a/#");
         declare("b", "b/#");
         declare("c", "c/#");
+        if (seed % 2 == 0) {
+            partition();
+        }
+    }
+
+    /** Adds a queue that overlaps the others, and raises its partitions now and then. */
+    private void partition() {
+        lead.partitions = timeline.random.nextInt(1, 3);
+        lead.dedupes = timeline.chance(0.5);
+        lead.limits = timeline.anyOf(List.of("", "prefetch = 1", "max_inflight = 2", "rate_limit.rate = 50"));
+        declare(LeadServices.PARTITIONED, "+/+");
+        timeline.repeat(12_000, () -> {
+            if (!calm && lead.partitions < cluster.shards) {
+                lead.partitions = timeline.random.nextInt(lead.partitions, cluster.shards) + 1;
+            }
+        });
     }
 
     private void declare(String name, String filter) {
@@ -151,7 +167,7 @@ final class SimulationRun {
                                         !client.isConnected() || (client instanceof Device device && !device.isDone()))
                                 .map(client -> client.id)
                                 .toList());
-        history.check();
+        history.check(lead.dedupes);
         Invariant.THE_LEDGER_BALANCES.check(isDrained(), () -> "at the end: " + ledgers + " " + scheduleTotals);
         IntStream.range(0, cluster.shards).forEach(this::compareReplicas);
     }

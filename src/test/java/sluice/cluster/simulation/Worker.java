@@ -2,7 +2,9 @@ package sluice.cluster.simulation;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import sluice.engine.consume.Consumers;
 import sluice.mqtt.connection.Connection;
 import sluice.queue.QueueAddress;
@@ -16,6 +18,9 @@ import sluice.queue.delivery.Settlement;
 final class Worker extends SimulatedClient {
     private final History.Reader queue;
 
+    /** Offsets of different parts cannot be compared, so there a message's place is the order in which it first came. */
+    private final Map<List<Long>, Long> places = new HashMap<>();
+
     Worker(SimulatedCluster cluster, History.Reader queue) {
         super("worker-" + queue.name, cluster);
         this.queue = queue;
@@ -24,7 +29,13 @@ final class Worker extends SimulatedClient {
     @Override
     void connected(Connection opened) {
         subscribe(opened, id, queue.name, each -> {
-            queue.got(each.stored().offset(), each.stored().message());
+            long offset = each.stored().offset();
+            queue.got(
+                    queue.name.equals(LeadServices.PARTITIONED)
+                            ? places.computeIfAbsent(
+                                    List.of((long) each.id().queueId(), offset), first -> (long) places.size())
+                            : offset,
+                    each.stored().message());
             if (queue.name.equals(LeadServices.ORDERED) && each.attempt() == 1) {
                 queue.gotFirstAttempt(requireNonNull(each.stored().key()));
             }

@@ -22,7 +22,7 @@ class CatalogLimitTest {
     private final DeclaredChanges.Declared live = declared("a", "default", "audit");
     private final Catalog three = new Catalog(List.of(new Catalog.OfShard(
             MqSettings.DEFAULT,
-            List.of(new Catalog.Entry(1, live.spec(), live.groups(), Layout.whole(1, ShardId.ALONE))),
+            List.of(new Catalog.Entry(1, live.spec(), live.groups(), Layout.whole(1, ShardId.ALONE), Map.of())),
             Map.of())));
 
     private static DeclaredChanges.Declared declared(String queue, String... groups) {

@@ -6,7 +6,9 @@ import static sluice.http.rest.Schema.NUMBER;
 import static sluice.http.rest.Schema.TEXT;
 import static sluice.http.rest.Schema.TIME;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
 import sluice.http.rest.Paging;
 import sluice.http.rest.Schema;
 import sluice.insight.trend.GroupCase;
@@ -30,6 +32,13 @@ final class ProgressJson {
             .field("retention_ms", INTEGER.about("The queue's own, or else mq.regular_queue_retention_period"))
             .field("in_rate", NUMBER.about("Messages enqueued a second, over doctor.window"))
             .field("last_write_at", TIME.orNull())
+            .field(
+                    "partitions",
+                    Schema.object()
+                            .field("shard", INTEGER)
+                            .field("node", TEXT.orNull().about("Null on a single server"))
+                            .fields(INTEGER, "messages", "bytes")
+                            .list())
             .field(
                     "totals",
                     Schema.object()
@@ -117,7 +126,7 @@ final class ProgressJson {
 
     private ProgressJson() {}
 
-    static ObjectNode stats(QueueCase studied) {
+    static ObjectNode stats(QueueCase studied, List<String> owners) {
         QueueSnapshot queue = studied.sample().snapshot();
         ObjectNode out = Json.object()
                 .put("queue", queue.spec().name())
@@ -128,6 +137,13 @@ final class ProgressJson {
                 .put("retention_ms", queue.retentionMs())
                 .put("in_rate", rounded(studied.inRate()))
                 .put("last_write_at", queue.lastWriteMs() == 0 ? null : Times.format(queue.lastWriteMs()));
+        ArrayNode parts = out.putArray("partitions");
+        queue.parts()
+                .forEach(part -> parts.addObject()
+                        .put("shard", part.shard())
+                        .put("node", part.shard() < owners.size() ? owners.get(part.shard()) : null)
+                        .put("messages", part.messages())
+                        .put("bytes", part.bytes()));
         QueueTotals totals = queue.totals();
         out.putObject("totals")
                 .put("matched", totals.matched())

@@ -53,7 +53,9 @@ public final class ProgressRoutes {
     }
 
     private Future<Reply> stats(Call call) {
-        return call.answer(insight.get().queue(call.queueName(engine.catalog())), ProgressJson::stats);
+        Insight source = insight.get();
+        return call.answer(
+                source.queue(call.queueName(engine.catalog())), queue -> ProgressJson.stats(queue, source.owners()));
     }
 
     private Future<Reply> all(Call call) {

@@ -180,11 +180,7 @@ public final class DeadLetterRoutes {
                 .toList();
         String queue = call.queueName(engine.catalog());
         return call.answerWhenDone(
-                engine.shards()
-                        .sendToQueue(
-                                queue,
-                                new LetterImport(
-                                        queue, call.groupName(), edits, maxMessageBytes, call.dryRun(), call.actor())),
+                letters.importLetters(queue, call.groupName(), edits, maxMessageBytes, call.dryRun(), call.actor()),
                 fates -> Paging.whole(fates.stream()
                         .map(fate -> Json.object()
                                 .put("id", fate.id().toString())

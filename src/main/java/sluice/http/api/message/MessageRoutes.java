@@ -22,6 +22,7 @@ import sluice.queue.delivery.Envelope;
 import sluice.queue.group.DeliveryState;
 import sluice.queue.mark.Status;
 import sluice.queue.progress.Failure;
+import sluice.queue.spec.Position;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Problem;
@@ -82,7 +83,11 @@ public final class MessageRoutes {
     private Future<Reply> find(Call call) {
         Fields in = call.query();
         String queue = call.queueName(engine.catalog());
-        long from = Paging.number(in, in.integer("from", 0, 0, Units.INFINITE));
+        long first = in.integer("from", 0, 0, Units.INFINITE);
+        if (engine.catalog().shardsOf(queue).size() > 1) {
+            new Position.Offset(first).checkFitsPartitions("from");
+        }
+        long from = Paging.number(in, first);
         int limit = (int) in.integer("limit", 100, 1, MAX_LIMIT);
         MessageQuery query = query(in);
         return call.answerSearch(

@@ -24,7 +24,7 @@ public final class GroupRoutes {
                     "statuses",
                     Schema.words("acked", "ignored", "dead", "expired", "skipped")
                             .list())
-            .field("before", Schema.INTEGER.about("Leave messages from this offset on alone"))
+            .field("before", SpecSchemas.BEFORE)
             .field("dry_run", Schema.BOOLEAN);
 
     private final Engine engine;
@@ -106,7 +106,7 @@ public final class GroupRoutes {
 
     private Future<Reply> reset(Call call) {
         JsonNode request = call.dryRun() ? Json.merge(call.body(), Json.object().put("dry_run", true)) : call.body();
-        return call.answer(engine.groups().reset(queue(call), call.groupName(), request, call.actor()), reset -> {
+        return call.answer(engine.resets().reset(queue(call), call.groupName(), request, call.actor()), reset -> {
             ObjectNode reply = Json.object().put("skipped", reset.skipped()).put("replayed", reset.replayed());
             if (reset.pin() instanceof ObjectNode pin) {
                 reply.set("pin", pin);
@@ -117,7 +117,7 @@ public final class GroupRoutes {
 
     private Future<Reply> undo(Call call) {
         return call.answer(
-                engine.groups()
+                engine.resets()
                         .undo(
                                 queue(call),
                                 call.groupName(),

@@ -14,12 +14,12 @@ import sluice.http.rest.Paging;
 import sluice.http.rest.Reply;
 import sluice.http.rest.Route;
 import sluice.http.rest.Schema;
+import sluice.queue.spec.Before;
 import sluice.queue.spec.QueueSpec;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Problem;
 import sluice.setting.Refusal;
-import sluice.setting.Units;
 
 /** Queues and the settings that they share, at every path that EMQX has used for them. */
 public final class QueueRoutes {
@@ -69,7 +69,7 @@ public final class QueueRoutes {
                         .withQuery(Call.DRY_RUN)
                         .takes(Schema.object()
                                 .field("finished_only", Schema.BOOLEAN.about("Keep what any group has yet to finish"))
-                                .field("before", Schema.INTEGER.about("Keep messages from this offset on")))
+                                .field("before", SpecSchemas.BEFORE))
                         .gives(Schema.object()
                                 .required("purged", Schema.INTEGER)
                                 .field("pin", Call.PIN)
@@ -139,18 +139,20 @@ public final class QueueRoutes {
     private Future<Reply> purge(Call call) {
         Fields in = call.fields();
         boolean finishedOnly = in.bool("finished_only", false);
-        long before = in.integer("before", Units.INFINITE, 0, Units.INFINITE);
         String name = call.queueName(catalog());
+        Before before = Before.parse(in, catalog().shardsOf(name).size() > 1);
         in.finish();
         if (call.dryRun()) {
             return call.await(engine.queues().snapshot(name)).compose(queue -> {
-                long end = Math.min(before, queue.nextOffset());
+                Before end = new Before(queue.parts().stream()
+                        .map(part -> Math.min(before.of(part.index()), part.nextOffset()))
+                        .toList());
                 return call.answer(
                         previews.purge(name, finishedOnly, end),
                         losses -> Json.object()
                                 .put("purged", losses.messages())
                                 .put("waiting_lost", losses.waiting())
-                                .set("pin", Json.object().put("before", end)));
+                                .set("pin", end.toJson()));
             });
         }
         return call.answerWhenDone(

@@ -39,6 +39,10 @@ final class SpecSchemas {
             .field("auto_create", object().fields(QUEUE_POLICY.orFalse(), "regular", "lastvalue"))
             .field("quota", Schema.MAP.about("Kept for EMQX's clients; it has no effect"));
 
+    static final Schema BEFORE = Schema.anyOf(Schema.INTEGER, Schema.INTEGER.list())
+            .about(
+                    "Leave messages from this offset on alone. For a partitioned queue, a list with an offset for each part");
+
     static final Schema WAITING_LOST =
             INTEGER.about("With dry_run: how many unfinished messages the change would take at once");
 
