@@ -65,6 +65,7 @@
     <dependency><groupId>com.tngtech.archunit</groupId><artifactId>archunit</artifactId><version>1.5.0</version><scope>test</scope></dependency>
     <dependency><groupId>org.eclipse.paho</groupId><artifactId>org.eclipse.paho.client.mqttv3</artifactId><version>1.2.5</version><scope>test</scope></dependency>
     <dependency><groupId>org.eclipse.paho</groupId><artifactId>org.eclipse.paho.mqttv5.client</artifactId><version>1.2.5</version><scope>test</scope></dependency>
+    <dependency><groupId>com.fasterxml.jackson.dataformat</groupId><artifactId>jackson-dataformat-yaml</artifactId><scope>test</scope></dependency>
     <dependency><groupId>org.seleniumhq.selenium</groupId><artifactId>selenium-chrome-driver</artifactId><version>4.53.0</version><scope>test</scope></dependency>
     <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>4.4.0</version><scope>test</scope></dependency>
   </dependencies>
@@ -139,7 +140,8 @@
           <java>
             <includes>
               <include>src/*/java/**/*.java</include>
-              <include>examples/workers/*.java</include>
+              <include>examples/workers/**/*.java</include>
+              <include>bench/*.java</include>
             </includes>
             <palantirJavaFormat><version>2.103.0</version></palantirJavaFormat>
           </java>

@@ -39,6 +39,21 @@ def sql(bench):
     report(f"rows in the table, of {published:,} published", int(run("SELECT COUNT(*) FROM iot.telemetry")))
 
 
+def worker(bench):
+    """One worker of the Java library, with its defaults and an empty handler, works off a backlog in a new JVM."""
+    sluice = bench.sluice(queue())
+    rates = []
+    for messages in [int(20_000 * bench.seconds)] + [int(100_000 * bench.seconds)] * bench.runs:
+        sluice.drive("pub", "-n", messages)
+        command = ["java", "-cp", ROOT / "target" / "sluice.jar", ROOT / "bench" / "EmptyWorker.java",
+                   f"127.0.0.1:{sluice.port}", str(messages)]
+        seconds = float(subprocess.check_output(command, stderr=subprocess.DEVNULL, timeout=900))
+        if sluice.progress()["lag"]:
+            raise RuntimeError(f"the worker left messages unsettled: {sluice.progress()}")
+        rates.append(round(messages / seconds))
+    compare("one worker with an empty handler", {"sluice": rates[1:]})
+
+
 def webhook(bench):
     """Eight connections with 100 requests pipelined on each, as EMQX sends them."""
     sluice = bench.sluice(queue() + "sources.webhook.token = benchmark-token")

@@ -14,8 +14,9 @@
     <fileSet>
       <includes><include>LICENSE</include><include>README*</include><include>docs/**</include><include>examples/**</include></includes>
       <!-- An example that has been run holds messages and an API key. -->
-      <excludes><exclude>examples/*/data/**</exclude></excludes>
+      <excludes><exclude>examples/*/data/**</exclude><exclude>examples/**/target/**</exclude></excludes>
     </fileSet>
+    <fileSet><directory>packaging/helm</directory><outputDirectory>helm</outputDirectory></fileSet>
     <fileSet><directory>packaging/licenses</directory><outputDirectory>licenses</outputDirectory></fileSet>
   </fileSets>
   <!-- Each library stays a jar of its own, so that the one under the LGPL can be replaced. -->

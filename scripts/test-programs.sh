@@ -24,14 +24,20 @@ found() { # command
     command -v "$1" >/dev/null
 }
 
+install_from_conda_forge() { # package
+    if command -v micromamba >/dev/null; then
+        echo "Installing conda-forge's $1 in $programs"
+        micromamba "$([ -d "$programs/conda-meta" ] && echo install || echo create)" -q -y -p "$programs" -c conda-forge "$1"
+    fi
+}
+
 install_package() { # Debian package, conda-forge package if there is one
     if command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then
         echo "Installing Debian's $1"
         [ -n "${apt_updated:-}" ] || { apt-get update -qq && apt_updated=yes; }
         install_without_service "$1"
-    elif [ -n "${2:-}" ] && command -v micromamba >/dev/null; then
-        echo "Installing conda-forge's $2 in $programs"
-        micromamba "$([ -d "$programs/conda-meta" ] && echo install || echo create)" -q -y -p "$programs" -c conda-forge "$2"
+    elif [ -n "${2:-}" ]; then
+        install_from_conda_forge "$2"
     fi
 }
 
@@ -55,6 +61,11 @@ need influxd influxdb
 need promtool prometheus prometheus
 need chromium chromium
 need chromedriver chromium-driver
+
+# Debian has no Helm. It gets a folder of its own, since micromamba creates none where npm has already put files.
+PATH=$PATH:$programs-helm/bin
+found helm || programs=$programs-helm install_from_conda_forge kubernetes-helm
+found helm || { echo "error: the tests need helm. Install it, or micromamba." >&2; exit 1; }
 
 # For the example workers.
 need php php-cli php

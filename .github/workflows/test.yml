@@ -19,12 +19,13 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git maven openjdk-17-jdk-headless procps
       - uses: actions/checkout@v4
+      - uses: azure/setup-helm@v4
       - run: ./test
       - if: failure()
         uses: actions/upload-artifact@v4
         with:
           name: reports
-          path: target/*-reports
+          path: "**/target/*-reports"
 
   package:
     runs-on: ubuntu-latest
@@ -40,3 +41,4 @@ jobs:
           java-version: ${{ matrix.java }}
           cache: maven
       - run: ./test package
+      - run: ./test sample
