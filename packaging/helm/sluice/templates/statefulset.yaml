@@ -62,12 +62,8 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 900
           readinessProbe:
-            {{- if $cluster }}
-            # Every node passes /status to the same one, so by that path a failover would take them all out of the Service.
-            tcpSocket: {port: http}
-            {{- else }}
             httpGet: {path: /status, port: http}
-            {{- end }}
+            periodSeconds: 2
             timeoutSeconds: 5
           # Not /status: a restart mends neither a failed disk nor Kafka, and Sluice resumes by itself.
           livenessProbe:
