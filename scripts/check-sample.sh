@@ -3,9 +3,9 @@
 # Spring Boot it works off a backlog while first it and then the server are killed. Run by ./test sample.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-sluice=$PWD/sluice
+sluice=$PWD/bin/sluice
 orders=200
-"$sluice" --version
+./sluice --version # builds it
 mvn -B -q -f workers install
 
 place=$(mktemp -d)

@@ -24,7 +24,7 @@ final class MqttPacket {
 
     static final int SERVER_KEEP_ALIVE = 0x13;
     static final int REASON_STRING = 0x1F;
-    static final int RECEIVE_MAXIMUM = 0x21;
+
     static final int USER_PROPERTY = 0x26;
     static final int MAXIMUM_PACKET_SIZE = 0x27;
 

@@ -14,8 +14,7 @@ final class Reconnector implements Runnable {
     private static final long MAX_PAUSE_MS = 5000;
 
     private final Endpoint server;
-    private final String address;
-    private final int prefetch;
+    private final Demand demand;
     private final HeldMessages messages;
     private final WorkerEvents events;
     private final CountDownLatch stopping = new CountDownLatch(1);
@@ -25,11 +24,9 @@ final class Reconnector implements Runnable {
     private long pauseMs = FIRST_PAUSE_MS;
     private String lastProblem = "";
 
-    /** @param address {@code queue@group} */
-    Reconnector(Endpoint server, String address, int prefetch, HeldMessages messages, WorkerEvents events) {
+    Reconnector(Endpoint server, Demand demand, HeldMessages messages, WorkerEvents events) {
         this.server = server;
-        this.address = address;
-        this.prefetch = prefetch;
+        this.demand = demand;
         this.messages = messages;
         this.events = events;
     }
@@ -44,7 +41,7 @@ final class Reconnector implements Runnable {
             try (ServerLink current = new ServerLink()) {
                 link = current;
                 if (stopping.getCount() > 0) {
-                    current.open(server, "$queue/" + address, prefetch);
+                    current.open(server, demand);
                     current.read(this::subscribed, messages::add);
                 }
             } catch (IOException | RuntimeException | OutOfMemoryError e) {
@@ -59,7 +56,7 @@ final class Reconnector implements Runnable {
         connected = true;
         pauseMs = FIRST_PAUSE_MS;
         lastProblem = "";
-        SluiceWorker.report(() -> events.connected("Working on " + address + " at " + server + "."));
+        SluiceWorker.report(() -> events.connected("Working on " + demand + " at " + server + "."));
     }
 
     private void report(Throwable error) {
@@ -68,8 +65,7 @@ final class Reconnector implements Runnable {
                 : error instanceof UnknownHostException
                         ? "unknown host"
                         : Objects.requireNonNullElse(error.getMessage(), error.toString());
-        String problem =
-                "Cannot work on " + address + " at " + server + ": " + cause + (cause.endsWith(".") ? "" : ".");
+        String problem = "Cannot work on " + demand + " at " + server + ": " + cause + (cause.endsWith(".") ? "" : ".");
         if (stopping.getCount() > 0 && !problem.equals(lastProblem)) {
             lastProblem = problem;
             SluiceWorker.report(() -> events.disconnected(problem, error instanceof ServerLink.Refused));

@@ -117,13 +117,13 @@ final class ServerLink implements AutoCloseable {
     private boolean ended;
 
     /** Returns once the server has accepted the login and has been asked for the group's messages. */
-    void open(Endpoint server, String filter, int prefetch) throws IOException {
+    void open(Endpoint server, Demand demand) throws IOException {
         tcp.connect(new InetSocketAddress(server.host(), server.port()), CONNECT_TIMEOUT_MS);
         tcp.setTcpNoDelay(true);
         tcp.setSoTimeout(1000 * KEEP_ALIVE_SECONDS);
         Socket socket = secured(server);
         OutputStream out = socket.getOutputStream();
-        out.write(connect(server, prefetch));
+        out.write(connect(server, demand));
         in = new DataInputStream(new BufferedInputStream(socket.getInputStream(), 64 << 10));
         in.mark(1);
         if (in.readUnsignedByte() >> 4 != MqttPacket.CONNACK) {
@@ -141,8 +141,12 @@ final class ServerLink implements AutoCloseable {
             pingEveryMs = Math.min(pingEveryMs, 1000L * granted.keepAliveSeconds / 3);
         }
 
-        out.write(
-                new Out().twoBytes(1).section(new Out()).text(filter).oneByte(1).toPacket(MqttPacket.SUBSCRIBE));
+        out.write(new Out()
+                .twoBytes(1)
+                .section(new Out())
+                .text("$queue/" + demand)
+                .oneByte(1)
+                .toPacket(MqttPacket.SUBSCRIBE));
         Thread writer = new Thread(() -> write(out), Thread.currentThread().getName() + "-writer");
         writer.setDaemon(true);
         writer.start();
@@ -159,11 +163,12 @@ final class ServerLink implements AutoCloseable {
         return socket;
     }
 
-    private static byte[] connect(Endpoint server, int prefetch) {
+    private static byte[] connect(Endpoint server, Demand demand) {
         int cleanStart = 0x02;
         int withLogin = server.username() == null ? 0 : 0xC0;
-        Out properties = new Out().oneByte(MqttPacket.RECEIVE_MAXIMUM).twoBytes(prefetch);
-        properties.oneByte(MqttPacket.USER_PROPERTY).text("sluice-worker").text("1");
+        Out properties = new Out();
+        properties.oneByte(MqttPacket.USER_PROPERTY).text("sluice-worker").text(Integer.toString(demand.capacity()));
+        properties.oneByte(MqttPacket.USER_PROPERTY).text("sluice-prefetch").text(Integer.toString(demand.prefetch()));
         Out connect = new Out()
                 .text("MQTT")
                 .oneByte(5)

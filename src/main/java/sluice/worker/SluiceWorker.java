@@ -95,7 +95,7 @@ public final class SluiceWorker implements AutoCloseable {
             return this;
         }
 
-        /** The most messages to hold unsettled. Unless given, the group's {@code prefetch} alone decides. */
+        /** The most messages to hold unsettled from each part of the queue. Unless given, the group's {@code prefetch} alone decides. */
         public Builder prefetch(int messages) {
             prefetch = within("prefetch", messages, MAX_PREFETCH);
             return this;
@@ -150,7 +150,11 @@ public final class SluiceWorker implements AutoCloseable {
             return new SluiceWorker(
                     this,
                     messages,
-                    new Reconnector(endpoint, queue + "@" + group, prefetch, messages, events),
+                    new Reconnector(
+                            endpoint,
+                            new Demand(queue, group, Math.min(concurrency * size, prefetch), prefetch),
+                            messages,
+                            events),
                     new HandlerLoop<>(messages, decoder, handler, Map.copyOf(outcomes), events));
         }
 

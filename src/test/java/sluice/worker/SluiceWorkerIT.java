@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -162,6 +163,27 @@ class SluiceWorkerIT {
 
         assertThat(seen).containsExactly("slow#1", "behind#1");
         assertThat(group.errors()).isEmpty();
+    }
+
+    @Test
+    void leasesAreRenewedForEveryPartOfAQueueHoweverSmallThePrefetch() {
+        server.rest().post("/queues", "{'name':'wide','topic_filter':'wide','partitions':2}");
+        server.rest().put("/queue/wide/groups/default", "{'ack_timeout':'1500ms'}");
+        group = new GroupUnderTest(server.rest(), "wide");
+        workers.add(another().prefetch(1).start(this::noteAndHoldSlow));
+        IntStream.range(0, 10).forEach(number -> group.publishWithKey("k" + number, "slow" + number));
+        eventually().until(() -> group.figure("/oldest_age_ms") > 2500);
+        release.countDown();
+        eventually().until(() -> seen.size() >= 10);
+
+        assertThat(seen).allMatch(each -> each.endsWith("#1")).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void everyThreadGetsWorkBeforeAnyHasFinished() {
+        workers.add(on("").concurrency(50).start(this::noteAndHoldSlow));
+        group.publish(Collections.nCopies(60, "slow").toArray(String[]::new));
+        eventually().untilAsserted(() -> assertThat(seen).hasSize(50));
     }
 
     @Test

@@ -66,7 +66,7 @@ final class QueueSubscription implements Consumer {
     }
 
     CompletableFuture<Void> attach() {
-        if (client.peer.worker() && !findLease()) {
+        if (client.peer.isWorker() && !findLease()) {
             // Any other consumer waits for its group, which would hide a misspelt name.
             return CompletableFuture.failedFuture(Refusal.badRequest("There is no such queue or group."));
         }
@@ -74,8 +74,9 @@ final class QueueSubscription implements Consumer {
                 client.clientId(),
                 client.connectionInfo().host() + ":" + client.connectionInfo().port(),
                 qos() == 0 ? ConsumerProfile.Type.MQTT_QOS0 : ConsumerProfile.Type.MQTT,
-                client.peer.receiveMaximum(),
-                client.peer.maxPacketBytes());
+                client.peer.prefetch(),
+                client.peer.maxPacketBytes(),
+                client.peer.workerCapacity());
         return client.broker.engine().consumers().subscribe(this, addressOf(subscription), profile, this::mayRead);
     }
 
@@ -108,7 +109,7 @@ final class QueueSubscription implements Consumer {
     public void deliver(List<Delivery> deliveries) {
         client.connection.execute(() -> {
             if (!detached) {
-                if (client.peer.worker()) {
+                if (client.peer.isWorker()) {
                     findLease();
                 }
                 client.outbox.queues.add(this, deliveries);
@@ -127,7 +128,7 @@ final class QueueSubscription implements Consumer {
         return new Outgoing(
                 new Message(
                         stored.topic(),
-                        client.peer.worker() ? stored.payload() : delivery.payload(),
+                        client.peer.isWorker() ? stored.payload() : delivery.payload(),
                         qos(),
                         false,
                         stored.sender(),
@@ -139,7 +140,7 @@ final class QueueSubscription implements Consumer {
     }
 
     private MessageProperties properties(Delivery delivery) {
-        boolean worker = client.peer.worker();
+        boolean worker = client.peer.isWorker();
         Set<String> ourNames = worker ? OUR_NAMES_FOR_WORKERS : OUR_NAMES;
         MessageProperties given = delivery.stored().message().properties();
         List<UserProperty> pairs = new ArrayList<>(given.userProperties().size() + ourNames.size());

@@ -71,8 +71,13 @@ public final class Properties {
         return values.containsKey(property);
     }
 
-    boolean hasUserProperty(String name) {
-        return userProperties.stream().anyMatch(pair -> pair.name().equals(name));
+    /** The user property of that name, if it is a number from 1 to 999,999. */
+    int userNumber(String name, int fallback) {
+        return userProperties.stream()
+                .filter(pair -> pair.name().equals(name) && pair.value().matches("[1-9]\\d{0,5}"))
+                .mapToInt(pair -> Integer.parseInt(pair.value()))
+                .findFirst()
+                .orElse(fallback);
     }
 
     public long number(Property property, long fallback) {

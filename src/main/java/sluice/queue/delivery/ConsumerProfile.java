@@ -6,9 +6,14 @@ package sluice.queue.delivery;
  * @param name the client id, the puller's name or the sink's
  * @param window the most that it can hold unsettled: its Receive Maximum
  * @param maxPacketBytes the largest {@link Delivery#packetBytes} that it can take
+ * @param capacity how many it says that it works on at once; 0 if it has not said
  */
-public record ConsumerProfile(String name, String address, Type type, int window, int maxPacketBytes) {
+public record ConsumerProfile(String name, String address, Type type, int window, int maxPacketBytes, int capacity) {
     public static final int UNLIMITED = Integer.MAX_VALUE;
+
+    public ConsumerProfile(String name, String address, Type type, int window, int maxPacketBytes) {
+        this(name, address, type, window, maxPacketBytes, 0);
+    }
 
     public enum Type {
         MQTT,

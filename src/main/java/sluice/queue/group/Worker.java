@@ -87,7 +87,8 @@ final class Worker {
         this.ownMemory = ownMemory;
         this.profile = profile;
         this.consumer = consumer;
-        auto = new AutoWindow(firstWindow, 1, Math.min(profile.window(), MAX_AUTO_WINDOW));
+        auto = new AutoWindow(
+                Math.max(firstWindow, profile.capacity()), 1, Math.min(profile.window(), MAX_AUTO_WINDOW));
         sinceMs = nowMs;
         lastHeardMs = nowMs;
     }
