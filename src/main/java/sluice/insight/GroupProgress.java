@@ -40,6 +40,7 @@ public final class GroupProgress {
                 .put("expires_in_ms", group.expiresInMs())
                 .put("deadline_ms", group.spec().deadlineMs())
                 .put("on_time", onTime == null ? null : thousandths(onTime))
+                .put("on_time_span_ms", group.whole().ms())
                 .put("consumers", group.consumers())
                 .put(
                         "consumers_gone",

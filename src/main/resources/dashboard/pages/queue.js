@@ -60,7 +60,7 @@ function Queue({ spec, groups, query }) {
         <code class="muted">${spec.topic_filter}</code>
         ${spec.is_lastvalue && html`<${Badge} of="lastvalue" />`}
         ${spec.shed && html`<${Badge} of="shedding" tone="warning" />`}
-        ${progress && html`<${Holds} progress=${progress} /><${Policy} queue=${queue} name=${progress.group} />`}
+        ${progress && html`<${Holds} progress=${progress} /><${Policy} queue=${queue} name=${progress.group} curing=${progress.cures.length > 0} />`}
       </div>
       <div class="buttons">
         ${progress && mayChange() && html`<${Controls} spec=${spec} progress=${progress} path=${path} />`}

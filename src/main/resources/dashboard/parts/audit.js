@@ -11,6 +11,8 @@ import { CursorPages, PAGE_SIZE, Table } from './table.js';
 
 export const actionName = (entry) => optional(`audit.${entry.action}`) ?? entry.action;
 
+export const actorName = ({ actor }) => optional(`actor.${actor}`) ?? actor;
+
 export const Subject = ({ queue, group }) =>
   queue
     ? html`<a href=${queueLink(queue, { group })}>${queue}</a>${group && group !== 'default' && html`<span class="muted"> @${group}</span>`}`
@@ -23,7 +25,7 @@ export function AuditLog({ queue, query }) {
   const columns = [
     { label: t('column.action'), look: 'name', cell: actionName },
     { label: t('column.time'), look: 'nowrap', cell: (entry) => time(entry.at) },
-    { label: t('column.actor'), look: 'wraps', cell: (entry) => entry.actor },
+    { label: t('column.actor'), look: 'wraps', cell: actorName },
     { label: t('column.queue'), look: 'wraps', cell: Subject },
     { label: t('details'), look: 'text', cell: actionDetail },
   ];

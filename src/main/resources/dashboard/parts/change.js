@@ -1,5 +1,5 @@
 // Puts the detail of a change, as the audit log and the autopilot give it, in the words of the forms.
-import { bytes, duration } from '../core/format.js';
+import { bytes, duration, someOf } from '../core/format.js';
 import { optional, t, translated, word } from '../core/language.js';
 import { SETTINGS } from '../forms/settings.js';
 
@@ -24,7 +24,7 @@ function label(path) {
 /** Only a setting's own choices are translated, since any other text may be a user's. */
 function spell(path, value) {
   const kind = fieldAt(path)?.kind;
-  if (Array.isArray(value)) return value.map((each) => spell(path, each)).join(', ');
+  if (Array.isArray(value)) return someOf(value.map((each) => spell(path, each)));
   if (value === null) return t('detail.cleared');
   if (typeof value === 'boolean' || typeof value === 'object') return t(value ? 'detail.yes' : 'detail.no');
   if (typeof value === 'number' && kind?.startsWith('duration')) return duration(value);
@@ -39,6 +39,6 @@ function spell(path, value) {
 /** In an edit a null means that a setting was cleared; elsewhere it means nothing. */
 export const describeChange = (detail, isEdit) =>
   flatten(detail ?? {}, '')
-    .filter(([path, value]) => path && (isEdit || (value !== null && value !== '')))
+    .filter(([path, value]) => path && (isEdit || (value !== null && value.length !== 0)))
     .map(([path, value]) => t('detail.pair', { name: label(path), value: spell(path, value) }))
     .join(' · ');

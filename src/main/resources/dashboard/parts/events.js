@@ -3,7 +3,7 @@
 import { time } from '../core/format.js';
 import { t, translated } from '../core/language.js';
 import { html } from '../lib/preact.js';
-import { actionDetail, actionName } from './audit.js';
+import { actionDetail, actionName, actorName } from './audit.js';
 
 const TONES = {
   started: 'critical',
@@ -22,7 +22,7 @@ function Event(step) {
     <li class=${TONES[step.event]}>
       <time class="muted">${time(step.at)}</time>
       <div>
-        <b>${byPerson ? actionName(step) : t(`event.${step.event}`)}</b>${byPerson && html`<span class="muted"> · ${step.actor}</span>`}
+        <b>${byPerson ? actionName(step) : t(`event.${step.event}`)}</b>${byPerson && html`<span class="muted"> · ${actorName(step)}</span>`}
         <p>${byPerson ? actionDetail({ action: step.action, detail: step.change }) : translated(step, 'summary')}</p>
       </div>
     </li>`;

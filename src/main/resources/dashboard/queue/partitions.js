@@ -1,7 +1,8 @@
 // Where the parts of a partitioned queue are, and what each holds.
-import { html } from '../lib/preact.js';
+
 import { bytes, count } from '../core/format.js';
 import { t } from '../core/language.js';
+import { html } from '../lib/preact.js';
 import { Card } from '../parts/basics.js';
 import { Table } from '../parts/table.js';
 

@@ -8,8 +8,10 @@ import { drainTime, isBehind, liveConsumers, oldestAge } from '../parts/progress
 
 const ON_TIME_ENOUGH = 0.99;
 
+const seconds = (ms) => duration(Math.max(1, Math.round(ms / 1000)) * 1000);
+
 /** A rate covers the time since it last moved to another level. */
-const covering = (spanMs) => spanMs >= 1000 && t('vitals.over', { span: duration(Math.round(spanMs / 1000) * 1000) });
+const covering = (spanMs) => spanMs >= 1000 && t('vitals.over', { span: seconds(spanMs) });
 
 export function Vitals({ progress }) {
   const {
@@ -38,7 +40,7 @@ export function Vitals({ progress }) {
       ${
         deadlineMs &&
         html`
-        <${Stat} label=${t('deadline.on_time')} value=${percent(onTime)} detail=${t('deadline.within', { span: duration(deadlineMs) })}
+        <${Stat} label=${t('deadline.on_time')} value=${percent(onTime)} detail=${t('deadline.within', { span: duration(deadlineMs), window: seconds(progress.on_time_span_ms) })}
           tone=${onTime != null && onTime < ON_TIME_ENOUGH ? 'critical' : ''} />`
       }
       <${Stat} label=${t('column.in')} value=${rate(progress.in_rate)} detail=${covering(progress.in_rate_span_ms)} />

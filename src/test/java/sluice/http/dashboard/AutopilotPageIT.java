@@ -9,6 +9,9 @@ class AutopilotPageIT extends DashboardScenario {
     /** Nobody consumes, so the doctor sees at once that retention will take the backlog. */
     @BeforeEach
     void createExpiringJobs() {
+        server.editConfig(CONFIG + "doctor.window = 1s");
+        server.restart();
+        rest = server.rest();
         rest.createRegularQueue("jobs", "jobs/#");
         rest.put("/queue/jobs", "{'data_retention_period': '50m'}");
         signIn("admin:secret", "queue/jobs");

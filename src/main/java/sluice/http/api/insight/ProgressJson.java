@@ -83,7 +83,11 @@ final class ProgressJson {
             .field("service_ms", NUMBER.orNull().about("How long a message takes once started"))
             .fields(INTEGER, "consumers", "dead_letters")
             .field("consumers_gone", INTEGER.about("Pullers among the consumers that have stopped asking"))
-            .fields(INTEGER.about("The time that the rate covers"), "in_rate_span_ms", "out_rate_span_ms")
+            .fields(
+                    INTEGER.about("The time that the figure covers"),
+                    "in_rate_span_ms",
+                    "out_rate_span_ms",
+                    "on_time_span_ms")
             .field("breaker", Schema.words("closed", "open", "half_open", "off"))
             .fields(BOOLEAN, "paused", "undoable")
             .field("reset_id", INTEGER.orNull().about("The reset that an undo would take back"))
