@@ -71,8 +71,12 @@ export function announceReset(path, result) {
   announce(sentence('reset.done', result), next);
 }
 
-function ResetDialog({ path }) {
-  const form = useForm(FIELDS, {});
+/** Each part of a partitioned queue counts its own offsets, so no one offset is a place in it. */
+const withoutOffset = (field) => ({ ...field, choices: field.choices?.filter((each) => each !== 'offset') });
+
+function ResetDialog({ path, partitioned }) {
+  const fields = partitioned ? FIELDS.map(withoutOffset) : FIELDS;
+  const form = useForm(fields, {});
   const [recounts, setRecounts] = useState(0);
   const request = form.missingUnit ? null : requestOf(form.draft);
   const count = (body) => preview('POST', `${path}/reset`, body);
@@ -91,14 +95,15 @@ function ResetDialog({ path }) {
   const fault = error && target in form.draft ? { path: target, error } : null;
   return html`
     <${Dialog} title=${t('reset.title', { subject: subjectOf(path) })} action=${t('reset.action')} danger ready=${Boolean(data)} submit=${submit}>
-      <${Fields} fields=${FIELDS} form=${{ ...form, fault }} />
+      <${Fields} fields=${fields} form=${{ ...form, fault }} />
       <${Problem} error=${!fault && error} />
       ${recounts > 0 && html`<p class="note warning" role="alert">${t('reset.risen')}</p>`}
       ${!error && html`<output class="note consequence">${data ? describeReset(data) : request ? t('reset.counting') : t('reset.incomplete')}</output>`}
     <//>`;
 }
 
-export const openReset = (path) => openDialog(html`<${ResetDialog} path=${path} />`);
+export const openReset = (path, partitioned) =>
+  openDialog(html`<${ResetDialog} path=${path} partitioned=${partitioned} />`);
 
 async function undo(path, resetId) {
   const { restored, gone } = await change('POST', `${path}/undo?reset_id=${resetId}`);

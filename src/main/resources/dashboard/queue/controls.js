@@ -31,7 +31,7 @@ export function Controls({ spec, progress, path }) {
       ${lever('control.shedding', SHEDDING, queuePath(spec.name), spec.name)}
     </div>
     <div class="joined">
-      <button onClick=${() => openReset(path)}>${t('control.reset')}</button>
+      <button onClick=${() => openReset(path, spec.partitions > 1)}>${t('control.reset')}</button>
       ${progress.undoable && html`<${ActionButton} run=${() => undoLastReset(path, progress)}>${t('control.undo')}<//>`}
     </div>`;
 }

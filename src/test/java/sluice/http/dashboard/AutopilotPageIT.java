@@ -31,9 +31,12 @@ class AutopilotPageIT extends DashboardScenario {
                 .contains("shed", "retention")
                 .doesNotContain("expire");
 
-        publishJobs(3);
+        Browser.eventually(() -> {
+            publishJobs(1); // the share covers only what fell due within the window
+            assertThat(browser.texts(".stats").get(0)).contains("On time\n0%", "within 1s");
+        });
         browser.sees(".autopilot .cures", "In force", "Keep unfinished messages");
-        browser.sees(".stats", "On time\n0%", "within 1s");
+
         Browser.eventually(() -> assertThat(
                         String.valueOf(browser.evaluate("document.querySelector('.chart [role=img]').ariaLabel")))
                 .contains("Autopilot: Keep unfinished messages"));
@@ -44,7 +47,7 @@ class AutopilotPageIT extends DashboardScenario {
         browser.click(".incidents tbody a");
         browser.sees(".timeline", "Ended");
         assertThat(browser.texts(".timeline b")).containsSubsequence("Fell behind", "Cure applied", "Reset", "Ended");
-        browser.sees(".stats", "Peak lag\n3");
+        browser.sees(".stats", "Peak lag\n" + rest.progress("jobs", "default").at("/totals/enqueued"));
         browser.press("中文");
         browser.sees(".timeline", "开始积压", "重置位点", "跳过：3");
     }
