@@ -80,7 +80,7 @@ public final class Queue {
         groups.load();
         deduplicator.load();
         counters.load();
-        followLayout(layout.width());
+        followLayout(layout.sharers());
     }
 
     public int id() {
@@ -99,11 +99,11 @@ public final class Queue {
         int before = layout.index() == changed.index() ? layout.width() : 0;
         layout = changed;
         shared.context.records().put(QueueRecord.layoutKey(id), changed.toBytes());
-        followLayout(before > 0 ? before : changed.width());
+        followLayout(before > 0 ? before : changed.sharers());
     }
 
     private void followLayout(int widthOfLimits) {
-        if (layout.width() > 1) {
+        if (layout.sharers() > 1) {
             share = share != null ? share : new QueueShare(this, widthOfLimits);
             groups.setLayout(layout);
         }

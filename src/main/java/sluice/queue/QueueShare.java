@@ -125,7 +125,7 @@ public final class QueueShare {
         if (given != null) {
             grant = given;
             grantedAtMs = nowMs;
-            width = queue.layout().width();
+            width = queue.layout().sharers();
             groups().forEach(group -> group.accept(given, nowMs));
         }
         Map<String, PartReport.Claim> claims = new HashMap<>();
@@ -133,7 +133,7 @@ public final class QueueShare {
         for (Group group : queue.groups().all()) {
             standings.put(group.spec().name(), requireNonNull(group.share()).report(claims, nowMs));
         }
-        int parts = queue.layout().width();
+        int parts = queue.layout().sharers();
         expectsRound = needsRound()
                 || claims.values().stream()
                         .anyMatch(claim -> claim.allowed() != claim.limit() / parts || claim.used() > claim.allowed());

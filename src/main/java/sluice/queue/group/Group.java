@@ -231,7 +231,7 @@ public final class Group {
                         .accounts()
                         .open(consumer, MemoryUse.DELIVERIES, () -> consumer.dropped(MemoryPool.EVICTION));
         int firstWindow = state.picker.mode().priorities() ? Worker.FIRST_WINDOW_WITH_PRIORITIES : Worker.FIRST_WINDOW;
-        int parts = state.share == null ? 1 : state.share.layout.width();
+        int parts = state.share == null ? 1 : state.share.layout.sharers();
         state.workers.attach(consumer, profile, memory, Math.max(1, firstWindow / parts), state.context.nowMs());
     }
 

@@ -56,6 +56,9 @@ public final class GroupShare {
     /** A part that a raise has added delivers after the older backlog, unless the group's order ignores age anyway. */
     public boolean isWaitingForEarlierParts() {
         GroupSpec.Order order = group.spec.order();
+        if (!layout.isInUse()) {
+            return true;
+        }
         return addedBy != null
                 && !group.progress.isAfterEarlierParts()
                 && (order == GroupSpec.Order.PER_KEY
@@ -74,11 +77,11 @@ public final class GroupShare {
         grant = nowMs < validUntilMs ? grant : PartGrant.NONE;
         int most = group.spec.maxInflight();
         inflight =
-                most == GroupSpec.AUTO ? GroupSpec.MAX_INFLIGHT : grant.allowance(inflightName, most, layout.width());
+                most == GroupSpec.AUTO ? GroupSpec.MAX_INFLIGHT : grant.allowance(inflightName, most, layout.sharers());
         for (Worker worker : group.workers.all()) {
             int limit = limitOf(worker);
             worker.share =
-                    limit == 0 ? Integer.MAX_VALUE : (int) grant.allowance(nameOf(worker), limit, layout.width());
+                    limit == 0 ? Integer.MAX_VALUE : (int) grant.allowance(nameOf(worker), limit, layout.sharers());
         }
     }
 
@@ -91,7 +94,7 @@ public final class GroupShare {
         if (group.spec.prefetch() != GroupSpec.AUTO) {
             return Math.min(window, group.spec.prefetch());
         }
-        return window / layout.width() < Worker.MAX_AUTO_WINDOW ? window : 0;
+        return window / layout.sharers() < Worker.MAX_AUTO_WINDOW ? window : 0;
     }
 
     private String nameOf(Worker worker) {

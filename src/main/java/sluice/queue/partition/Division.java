@@ -25,7 +25,7 @@ public final class Division {
     private Division(List<PartReport> reports, int turn) {
         this.reports = reports;
         this.turn = turn;
-        width = reports.stream().mapToInt(report -> report.layout().width()).reduce(reports.size(), Math::max);
+        width = reports.stream().mapToInt(report -> report.layout().sharers()).reduce(reports.size(), Math::max);
         allowances = reports.stream()
                 .<Map<String, PartGrant.Allowance>>map(report -> new HashMap<>())
                 .toList();

@@ -68,6 +68,16 @@ public record Layout(int queueId, int index, List<Integer> shards, int width, Li
         return shards.size() > 1;
     }
 
+    /** False for an added part until it hears that the width has been raised. Messages may reach it before that. */
+    public boolean isInUse() {
+        return index == 0 || index < width;
+    }
+
+    /** Among how many parts this one divides the queue's limits. */
+    public int sharers() {
+        return Math.max(1, isInUse() ? width : shards.size());
+    }
+
     /** Whether some parts take no messages yet. */
     public boolean isGrowing() {
         return width < shards.size();

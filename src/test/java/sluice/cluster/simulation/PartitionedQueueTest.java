@@ -394,6 +394,28 @@ class PartitionedQueueTest {
     }
 
     @Test
+    void aNewPartDeliversNothingBeforeItHasHeardOfTheRaise() {
+        create("partitions = 1", "order = per_key");
+        publish(messages(0, 200, 20));
+        int first = engine.catalog().shardOf("q");
+        CompletableFuture<?> raising = engine.queues().update("q", Simulation.json("partitions = 3"), "test");
+        engine = cluster.serving(first).get(0).engine;
+        for (int ms = 0; ms < 5000 && engine.catalog().shardsOf("q").size() < 3; ms++) {
+            timeline.runFor(1);
+        }
+        cluster.nodes.stream()
+                .filter(node -> !node.engine.equals(engine))
+                .forEach(node -> node.engine.shardManager().reach(first, null));
+
+        assertThat(publish(messages(200, 400, 20))).allMatch(result -> result.problem() == null);
+        Reader reader = new Reader("w", 65_535, 50);
+        timeline.runFor(2000);
+        assertThat(raising).isNotDone();
+        assertThat(reader.got).hasSizeGreaterThan(200);
+        assertKeysInOrder(reader.got);
+    }
+
+    @Test
     void dedupeIsExactAcrossARaiseAndTheOldPartIsAskedOnlyForOneWindow() {
         create("partitions = 1, dedupe { window = 1m, id_expression = message.payload }", "");
         publish(messages(0, 100, 50));
