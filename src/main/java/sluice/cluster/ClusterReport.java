@@ -88,7 +88,8 @@ final class ClusterReport {
                         .toList(),
                 shardNumbers()
                         .mapToObj(shard -> assignment.ownerOf(shard).nodeId())
-                        .toList());
+                        .toList(),
+ assignment.members().stream().filter(member -> isDraining(member.run())).map(Member::nodeId).toList());
     }
 
     /** What {@link NodeServices#status} gave, by the id of each node but one that has answered. */
@@ -118,7 +119,7 @@ final class ClusterReport {
                         .noneMatch(member -> member.asText().equals(run));
     }
 
-    boolean isDraining(String run) {
+    private boolean isDraining(String run) {
         return requireNonNull(statuses.get(run)).path("draining").asBoolean();
     }
 

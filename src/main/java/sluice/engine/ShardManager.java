@@ -97,7 +97,7 @@ public final class ShardManager {
     private final Shards shards;
     private final LongSupplier freeBytes;
     private final Map<Integer, ScheduledPublisher> scheduledPublishers = new ConcurrentHashMap<>();
-    private volatile Supplier<CompletableFuture<?>> onServedChange = () -> CompletableFuture.completedFuture(null);
+    private volatile Supplier<CompletableFuture<?>> onChange = () -> CompletableFuture.completedFuture(null);
 
     ShardManager(Engine engine, LongSupplier freeBytes) {
         this.engine = engine;
@@ -141,6 +141,7 @@ public final class ShardManager {
             shards.proxy(shard).setLocal(local);
             local.partitions().catalogChanged();
             resizeBudget();
+            tellOfChange();
             return local;
         } catch (RuntimeException e) {
             announcer.close();
@@ -161,20 +162,24 @@ public final class ShardManager {
         return shards.send(shard, new AwaitServing());
     }
 
-    /** @param follow called when a shard begins or ceases to take clients here. A handover waits for its future */
-    public void whenServedShardsChange(Supplier<CompletableFuture<?>> follow) {
-        onServedChange = follow;
+    /** @param follow called when a shard opens or closes here, and when it begins or ceases to take clients. A handover waits for its future */
+    public void whenShardsChange(Supplier<CompletableFuture<?>> follow) {
+        onChange = follow;
     }
 
     public void admitClients(int shard) {
         shards.get(shard).clients().open();
-        CompletableFuture<?> unused = onServedChange.get(); // only a handover waits for it
+        tellOfChange();
+    }
+
+    private void tellOfChange() {
+        CompletableFuture<?> unused = onChange.get(); // only a handover waits for it
     }
 
     /** Completes once the shard's clients, sinks and sources have let go of it, or are overdue. */
     public CompletableFuture<?> dismissClients(int shard) {
         CompletableFuture<?> dismissed = shards.get(shard).clients().dismissAll();
-        return shards.scheduler().within(DISMISS_WITHIN_MS, CompletableFuture.allOf(dismissed, onServedChange.get()));
+        return shards.scheduler().within(DISMISS_WITHIN_MS, CompletableFuture.allOf(dismissed, onChange.get()));
     }
 
     /** Completes once the shard has answered what it was asked. What is sent to it from now on waits for a new owner. */
@@ -189,6 +194,7 @@ public final class ShardManager {
         closing.partitions().close();
         closing.balancer().close();
         shards.proxy(shard).setLocal(null);
+        tellOfChange();
         return closing.runtime().close().thenRun(() -> {
             resizeBudget();
             closing.clients().close();

@@ -39,7 +39,7 @@ final class SourcesAndSinks implements Connectors, AutoCloseable {
 
         sinks = Sinks.start(settings.sinks(), engine);
         engine.shardManager()
-                .whenServedShardsChange(() -> CompletableFuture.allOf(sinks.followShards(), sources.followShards()));
+                .whenShardsChange(() -> CompletableFuture.allOf(sinks.followShards(), sources.followShards()));
     }
 
     NodeStatus ownStatus(LoginStatus logins) {

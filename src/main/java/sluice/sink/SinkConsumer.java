@@ -30,11 +30,13 @@ final class SinkConsumer implements Consumer {
     private final ScheduledExecutorService timer;
     private final AtomicInteger unfinishedBatches = new AtomicInteger();
     private final CompletableFuture<Void> detached = new CompletableFuture<>();
+    private final CompletableFuture<Void> finished = new CompletableFuture<>();
     private List<Delivery> gathered = new ArrayList<>();
     private long gatheredBytes;
     private boolean batched;
     private @Nullable Future<?> linger;
     private volatile boolean stopped;
+    private volatile boolean finishing;
 
     SinkConsumer(QueueAddress.ByName address, int shard, Sink sink, Engine engine, ScheduledExecutorService timer) {
         this.address = address;
@@ -53,7 +55,7 @@ final class SinkConsumer implements Consumer {
                 GroupSpec.MAX_INFLIGHT,
                 ConsumerProfile.UNLIMITED);
         engine.consumers()
-                .subscribe(this, address, profile, filter -> true, part -> part == shard)
+                .subscribe(this, address, profile, filter -> true, part -> part == shard && engine.shards().find(part) != null)
                 .exceptionally(refused -> {
                     stop();
                     return null;
@@ -62,6 +64,9 @@ final class SinkConsumer implements Consumer {
 
     @Override
     public synchronized void deliver(List<Delivery> deliveries) {
+        if (finishing) {
+            return;
+        }
         GroupSpec group = group();
         // The group may have been pointed elsewhere since Sinks last looked.
         if (stopped || group == null || !sink.spec().name.equals(group.sink())) {
@@ -100,10 +105,7 @@ final class SinkConsumer implements Consumer {
 
         List<Delivery> batch = takeGathered();
         if (!batch.isEmpty()) {
-            Map<Integer, Long> bytesByPart = batch.stream()
-                    .collect(Collectors.groupingBy(
-                            delivery -> delivery.receipt().queueId(),
-                            Collectors.summingLong(delivery -> delivery.memoryBytes(true))));
+            Map<Integer, Long> bytesByPart = batch.stream().collect(Collectors.groupingBy(delivery -> delivery.receipt().queueId(), Collectors.summingLong(delivery -> delivery.memoryBytes(true))));
             unfinishedBatches.incrementAndGet();
             sink.write(address.group(), batch, batched).whenComplete((done, failure) -> {
                 bytesByPart.forEach((part, bytes) -> engine.consumers().written(this, part, bytes));
@@ -134,11 +136,25 @@ final class SinkConsumer implements Consumer {
         }
     }
 
+    /**
+     * For a shard that is being handed over: writes nothing more, and completes once the batches under way are settled. It stays
+     * attached, so that the group does not look abandoned, and its leases end with the shard.
+     */
+    synchronized CompletableFuture<Void> finish() {
+        finishing = true;
+        takeGathered();
+        detachIfDone();
+        return finished;
+    }
+
     boolean isStopped() {
         return stopped;
     }
 
     private void detachIfDone() {
+        if (finishing && unfinishedBatches.get() == 0) {
+            finished.complete(null);
+        }
         if (stopped && unfinishedBatches.get() == 0) {
             engine.consumers().unsubscribe(this, false);
             detached.complete(null);

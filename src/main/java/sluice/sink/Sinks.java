@@ -1,5 +1,6 @@
 package sluice.sink;
 
+import sluice.engine.rpc.LocalShard;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -73,15 +74,16 @@ public final class Sinks implements AutoCloseable {
         follow();
     }
 
-    /** Attaches to the shards that are served here now. Completes once the batches under way for the others are settled. */
+    /** Attaches to the shards that are open here now. Completes once the batches under way are settled in those that are being handed over. */
     public synchronized CompletableFuture<?> followShards() {
-        List<SinkConsumer> before = List.copyOf(feeds.values());
         followed = null;
         follow();
-        return CompletableFuture.allOf(before.stream()
-                .filter(SinkConsumer::isStopped)
-                .map(SinkConsumer::detached)
-                .toArray(CompletableFuture[]::new));
+        return CompletableFuture.allOf(feeds.values().stream().filter(feed -> isClosing(feed.shard)).map(SinkConsumer::finish).toArray(CompletableFuture[]::new));
+    }
+
+    private boolean isClosing(int shard) {
+        LocalShard here = engine.shards().find(shard);
+        return here != null && here.clients().opened().isDone() && !here.clients().isOpen();
     }
 
     /** By name. */
@@ -124,8 +126,11 @@ public final class Sinks implements AutoCloseable {
         feeds.values().removeIf(SinkConsumer::isStopped);
         wanted.forEach((where, sink) -> feeds.computeIfAbsent(where, unused -> {
             SinkConsumer feed = new SinkConsumer(where.address(), where.shard(), sink, engine, timer);
-            feed.subscribe();
-            return feed;
+            if (isClosing(where.shard())) {
+ feed.finish();
+}
+feed.subscribe();
+return feed;
         }));
     }
 
@@ -138,7 +143,7 @@ public final class Sinks implements AutoCloseable {
                     QueueAddress.ByName address =
                             new QueueAddress.ByName(queue.spec().name(), group.name(), null);
                     queue.shards().stream()
-                            .filter(engine.clients()::areServed)
+                            .filter(shard -> engine.shards().find(shard) != null)
                             .forEach(shard -> wanted.put(new Feed(address, shard), sink));
                 }
             }

@@ -1,5 +1,6 @@
 package sluice.source;
 
+import sluice.engine.rpc.MetadataPublisher;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -34,6 +35,9 @@ final class Intake {
     private final int maxMessageBytes;
 
     private volatile @Nullable String unmatchedQueue;
+
+    /** On a node, completes once the latest batch has been sorted by the catalog. */
+    private CompletableFuture<?> sorted = CompletableFuture.completedFuture(null);
 
     Intake(Engine engine, int maxMessageBytes) {
 
@@ -95,9 +99,9 @@ final class Intake {
         }
     }
 
-    /** Whether a queue or a subscriber may take this client event. */
+    /** Whether a queue or a subscriber may take this client event. A node without a shard is not told, so there any may. */
     boolean isWanted(Message event) {
-        return engine.shards().metadata().wantedEvents().stream()
+        return !engine.shards().servesAny() || engine.shards().metadata().wantedEvents().stream()
                 .anyMatch(kind -> kind.topic().equals(event.topic()));
     }
 
@@ -109,8 +113,21 @@ final class Intake {
      * Stores messages that passed {@link #check}, in order. Never fails: it gives null for each that is synced, and the
      * reason for each that reached nobody.
      */
-    CompletableFuture<List<@Nullable Rejection>> store(
-            List<Message> messages, @Nullable Resend resend, SourceMeter meter) {
+    @SuppressWarnings("FutureReturnValueIgnored") // the next batch waits only until this one has begun
+    CompletableFuture<List<@Nullable Rejection>> store(List<Message> messages, @Nullable Resend resend, SourceMeter meter) {
+        if (!engine.shards().isClustered()) {
+            return sortAndStore(messages, resend, meter);
+        }
+        synchronized (this) {
+            CompletableFuture<CompletableFuture<List<@Nullable Rejection>>> begun = sorted
+                    .thenCompose(before -> MetadataPublisher.refreshCatalog(engine.shards()))
+                    .handle((current, failure) -> sortAndStore(messages, resend, meter));
+            sorted = begun.handle((results, failure) -> null);
+            return begun.thenCompose(results -> results);
+        }
+    }
+
+    private CompletableFuture<List<@Nullable Rejection>> sortAndStore(List<Message> messages, @Nullable Resend resend, SourceMeter meter) {
         Catalog catalog = engine.catalog();
         List<Integer> matched = new ArrayList<>();
         List<Integer> unmatched = new ArrayList<>();

@@ -1,5 +1,6 @@
 package sluice.source;
 
+import sluice.engine.rpc.MetadataPublisher;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -43,7 +44,7 @@ final class UnmatchedQueue {
     static CompletableFuture<Void> ensure(Engine engine, String name) {
         return engine.catalog().find(name) != null
                 ? CompletableFuture.completedFuture(null)
-                : engine.queues().ensure(spec(name));
+                : engine.queues().ensure(spec(name)).thenCompose(created -> MetadataPublisher.refreshCatalog(engine.shards()));
     }
 
     /** Gives why each message was refused, or null. */

@@ -1,13 +1,25 @@
 // The nodes, each shard's owner and queues, and how far its standbys are behind.
 
+import { change } from '../core/api.js';
 import { count, duration, someOf } from '../core/format.js';
 import { t } from '../core/language.js';
 import { useGet } from '../core/loading.js';
+import { mayChange } from '../core/session.js';
 import { html } from '../lib/preact.js';
 import { Badge, Card, Command, Empty, Heading, Loaded } from '../parts/basics.js';
+import { confirm } from '../parts/dialog.js';
+import { ActionButton, announce } from '../parts/notice.js';
 import { Table } from '../parts/table.js';
 
-const TONES = { owner: 'good', rebuilding: 'warning', unreachable: 'critical', left: 'critical' };
+const TONES = {
+  owner: 'good',
+  rebuilding: 'warning',
+  draining: 'warning',
+  drained: 'warning',
+  isolated: 'critical',
+  unreachable: 'critical',
+  left: 'critical',
+};
 const EXAMPLE = `cluster {
   node_id = a, bind = "10.0.0.1:4370"
   secret = \${CLUSTER_SECRET}
@@ -30,11 +42,39 @@ export function ClusterPage() {
 const Alone = () => html`
   <${Card}><${Empty} title=${t('cluster.alone')}><p>${t('cluster.alone_hint')}</p><${Command} text=${EXAMPLE} /><//><//>`;
 
+const drainPath = (name) => `/cluster/nodes/${encodeURIComponent(name)}/drain`;
+
+async function drain(name) {
+  const question = {
+    title: t('cluster.drain_title', { name }),
+    consequence: t('cluster.drain_consequence'),
+    action: t('cluster.drain'),
+    danger: false,
+  };
+  if (!(await confirm(question))) return;
+  await change('POST', drainPath(name));
+  announce(t('cluster.drain_begun', { name }));
+}
+
+async function undoDrain(name) {
+  await change('DELETE', drainPath(name));
+  announce(t('cluster.drain_undone', { name }));
+}
+
+function DrainButton({ node_id: name, state }) {
+  if (state === 'draining' || state === 'drained') {
+    return html`<${ActionButton} look="quiet" run=${() => undoDrain(name)}>${t('cluster.undo_drain')}<//>`;
+  }
+  if (TONES[state] === 'critical') return null;
+  return html`<${ActionButton} look="quiet" run=${() => drain(name)}>${t('cluster.drain')}<//>`;
+}
+
 function Nodes({ nodes }) {
   const columns = [
     { label: t('cluster.node'), look: 'name', cell: (node) => node.node_id },
     { label: t('column.status'), cell: ({ state }) => html`<${Badge} of=${state} tone=${TONES[state]} />` },
     { label: t('column.address'), look: 'wraps', cell: (node) => node.address },
+    ...(mayChange() ? [{ label: '', look: 'controls', cell: DrainButton }] : []),
   ];
   return html`
     <${Card} name="nodes" title=${t('cluster.nodes')}>

@@ -25,7 +25,7 @@ import sluice.servers.Kafka;
 import sluice.testing.RestClient;
 import sluice.testing.ServerProcess;
 
-/** Real processes on three real brokers, under load, through each fault in turn; then every message is accounted for. */
+/** Real processes on three real brokers, with a plain and a partitioned queue under load, through each fault in turn; then every message is accounted for. */
 class ClusterFaultsIT {
     private static final int ROUNDS = Integer.getInteger("sluice.cluster.rounds", 1);
     private static final String QUEUE =
@@ -41,6 +41,7 @@ class ClusterFaultsIT {
     private final Map<String, Integer> healthy = new ConcurrentHashMap<>();
 
     private final Random random = new Random(1);
+    private final KeyedTraffic keyed = new KeyedTraffic();
     private Traffic traffic;
 
     @AfterEach
@@ -48,12 +49,13 @@ class ClusterFaultsIT {
         if (traffic != null) {
             traffic.close();
         }
+        keyed.close();
         nodes.values().forEach(ServerProcess::close);
         brokers.forEach(Kafka::close);
     }
 
     private void start(String id) {
-        nodes.put(id, ServerProcess.start(directory.resolve(id), QUEUE + Kafka.node(brokers, "sluice", id)));
+        nodes.put(id, ServerProcess.start(directory.resolve(id), QUEUE + "\n" + keyed.config() + "queues.fleet.dedupe {}\n" + Kafka.node(brokers, "sluice", id)));
         healthy.put(id, nodes.get(id).mqttPort());
     }
 
@@ -67,6 +69,12 @@ class ClusterFaultsIT {
         return ports.get(random.nextInt(ports.size()));
     }
 
+    private KeyedTraffic.Entrance anyEntrance() {
+        List<String> ids = List.copyOf(healthy.keySet());
+        ServerProcess node = nodes.get(ids.get(random.nextInt(ids.size())));
+        return new KeyedTraffic.Entrance("127.0.0.1", node.mqttPort(), node.rest());
+    }
+
     private RestClient rest() {
         return nodes.get(healthy.keySet().iterator().next()).rest();
     }
@@ -77,7 +85,7 @@ class ClusterFaultsIT {
                 await().atMost(PATIENCE).ignoreExceptions().until(() -> rest().get("/cluster"), this::isSettled);
         return cluster.path("shards")
                 .valueStream()
-                .filter(shard -> !shard.path("queues").isEmpty())
+                .filter(shard -> shard.path("queues").valueStream().anyMatch(name -> name.asText().equals("q")))
                 .findAny()
                 .orElseThrow();
     }
@@ -101,6 +109,7 @@ class ClusterFaultsIT {
         await().atMost(PATIENCE)
                 .ignoreExceptions()
                 .until(() -> rest().progress("q", "live").has("lag"));
+        keyed.awaitService();
         System.out.printf(
                 "Service was back %.1f s after %s.%n", (System.currentTimeMillis() - sinceMs) / 1000.0, fault);
     }
@@ -133,6 +142,7 @@ class ClusterFaultsIT {
                 .failsWithin(PATIENCE);
         stranded.close();
         traffic.awaitService();
+        keyed.awaitService();
     }
 
     private void signal(String name, String node) throws IOException {
@@ -173,6 +183,7 @@ class ClusterFaultsIT {
             offline.subscribe("t/#");
         }
         traffic = new Traffic(this::anyPort, "t/1", "$queue/q@live");
+        keyed.start(this::anyEntrance);
         traffic.awaitService();
         start("added");
         String rebuilt = "";
@@ -189,6 +200,7 @@ class ClusterFaultsIT {
         }
 
         traffic.finish();
+        System.out.printf("%,d readings of a partitioned queue reached its sink in their keys' order.%n", keyed.finishAndCheck(rest()));
 
         // What a node holds shows only when it serves, so the count is taken from the one that has had to rebuild it
         // all.

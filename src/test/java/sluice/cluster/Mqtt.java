@@ -17,8 +17,12 @@ final class Mqtt implements AutoCloseable {
 
     /** @param clientId if not empty, of a persistent session */
     Mqtt(int port, String clientId, Consumer<String> onPayload) {
+        this("127.0.0.1", port, clientId, clientId.isEmpty(), onPayload);
+    }
+
+    private Mqtt(String host, int port, String clientId, boolean clean, Consumer<String> onPayload) {
         client = Mqtt5Client.builder()
-                .serverHost("127.0.0.1")
+                .serverHost(host)
                 .serverPort(port)
                 .identifier(clientId)
                 .buildAsync();
@@ -26,8 +30,8 @@ final class Mqtt implements AutoCloseable {
                 MqttGlobalPublishFilter.ALL,
                 message -> onPayload.accept(new String(message.getPayloadAsBytes(), UTF_8)));
         sessionPresent = client.connectWith()
-                .cleanStart(clientId.isEmpty())
-                .sessionExpiryInterval(clientId.isEmpty() ? 0 : 3600)
+                .cleanStart(clean)
+                .sessionExpiryInterval(clean ? 0 : 3600)
                 .send()
                 .orTimeout(60, TimeUnit.SECONDS)
                 .join()
@@ -36,6 +40,11 @@ final class Mqtt implements AutoCloseable {
 
     Mqtt(int port) {
         this(port, "", payload -> {});
+    }
+
+    /** With a client id of its own, and a session that ends with the connection. */
+    static Mqtt clean(String host, int port, String clientId) {
+        return new Mqtt(host, port, clientId, true, payload -> {});
     }
 
     Mqtt subscribe(String filter) {

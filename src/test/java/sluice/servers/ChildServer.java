@@ -31,7 +31,9 @@ public abstract class ChildServer implements AutoCloseable {
     private static final AtomicInteger NEXT_PORT = new AtomicInteger(PORTS / 2 * Integer.getInteger("sluice.fork", 0)
             + (int) (ProcessHandle.current().pid() % 50) * 100);
 
-    static final String HOST = "127.0.0.1";
+    /** A test in a network of its own gives another. */
+    public static final String HOST = System.getProperty("sluice.host", "127.0.0.1");
+
     static final boolean ROOT = System.getProperty("user.name").equals("root");
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
@@ -55,7 +57,7 @@ public abstract class ChildServer implements AutoCloseable {
 
     /** Throws until the server takes work. */
     void probe() throws Exception {
-        new Socket(InetAddress.getLoopbackAddress(), port).close();
+        new Socket(HOST, port).close();
     }
 
     public static int freePort() {

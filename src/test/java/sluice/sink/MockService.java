@@ -1,5 +1,6 @@
 package sluice.sink;
 
+import sluice.servers.ChildServer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -43,7 +44,7 @@ public final class MockService implements AutoCloseable {
 
     public MockService() {
         try {
-            server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 600);
+            server = HttpServer.create(new InetSocketAddress(ChildServer.HOST, 0), 600);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -53,7 +54,7 @@ public final class MockService implements AutoCloseable {
     }
 
     public String url() {
-        return "http://127.0.0.1:" + port();
+        return "http://" + ChildServer.HOST + ":" + port();
     }
 
     public int port() {

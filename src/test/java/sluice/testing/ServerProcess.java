@@ -24,12 +24,14 @@ public final class ServerProcess implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
     private final Path directory;
+    private final List<String> launcher;
     private final List<String> jvmOptions;
     private final Map<String, String> environment;
     private final LocalServer local;
     private Process process;
 
-    private ServerProcess(Path directory, List<String> jvmOptions, Map<String, String> environment) {
+    private ServerProcess(Path directory, List<String> launcher, List<String> jvmOptions, Map<String, String> environment) {
+        this.launcher = launcher;
         this.environment = environment;
         this.directory = directory;
         this.jvmOptions = jvmOptions;
@@ -44,7 +46,13 @@ public final class ServerProcess implements AutoCloseable {
     public static ServerProcess start(
             Path directory, String hocon, Map<String, String> environment, String... jvmOptions) {
         TestServer.writeConfig(directory, hocon);
-        return new ServerProcess(directory, List.of(jvmOptions), environment);
+        return new ServerProcess(directory, List.of(), List.of(jvmOptions), environment);
+    }
+
+    /** @param launcher a command that replaces itself with the one that follows it, such as nsenter */
+    public static ServerProcess startUnder(List<String> launcher, Path directory, String hocon) {
+        TestServer.writeConfig(directory, hocon);
+        return new ServerProcess(directory, launcher, List.of(), Map.of());
     }
 
     /** The sluice command on the tests' class path, with none of the caller's SLUICE_ variables. */
@@ -65,6 +73,7 @@ public final class ServerProcess implements AutoCloseable {
                 .toList();
         try {
             ProcessBuilder builder = command(directory, jvmOptions, arguments);
+            builder.command().addAll(0, launcher);
             builder.environment().putAll(environment);
             process = builder.redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile().toFile()))

@@ -71,7 +71,7 @@ final class SessionlessPublishes {
     private boolean homeWillDo() {
         return homeIsHere
                 ? isServedHere(home)
-                : shards.proxy(home).hasOwner() && shards.numbers().stream().noneMatch(this::isServedHere);
+                : shards.proxy(home).hasOwner() && !shards.servesAny();
     }
 
     private boolean isServedHere(int shard) {

@@ -115,7 +115,7 @@ public final class MetadataPublisher {
 
     /** Completes once this node's catalog has every change made so far. A node without a shard is told of none, so it asks. */
     public static CompletableFuture<Void> refreshCatalog(Shards shards) {
-        return shards.here().anyMatch(shard -> shard.clients().isOpen())
+        return shards.servesAny()
                 ? CompletableFuture.completedFuture(null)
                 : shards.gather(new FetchQueues(shards.metadata().queueVersions()))
                         .thenAccept(found -> found.value().values().stream()

@@ -170,6 +170,11 @@ public final class Shards {
         return found;
     }
 
+    /** Whether a shard takes clients in this process, which then hears of every change to queues and subscribers. */
+    public boolean servesAny() {
+        return here().anyMatch(shard -> shard.clients().isOpen());
+    }
+
     /** The shards in this process. */
     public Stream<LocalShard> here() {
         return proxies.stream().map(ShardProxy::local).filter(Objects::nonNull);

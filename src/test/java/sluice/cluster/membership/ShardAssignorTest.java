@@ -1,5 +1,8 @@
 package sluice.cluster.membership;
 
+import java.util.HashSet;
+import java.util.HashMap;
+import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
@@ -13,6 +16,8 @@ import org.junit.jupiter.api.Test;
 /** Nodes that do as each assignment says, and catch up when they please. */
 class ShardAssignorTest {
     private final Map<String, ReplicaStatus[]> nodes = new TreeMap<>();
+    private final Set<String> draining = new HashSet<>();
+    private final Map<String, List<String>> unreachable = new HashMap<>();
     private Random random;
     private int shards;
 
@@ -22,7 +27,7 @@ class ShardAssignorTest {
 
     private ClusterAssignment rebalance() {
         ClusterAssignment assignment = ShardAssignor.of(nodes.entrySet().stream()
-                .map(node -> new Member(node.getKey(), node.getKey(), "", 0, List.of(node.getValue())))
+                .map(node -> new Member(node.getKey(), node.getKey(), "", 0, List.of(node.getValue()), draining.contains(node.getKey()), unreachable.getOrDefault(node.getKey(), List.of())))
                 .toList());
         for (int shard = 0; shard < shards; shard++) {
             ClusterAssignment.Replicas replicas = assignment.shards().get(shard);
@@ -122,6 +127,67 @@ class ShardAssignorTest {
                                 .equals(after.get(shard).owner())))
                 .hasSize(2)
                 .doesNotContain(0);
+    }
+
+    private List<ClusterAssignment.Replicas> settleThree(int seed) {
+        random = new Random(seed);
+        shards = 6;
+        nodes.clear();
+        draining.clear();
+        unreachable.clear();
+        Stream.of("a", "b", "c").forEach(this::join);
+        return settle();
+    }
+
+    private static Stream<String> owners(List<ClusterAssignment.Replicas> assigned) {
+        return assigned.stream().map(ClusterAssignment.Replicas::owner);
+    }
+
+    @Test
+    void aDrainingNodeLosesItsShardsKeepsCopiesAndGetsItsShareBack() {
+        for (int seed = 0; seed < 20; seed++) {
+            settleThree(seed);
+            draining.add("b");
+            List<ClusterAssignment.Replicas> drained = settle();
+            assertThat(owners(drained)).containsExactlyInAnyOrder("a", "a", "a", "c", "c", "c");
+            assertThat(drained).anyMatch(replicas -> replicas.includes("b"));
+
+            draining.clear();
+            assertThat(owners(settle())).containsExactlyInAnyOrder("a", "a", "b", "b", "c", "c");
+        }
+    }
+
+    @Test
+    void drainingNodesServeWhenNoOtherIsLeft() {
+        settleThree(1);
+        draining.addAll(List.of("a", "b"));
+        settle();
+        nodes.remove("c");
+
+        assertThat(owners(settle())).containsOnly("a", "b");
+    }
+
+    @Test
+    void aNodeThatNoOtherReachesLosesItsShardsAtOnceAndThenItsCopies() {
+        for (int seed = 0; seed < 20; seed++) {
+            settleThree(seed);
+            unreachable.putAll(Map.of("a", List.of("b", "c"), "b", List.of("a")));
+
+            ClusterAssignment first = rebalance();
+
+            assertThat(first.isolated()).containsExactly("a");
+            assertThat(owners(first.shards())).doesNotContain("a");
+            assertThat(settle()).noneMatch(replicas -> replicas.includes("a"));
+        }
+    }
+
+    @Test
+    void ofTwoNodesThatCannotReachEachOtherOneIsLeftOutAndStaysSo() {
+        settleThree(1);
+        unreachable.put("c", List.of("b", "a run that has left"));
+
+        assertThat(owners(settle())).containsOnly("a", "b");
+        assertThat(rebalance().isolated()).containsExactly("c");
     }
 
     @Test

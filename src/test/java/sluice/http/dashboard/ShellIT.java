@@ -114,9 +114,15 @@ class ShellIT extends DashboardScenario {
         String keys = "api_key.bootstrap_file = \"" + directory.resolve("keys.txt") + "\"\n";
         try (TestServer cluster = TestServer.startBehindStandby(directory.resolve("cluster"), keys, Kafka.shared())) {
             browser.open(cluster.url() + "/#/cluster");
-            browser.type("api-key", "guest:secret\n");
-            browser.sees(".nodes tbody", "first\tOwner", "second\tOwner", "third\tStandby");
+            browser.type("api-key", "admin:secret\n");
+ browser.sees(".nodes tbody", "first\tOwner", "second\tOwner", "third\tStandby");
             browser.sees(".shard", "Shard 0", "Owner: first", "\t0\t");
+
+            browser.click(".nodes tbody tr:nth-child(2) button");
+            browser.press("Drain");
+            browser.sees(".nodes tbody", "second\tDrained", "third\tOwner");
+            browser.press("Undo drain");
+            browser.sees(".nodes tbody", "second\tStandby");
             browser.leave();
         }
     }
