@@ -1,5 +1,8 @@
-"""What shards and a cluster cost: nodes on one Kafka broker, beside a single server."""
+"""What shards and a cluster cost, and how evenly a cluster spreads one partitioned queue."""
+import http.server
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import compare, queue, report
 from throughput import PLENTY, WARM_UP_SECONDS
@@ -59,3 +62,101 @@ def report_cpu(bench, label, entrance, nodes):
     acked = entrance.drive("pub", "-n", PLENTY, "-d", bench.seconds)["acked"]
     for name, each in nodes.items():
         report(f"{label}: CPU of {name} for a million", (each.cpu_seconds() - before[name]) * 1e6 / acked, "s")
+
+
+NODE_COUNTS = (1, 2, 3, 6)
+CONNECTIONS = 384
+HTTP_BATCH = 100
+HTTP_PER_SECOND = 2000
+# A compiler thread that ended would take its CPU time with it, and that time is left out of the figures.
+NODE_JVM = "-Xmx512m -XX:-UseDynamicNumberOfCompilerThreads"
+
+
+class Discard(http.server.BaseHTTPRequestHandler):
+    """What the sink writes to."""
+
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(204)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+def capacity(bench):
+    """One queue of six parts on three brokers, fed over MQTT and HTTP at every node and drained by a sink, as nodes are added."""
+    service = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Discard)
+    threading.Thread(target=service.serve_forever, daemon=True).start()
+    bench.callback(service.shutdown)
+    shared = queue("partitions = 6, groups.default { sink = out, batch.size = 500 }") + f"""
+        sinks.out {{ type = http, url = "http://127.0.0.1:{service.server_port}" }}
+        cluster {{ bind = "127.0.0.1:0", secret = benchmark, kafka.bootstrap_servers = "{bench.kafka_cluster(3)}" }}
+        """
+    nodes, per_million = {}, {}
+    for count in NODE_COUNTS:
+        for name in "abcdef"[len(nodes):count]:
+            nodes[name] = bench.sluice(shared + f"cluster.node_id = {name}", NODE_JVM)
+        first = nodes["a"]
+        wait_for("even shares", lambda first=first, count=count: has_even_shares(first.call("GET", "/cluster"), count))
+        feed_and_drain(nodes, 1.5 * bench.seconds)
+
+        before = {name: node.cpu_seconds() - node.compiler_seconds() for name, node in nodes.items()}
+        stored = feed_and_drain(nodes, bench.seconds)
+        cpu = {name: node.cpu_seconds() - node.compiler_seconds() - before[name] for name, node in nodes.items()}
+        per_million[count] = sum(cpu.values()) * 1e6 / stored
+        report(f"{count} nodes: their CPU for a million, over {stored:,}", per_million[count], "s")
+        if count == 3:
+            report_shares("CPU", cpu)
+            parts = first.call("GET", "/queue/bench/stats")["partitions"]
+            report_shares("the queue's bytes", {name: sum(part["bytes"] for part in parts if part["node"] == name) for name in nodes})
+            report_shares("the bytes on disk, copies included", {name: node.shard_bytes() for name, node in nodes.items()})
+        first.call("POST", "/queue/bench/purge")  # so that the next nodes have little to keep
+    report("rise in CPU from 3 nodes to 6", 100 * (per_million[6] / per_million[3] - 1), "%")
+
+
+def wait_for(what, condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        if time.monotonic() > deadline:
+            raise RuntimeError(f"waited in vain for {what}")
+        time.sleep(0.5)
+
+
+def has_even_shares(status, count):
+    owners = [shard["owner"] for shard in status["shards"]]
+    return ([node["state"] for node in status["nodes"]] == ["owner"] * count
+            and all(owners.count(owner) == len(owners) // count for owner in owners)
+            and all(len(shard["standbys"]) == min(1, count - 1) for shard in status["shards"]))
+
+
+def feed_and_drain(nodes, seconds):
+    """MQTT goes as fast as it is acknowledged. Returns how many messages were stored, once the sink has written them all."""
+    first = nodes["a"]
+    before = first.progress()["totals"]["enqueued"]
+    with ThreadPoolExecutor(2 * len(nodes)) as pool:
+        loads = [pool.submit(node.drive, "pub", "-n", PLENTY, "-d", seconds, "-c", CONNECTIONS // len(nodes), "-w", 16)
+                 for node in nodes.values()]
+        loads += [pool.submit(post, node, HTTP_PER_SECOND / len(nodes), seconds) for node in nodes.values()]
+        for load in loads:
+            load.result()
+    wait_for("the sink", lambda: first.progress()["lag"] == 0)
+    return first.progress()["totals"]["enqueued"] - before
+
+
+def post(node, per_second, seconds):
+    """Each message has a key of its own, or all would go to the part of their one sender."""
+    batch = [{"topic": f"device/{n}/telemetry", "qos": 1, "payload": "x" * 256,
+              "properties": {"user_properties": {"sluice-key": f"{node.port}-{n}"}}} for n in range(HTTP_BATCH)]
+    began, sent = time.monotonic(), 0
+    while time.monotonic() < began + seconds:
+        node.call("POST", "/publish/bulk", batch)
+        sent += HTTP_BATCH
+        time.sleep(max(0, began + sent / per_second - time.monotonic()))
+
+
+def report_shares(what, by_node):
+    for name, amount in by_node.items():
+        report(f"3 nodes: share of {what}, {name}", 100 * amount / sum(by_node.values()), "%")

@@ -31,6 +31,16 @@ def free_port():
     raise RuntimeError("no free port")
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def cpu_seconds_in(stat):
+    user, system = stat.rsplit(")", 1)[1].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def report(label, value, unit=""):
     text = value if isinstance(value, str) else f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.2f}"
     print(f"{label:<58} {text:>12} {unit}", flush=True)
@@ -121,8 +131,23 @@ class Sluice(Server):
             raise RuntimeError(f"sluice {words[0]} exited with {done.returncode}")
 
     def cpu_seconds(self):
-        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds_in(Path(f"/proc/{self.process.pid}/stat").read_text())
+
+    def compiler_seconds(self):
+        """The part of its CPU time that the JVM's compilers have taken."""
+        total = 0
+        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+            with contextlib.suppress(OSError):  # the thread has ended
+                stat = (thread / "stat").read_text()
+                total += cpu_seconds_in(stat) if "CompilerThre" in stat else 0
+        return total
+
+    def shard_bytes(self):
+        total = 0
+        for file in (self.directory / "data" / "shards").glob("*/**/*"):
+            with contextlib.suppress(OSError):  # a compaction has deleted it
+                total += file.stat().st_size
+        return total
 
     def peak_rss_mb(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
@@ -144,6 +169,40 @@ class Bench(contextlib.ExitStack):
         server.start()
         self.callback(server.stop)
         return server
+
+    def kafka_cluster(self, count):
+        """Starts that many brokers as one cluster, and returns their addresses."""
+        subprocess.run([self.tools / "peer.sh", "install", "kafka"], check=True)
+        cache = Path(os.environ.get("PEER_CACHE", Path.home() / ".cache" / "sluice-peers"))
+        java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{max(cache.glob('kafka-*'))}/lib/*"]
+        ports = []
+        with contextlib.ExitStack() as taken:
+            for _ in range(count):
+                ports.append(free_port())
+                taken.enter_context(socket.socket()).bind(("127.0.0.1", ports[-1]))
+        voters = ",".join(f"{number}@127.0.0.1:{port + 1}" for number, port in enumerate(ports))
+        for number, port in enumerate(ports):
+            config = self.work / f"kafka-{number}.properties"
+            config.write_text(f"""process.roles=broker,controller
+                node.id={number}
+                listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{port + 1}
+                controller.listener.names=CONTROLLER
+                controller.quorum.voters={voters}
+                log.dirs={self.work}/kafka-{number}
+                offsets.topic.num.partitions=1
+                group.initial.rebalance.delay.ms=0
+                log.cleaner.dedupe.buffer.size=2000000
+                """.rstrip(" "))
+            subprocess.run([*java, "kafka.tools.StorageTool", "format", "-t", "c2x1aWNlLWJlbmNoLTAwMQ", "-c", config], check=True, capture_output=True)
+            broker = subprocess.Popen([*java, "kafka.Kafka", config], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            self.callback(broker.wait)
+            self.callback(broker.kill)
+        deadline = time.monotonic() + 120
+        while not all(is_listening(port) for port in ports):
+            if time.monotonic() > deadline:
+                raise RuntimeError("Kafka did not start")
+            time.sleep(0.2)
+        return ",".join(f"127.0.0.1:{port}" for port in ports)
 
     def peer(self, name):
         port, directory = free_port(), self.work / name

@@ -69,6 +69,7 @@ final class ClusterReport {
     /** @param left the ids of the nodes that have left the group */
     ClusterHealth health(List<String> left) {
         Map<Boolean, List<String>> bySilence = assignment.members().stream()
+                .filter(member -> !(member.draining() && isSilent(member.run())))
                 .collect(Collectors.partitioningBy(
                         member ->
                                 isSilent(member.run()) || assignment.isolated().contains(member.run()),
@@ -89,7 +90,10 @@ final class ClusterReport {
                 shardNumbers()
                         .mapToObj(shard -> assignment.ownerOf(shard).nodeId())
                         .toList(),
- assignment.members().stream().filter(member -> isDraining(member.run())).map(Member::nodeId).toList());
+                assignment.members().stream()
+                        .filter(member -> isDraining(member.run()))
+                        .map(Member::nodeId)
+                        .toList());
     }
 
     /** What {@link NodeServices#status} gave, by the id of each node but one that has answered. */

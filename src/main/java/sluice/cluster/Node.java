@@ -296,7 +296,12 @@ public final class Node implements AutoCloseable {
                             peers.unreachable()),
                     agreed -> {
                         lostNodes.update(
-                                agreed.members().stream().map(Member::nodeId).toList(), MonotonicClock.SYSTEM.millis());
+                                agreed.members().stream().map(Member::nodeId).toList(),
+                                agreed.members().stream()
+                                        .filter(Member::draining)
+                                        .map(Member::nodeId)
+                                        .toList(),
+                                MonotonicClock.SYSTEM.millis());
                         manager.assign(agreed);
                     },
                     () -> manager.needsRebalance() || hasNews(own));

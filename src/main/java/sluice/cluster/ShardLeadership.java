@@ -12,6 +12,7 @@ import sluice.engine.ShardManager;
 import sluice.engine.rpc.Shards;
 import sluice.engine.runtime.Scheduler;
 import sluice.setting.Refusal;
+import sluice.setting.ThrottledLog;
 
 /**
  * A node's time as a shard's owner: opens the shard to other nodes and then to clients, and closes it in reverse. It
@@ -42,6 +43,7 @@ final class ShardLeadership {
     private final Scheduler.Loop replica;
     private final ShardManager shards;
     private final Trimmer trimmer;
+    private final ThrottledLog log;
     private volatile Optional<NodeServices.Lead> lead = Optional.empty();
     private Optional<RuntimeException> fatal = Optional.empty();
     private Phase phase;
@@ -53,6 +55,7 @@ final class ShardLeadership {
         this.journal = journal;
         this.context = context;
         this.replica = replica;
+        log = new ThrottledLog(context.engine().settings().monotonic());
         epoch = store.position().epoch();
         shards = context.engine().shardManager();
         context.transport().expose(shard, shards.open(shard, epoch, journal::open));
@@ -94,7 +97,7 @@ final class ShardLeadership {
         try {
             work = begin();
         } catch (Refusal unavailable) {
-            LOG.warn("cluster_lead_delayed {}", unavailable.getMessage());
+            log.warn("cluster_lead_delayed", () -> String.valueOf(unavailable.getMessage()));
             work = CompletableFuture.failedFuture(unavailable);
         } catch (RuntimeException e) {
             fatal = fatal.or(() -> Optional.of(e));

@@ -19,6 +19,7 @@ final class ServerOnNode implements NodeServices {
     private final Supplier<Settings> inForce;
     private final Broker broker;
     private final Services services;
+    private boolean stopping;
 
     ServerOnNode(Supplier<Settings> inForce, Broker broker, Services services) {
         context = services.context;
@@ -49,7 +50,10 @@ final class ServerOnNode implements NodeServices {
 
     /** It uses the settings of the node's start or last reload, since the file may be half edited by now. */
     @Override
-    public Lead lead() {
+    public synchronized Lead lead() {
+        if (stopping) {
+            throw Refusal.stopping();
+        }
         Settings settings = inForce.get();
         try {
             broker.engine.declareIfFirst(settings.declarations()).join();
@@ -78,8 +82,10 @@ final class ServerOnNode implements NodeServices {
                 task -> new Thread(task, "reload").start());
     }
 
+    /** It waits for a start of the lead, which needs every shard and so would hang once this node had closed its others. */
     @Override
-    public void dismissClients() {
+    public synchronized void dismissClients() {
+        stopping = true;
         services.close();
         broker.mqtt.close();
     }

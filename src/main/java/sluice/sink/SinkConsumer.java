@@ -55,7 +55,12 @@ final class SinkConsumer implements Consumer {
                 GroupSpec.MAX_INFLIGHT,
                 ConsumerProfile.UNLIMITED);
         engine.consumers()
-                .subscribe(this, address, profile, filter -> true, part -> part == shard && engine.shards().find(part) != null)
+                .subscribe(
+                        this,
+                        address,
+                        profile,
+                        filter -> true,
+                        part -> part == shard && engine.shards().find(part) != null)
                 .exceptionally(refused -> {
                     stop();
                     return null;
@@ -105,7 +110,10 @@ final class SinkConsumer implements Consumer {
 
         List<Delivery> batch = takeGathered();
         if (!batch.isEmpty()) {
-            Map<Integer, Long> bytesByPart = batch.stream().collect(Collectors.groupingBy(delivery -> delivery.receipt().queueId(), Collectors.summingLong(delivery -> delivery.memoryBytes(true))));
+            Map<Integer, Long> bytesByPart = batch.stream()
+                    .collect(Collectors.groupingBy(
+                            delivery -> delivery.receipt().queueId(),
+                            Collectors.summingLong(delivery -> delivery.memoryBytes(true))));
             unfinishedBatches.incrementAndGet();
             sink.write(address.group(), batch, batched).whenComplete((done, failure) -> {
                 bytesByPart.forEach((part, bytes) -> engine.consumers().written(this, part, bytes));

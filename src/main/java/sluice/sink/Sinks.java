@@ -1,6 +1,5 @@
 package sluice.sink;
 
-import sluice.engine.rpc.LocalShard;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -15,6 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.Engine;
 import sluice.engine.metadata.Catalog;
+import sluice.engine.rpc.LocalShard;
 import sluice.queue.QueueAddress;
 import sluice.queue.spec.GroupSpec;
 
@@ -78,12 +78,17 @@ public final class Sinks implements AutoCloseable {
     public synchronized CompletableFuture<?> followShards() {
         followed = null;
         follow();
-        return CompletableFuture.allOf(feeds.values().stream().filter(feed -> isClosing(feed.shard)).map(SinkConsumer::finish).toArray(CompletableFuture[]::new));
+        return CompletableFuture.allOf(feeds.values().stream()
+                .filter(feed -> isClosing(feed.shard))
+                .map(SinkConsumer::finish)
+                .toArray(CompletableFuture[]::new));
     }
 
     private boolean isClosing(int shard) {
         LocalShard here = engine.shards().find(shard);
-        return here != null && here.clients().opened().isDone() && !here.clients().isOpen();
+        return here != null
+                && here.clients().opened().isDone()
+                && !here.clients().isOpen();
     }
 
     /** By name. */
@@ -127,10 +132,10 @@ public final class Sinks implements AutoCloseable {
         wanted.forEach((where, sink) -> feeds.computeIfAbsent(where, unused -> {
             SinkConsumer feed = new SinkConsumer(where.address(), where.shard(), sink, engine, timer);
             if (isClosing(where.shard())) {
- feed.finish();
-}
-feed.subscribe();
-return feed;
+                feed.finish();
+            }
+            feed.subscribe();
+            return feed;
         }));
     }
 

@@ -1,6 +1,5 @@
 package sluice.source;
 
-import sluice.engine.rpc.MetadataPublisher;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,6 +13,7 @@ import org.slf4j.LoggerFactory;
 import sluice.engine.Engine;
 import sluice.engine.metadata.Catalog;
 import sluice.engine.publish.Resend;
+import sluice.engine.rpc.MetadataPublisher;
 import sluice.engine.state.PublishResult;
 import sluice.memory.MemoryPool;
 import sluice.memory.MemoryUse;
@@ -101,8 +101,9 @@ final class Intake {
 
     /** Whether a queue or a subscriber may take this client event. A node without a shard is not told, so there any may. */
     boolean isWanted(Message event) {
-        return !engine.shards().servesAny() || engine.shards().metadata().wantedEvents().stream()
-                .anyMatch(kind -> kind.topic().equals(event.topic()));
+        return !engine.shards().servesAny()
+                || engine.shards().metadata().wantedEvents().stream()
+                        .anyMatch(kind -> kind.topic().equals(event.topic()));
     }
 
     Message traced(Message message, @Nullable TraceContext trace) {
@@ -114,20 +115,22 @@ final class Intake {
      * reason for each that reached nobody.
      */
     @SuppressWarnings("FutureReturnValueIgnored") // the next batch waits only until this one has begun
-    CompletableFuture<List<@Nullable Rejection>> store(List<Message> messages, @Nullable Resend resend, SourceMeter meter) {
+    CompletableFuture<List<@Nullable Rejection>> store(
+            List<Message> messages, @Nullable Resend resend, SourceMeter meter) {
         if (!engine.shards().isClustered()) {
             return sortAndStore(messages, resend, meter);
         }
         synchronized (this) {
-            CompletableFuture<CompletableFuture<List<@Nullable Rejection>>> begun = sorted
-                    .thenCompose(before -> MetadataPublisher.refreshCatalog(engine.shards()))
+            CompletableFuture<CompletableFuture<List<@Nullable Rejection>>> begun = sorted.thenCompose(
+                            before -> MetadataPublisher.refreshCatalog(engine.shards()))
                     .handle((current, failure) -> sortAndStore(messages, resend, meter));
             sorted = begun.handle((results, failure) -> null);
             return begun.thenCompose(results -> results);
         }
     }
 
-    private CompletableFuture<List<@Nullable Rejection>> sortAndStore(List<Message> messages, @Nullable Resend resend, SourceMeter meter) {
+    private CompletableFuture<List<@Nullable Rejection>> sortAndStore(
+            List<Message> messages, @Nullable Resend resend, SourceMeter meter) {
         Catalog catalog = engine.catalog();
         List<Integer> matched = new ArrayList<>();
         List<Integer> unmatched = new ArrayList<>();

@@ -1,11 +1,11 @@
 package sluice.source;
 
-import sluice.engine.rpc.MetadataPublisher;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import sluice.engine.Engine;
 import sluice.engine.metadata.Catalog;
+import sluice.engine.rpc.MetadataPublisher;
 import sluice.engine.rpc.StateRequest;
 import sluice.engine.state.PublishResult;
 import sluice.engine.state.ShardState;
@@ -44,7 +44,9 @@ final class UnmatchedQueue {
     static CompletableFuture<Void> ensure(Engine engine, String name) {
         return engine.catalog().find(name) != null
                 ? CompletableFuture.completedFuture(null)
-                : engine.queues().ensure(spec(name)).thenCompose(created -> MetadataPublisher.refreshCatalog(engine.shards()));
+                : engine.queues()
+                        .ensure(spec(name))
+                        .thenCompose(created -> MetadataPublisher.refreshCatalog(engine.shards()));
     }
 
     /** Gives why each message was refused, or null. */

@@ -55,7 +55,12 @@ class ClusterFaultsIT {
     }
 
     private void start(String id) {
-        nodes.put(id, ServerProcess.start(directory.resolve(id), QUEUE + "\n" + keyed.config() + "queues.fleet.dedupe {}\n" + Kafka.node(brokers, "sluice", id)));
+        nodes.put(
+                id,
+                ServerProcess.start(
+                        directory.resolve(id),
+                        QUEUE + "\n" + keyed.config() + "queues.fleet.dedupe {}\n"
+                                + Kafka.node(brokers, "sluice", id)));
         healthy.put(id, nodes.get(id).mqttPort());
     }
 
@@ -85,7 +90,9 @@ class ClusterFaultsIT {
                 await().atMost(PATIENCE).ignoreExceptions().until(() -> rest().get("/cluster"), this::isSettled);
         return cluster.path("shards")
                 .valueStream()
-                .filter(shard -> shard.path("queues").valueStream().anyMatch(name -> name.asText().equals("q")))
+                .filter(shard -> shard.path("queues")
+                        .valueStream()
+                        .anyMatch(name -> name.asText().equals("q")))
                 .findAny()
                 .orElseThrow();
     }
@@ -200,7 +207,9 @@ class ClusterFaultsIT {
         }
 
         traffic.finish();
-        System.out.printf("%,d readings of a partitioned queue reached its sink in their keys' order.%n", keyed.finishAndCheck(rest()));
+        System.out.printf(
+                "%,d readings of a partitioned queue reached its sink in their keys' order.%n",
+                keyed.finishAndCheck(rest()));
 
         // What a node holds shows only when it serves, so the count is taken from the one that has had to rebuild it
         // all.

@@ -1,36 +1,37 @@
 package sluice.cluster;
 
-import java.nio.file.Path;
-import java.util.concurrent.CopyOnWriteArrayList;
-import sluice.http.auth.SignIns;
-import sluice.testing.RestClient;
-import org.junit.jupiter.api.Test;
-import java.time.Duration;
-import java.util.Collections;
-import org.junit.jupiter.api.BeforeEach;
-import sluice.testing.TestServer;
-import sluice.servers.Kafka;
-import sluice.http.dashboard.Dashboard;
-import static org.awaitility.Awaitility.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import sluice.engine.Engine;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.net.URI;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.UUID;
-import sluice.cli.Shell;
-import java.util.Base64;
-import java.util.List;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+import sluice.cli.Shell;
+import sluice.engine.Engine;
+import sluice.http.auth.SignIns;
+import sluice.http.dashboard.Dashboard;
+import sluice.servers.Kafka;
+import sluice.testing.RestClient;
+import sluice.testing.TestServer;
 
 /** One cluster of three nodes in this JVM, on one real broker. Each test leaves every node with two shards. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -53,7 +54,8 @@ class EveryNodeIT {
                 sources.mqtt.plant { server = "tcp://127.0.0.1:%d", filters = ["$share/sluice/plant/#"], connections = 6 }
                 queues.plant { topic_filter = "plant/#", is_lastvalue = false }
                 """.formatted(TOKEN, upstream.mqttPort());
-        IDS.forEach(id -> nodes.put(id, TestServer.start(directory.resolve(id), shared + Kafka.node(List.of(Kafka.shared()), prefix, id))));
+        IDS.forEach(id -> nodes.put(
+                id, TestServer.start(directory.resolve(id), shared + Kafka.node(List.of(Kafka.shared()), prefix, id))));
     }
 
     @AfterAll
@@ -65,11 +67,14 @@ class EveryNodeIT {
 
     @BeforeEach
     void awaitEvenShares() {
-        await().atMost(PATIENCE).untilAsserted(() -> assertThat(IDS).allSatisfy(id -> {
-            Engine engine = nodes.get(id).engine();
-            assertThat(engine.shards().numbers()).filteredOn(engine.clients()::areServed).hasSize(2);
-            assertThat(rest(id).send("GET", "/status", "").status()).isEqualTo(200);
-        }));
+        await().atMost(PATIENCE)
+                .untilAsserted(() -> assertThat(IDS).allSatisfy(id -> {
+                    Engine engine = nodes.get(id).engine();
+                    assertThat(engine.shards().numbers())
+                            .filteredOn(engine.clients()::areServed)
+                            .hasSize(2);
+                    assertThat(rest(id).send("GET", "/status", "").status()).isEqualTo(200);
+                }));
     }
 
     private RestClient rest(String id) {
@@ -92,8 +97,13 @@ class EveryNodeIT {
     }
 
     private String signIn(String id) {
-        String basic = "Basic " + Base64.getEncoder().encodeToString(rest(id).apiKey().getBytes(UTF_8));
-        return fromDashboard(id, "POST", Dashboard.SESSION, "", "Authorization", basic).headers().firstValue("Set-Cookie").orElseThrow().split(";", 2)[0];
+        String basic =
+                "Basic " + Base64.getEncoder().encodeToString(rest(id).apiKey().getBytes(UTF_8));
+        return fromDashboard(id, "POST", Dashboard.SESSION, "", "Authorization", basic)
+                .headers()
+                .firstValue("Set-Cookie")
+                .orElseThrow()
+                .split(";", 2)[0];
     }
 
     private int statusWith(String cookie, String id) {
@@ -104,7 +114,15 @@ class EveryNodeIT {
     void aSignInIsGoodOnEveryNodeAndSigningOutEndsItOnAll() {
         String cookie = signIn("b");
         assertThat(IDS).allSatisfy(id -> assertThat(statusWith(cookie, id)).isEqualTo(200));
-        assertThat(fromDashboard("c", "POST", "/api/v5/publish", "{\"topic\":\"none\",\"payload\":\"\"}", "Cookie", cookie).statusCode()).isEqualTo(202);
+        assertThat(fromDashboard(
+                                "c",
+                                "POST",
+                                "/api/v5/publish",
+                                "{\"topic\":\"none\",\"payload\":\"\"}",
+                                "Cookie",
+                                cookie)
+                        .statusCode())
+                .isEqualTo(202);
 
         fromDashboard("c", "DELETE", Dashboard.SESSION, "", "Cookie", cookie);
 
@@ -113,12 +131,18 @@ class EveryNodeIT {
 
     @Test
     void aSourcesConnectionsAreSpreadAndEveryNodeReportsThemTogether() {
-        await().atMost(PATIENCE).untilAsserted(() -> assertThat(IDS).allSatisfy(id -> assertThat(plant(id).toString()).contains("\"state\":\"up\"", "\"connections\":6,\"connected\":6")));
+        await().atMost(PATIENCE)
+                .untilAsserted(() -> assertThat(IDS)
+                        .allSatisfy(id -> assertThat(plant(id).toString())
+                                .contains("\"state\":\"up\"", "\"connections\":6,\"connected\":6")));
         long before = plant("a").path("received").asLong();
 
         upstream.rest().publish("plant/1", Collections.nCopies(60, "reading").toArray(String[]::new));
 
-        await().atMost(PATIENCE).untilAsserted(() -> assertThat(IDS).allSatisfy(id -> assertThat(plant(id).path("received").asLong()).isEqualTo(before + 60)));
+        await().atMost(PATIENCE)
+                .untilAsserted(() -> assertThat(IDS)
+                        .allSatisfy(id ->
+                                assertThat(plant(id).path("received").asLong()).isEqualTo(before + 60)));
         assertThat(rest("c").progress("plant", "default").path("lag").asInt()).isEqualTo(60);
         assertThat(upstream.rest().get("/clients").path("data")).hasSize(6);
     }
@@ -132,17 +156,25 @@ class EveryNodeIT {
         assertThat(sluice("a").fails("cluster drain d")).contains("no node \"d\"", "a, b, c");
         assertThat(sluice("a").ok("cluster drain b")).contains("is drained");
         assertThat(nodes.get("b").engine().shards().here()).isEmpty();
-        assertThat(rest("b").send("GET", "/status", "")).matches(reply -> reply.status() == 503 && reply.body().contains("drained"));
+        assertThat(rest("b").send("GET", "/status", ""))
+                .matches(reply -> reply.status() == 503 && reply.body().contains("drained"));
         await().atMost(PATIENCE).until(() -> rest("c").scrape().contains("sluice_node_draining{node=\"b\"} 1"));
 
         rest("a").createRegularQueue("jobs", "jobs/#");
         rest("b").publish("jobs/1", "by REST");
-        assertThat(rest("b").ingest(TOKEN, "{'topic':'jobs/2','payload':'by the webhook'}").status()).isEqualTo(200);
+        assertThat(rest("b")
+                        .ingest(TOKEN, "{'topic':'jobs/2','payload':'by the webhook'}")
+                        .status())
+                .isEqualTo(200);
         JsonNode pulled = rest("b").post("/queue/jobs/groups/default/pull", "{'max':2,'wait':'30s'}");
         assertThat(pulled.findValuesAsText("payload")).containsExactly("by REST", "by the webhook");
         for (int i = 0; i < 2; i++) {
-            String settlement = "{'results':[{'receipt':'" + pulled.at("/data/" + i + "/receipt").asText() + "','outcome':'ack'}]}";
-            assertThat(rest(i == 0 ? "a" : "c").post("/queue/jobs/groups/default/settle", settlement).findValuesAsText("result")).containsExactly("ok");
+            String settlement = "{'results':[{'receipt':'"
+                    + pulled.at("/data/" + i + "/receipt").asText() + "','outcome':'ack'}]}";
+            assertThat(rest(i == 0 ? "a" : "c")
+                            .post("/queue/jobs/groups/default/settle", settlement)
+                            .findValuesAsText("result"))
+                    .containsExactly("ok");
         }
 
         sluice("b").ok("cluster drain c --no-wait");

@@ -1,27 +1,28 @@
 package sluice.cluster;
 
-import java.util.stream.IntStream;
-import sluice.testing.RestClient;
-import java.util.concurrent.locks.LockSupport;
-import static org.awaitility.Awaitility.await;
-import sluice.sink.MockService;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import sluice.setting.Json;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.CompletableFuture;
-import java.util.ArrayList;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
-import java.util.List;
 import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5PubAckException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import sluice.setting.Json;
+import sluice.sink.MockService;
+import sluice.testing.RestClient;
 
 /**
  * Devices that feed one partitioned queue over MQTT and HTTP, at any node, and the service to which its sink writes. A device
@@ -90,7 +91,9 @@ final class KeyedTraffic implements AutoCloseable {
     }
 
     private void run(String name, Consumer<List<String>> attempt) {
-        List<String> devices = IntStream.range(0, DEVICES_EACH).mapToObj(number -> name + "-" + number).toList();
+        List<String> devices = IntStream.range(0, DEVICES_EACH)
+                .mapToObj(number -> name + "-" + number)
+                .toList();
         devices.forEach(device -> acknowledged.put(device, 0));
         Runnable untilDone = () -> {
             for (int tries = 0; tries < 100_000 && !due(devices).isEmpty(); tries++) {
@@ -110,7 +113,9 @@ final class KeyedTraffic implements AutoCloseable {
     }
 
     private List<String> due(List<String> devices) {
-        return devices.stream().filter(device -> !closed && (!finishing || unanswered.contains(device))).toList();
+        return devices.stream()
+                .filter(device -> !closed && (!finishing || unanswered.contains(device)))
+                .toList();
     }
 
     private String nextReading(String device) {
@@ -127,7 +132,10 @@ final class KeyedTraffic implements AutoCloseable {
     private void overMqtt(Entrance entrance, List<String> devices) {
         try (Mqtt client = Mqtt.clean(entrance.host(), entrance.mqttPort(), devices.get(0))) {
             for (List<String> due = due(devices); !due.isEmpty(); due = due(devices)) {
-                CompletableFuture.allOf(due.stream().map(device -> publish(client, device)).toArray(CompletableFuture[]::new)).join();
+                CompletableFuture.allOf(due.stream()
+                                .map(device -> publish(client, device))
+                                .toArray(CompletableFuture[]::new))
+                        .join();
                 LockSupport.parkNanos(PAUSE_NS);
             }
         }
@@ -147,7 +155,10 @@ final class KeyedTraffic implements AutoCloseable {
         List<String> due = due(devices);
         try {
             if (!due.isEmpty()) {
-                entrance.rest().publish("fleet/http", due.stream().map(this::nextReading).toArray(String[]::new));
+                entrance.rest()
+                        .publish(
+                                "fleet/http",
+                                due.stream().map(this::nextReading).toArray(String[]::new));
                 due.forEach(this::acknowledge);
             }
         } catch (AssertionError | RuntimeException refused) {
@@ -158,21 +169,27 @@ final class KeyedTraffic implements AutoCloseable {
     /** Returns once every device has had a new reading acknowledged, and written by the sink. */
     void awaitService() {
         Map<String, Integer> before = Map.copyOf(acknowledged);
-        await("every key's service").atMost(Traffic.PATIENCE)
-                .untilAsserted(() -> assertThat(before).allSatisfy((device, seq) -> assertThat(written.getOrDefault(device, 0)).as(device).isGreaterThan(seq + 1)));
+        await("every key's service")
+                .atMost(Traffic.PATIENCE)
+                .untilAsserted(() -> assertThat(before)
+                        .allSatisfy((device, seq) -> assertThat(written.getOrDefault(device, 0))
+                                .as(device)
+                                .isGreaterThan(seq + 1)));
     }
 
     /** Sends nothing new, and checks that each reading was stored once and written in its key's order. Gives their number. */
     int finishAndCheck(RestClient rest) {
         finishing = true;
-        clients.forEach(client -> client.orTimeout(Traffic.PATIENCE.toSeconds(), TimeUnit.SECONDS).join());
+        clients.forEach(client ->
+                client.orTimeout(Traffic.PATIENCE.toSeconds(), TimeUnit.SECONDS).join());
         int total = acknowledged.values().stream().mapToInt(Integer::intValue).sum();
         await().atMost(Traffic.PATIENCE).ignoreExceptions().untilAsserted(() -> {
             assertThat(written).isEqualTo(acknowledged);
             assertThat(rest.progress(QUEUE, "default").path("lag").asInt(-1)).isZero();
         });
         JsonNode totals = rest.progress(QUEUE, "default").path("totals");
-        assertThat(List.of(totals.path("enqueued").asInt(), totals.path("acked").asInt())).containsOnly(total);
+        assertThat(List.of(totals.path("enqueued").asInt(), totals.path("acked").asInt()))
+                .containsOnly(total);
         assertThat(outOfOrder).isEmpty();
         return total;
     }

@@ -1,12 +1,13 @@
 package sluice.cluster;
 
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.stream.Stream;
+
+import java.io.IOException;
+import java.net.NetworkInterface;
 import java.util.ArrayList;
 import java.util.List;
-import java.net.NetworkInterface;
+import java.util.stream.Stream;
 
 /**
  * A network namespace for each host, joined by veth pairs to that of this JVM, which routes between them. A cut drops
@@ -21,14 +22,19 @@ final class Namespaces implements AutoCloseable {
 
     /** The hosts are numbered from 1. */
     Namespaces(int hosts) throws IOException {
-        assertThat(NetworkInterface.networkInterfaces().filter(each -> !each.getName().equals("lo")))
+        assertThat(NetworkInterface.networkInterfaces()
+                        .filter(each -> !each.getName().equals("lo")))
                 .as("This changes routes, so it needs an empty network of its own. Run: ./test network")
                 .isEmpty();
-        run(List.of(), "ip link set lo up; ip address add " + SERVERS + "/32 dev lo; echo 1 > /proc/sys/net/ipv4/ip_forward");
+        run(
+                List.of(),
+                "ip link set lo up; ip address add " + SERVERS + "/32 dev lo; echo 1 > /proc/sys/net/ipv4/ip_forward");
         for (int host = 1; host <= hosts; host++) {
             Process holder = new ProcessBuilder("unshare", "--net", "sh", "-c", "echo; exec cat").start();
             holders.add(holder);
-            assertThat(holder.getInputStream().read()).as("the namespace exists").isEqualTo('\n');
+            assertThat(holder.getInputStream().read())
+                    .as("the namespace exists")
+                    .isEqualTo('\n');
             run(List.of(), """
                     ip link add host%1$d type veth peer name eth0 netns %2$d
                     ip address add 10.77.%1$d.1/24 dev host%1$d
@@ -53,7 +59,11 @@ final class Namespaces implements AutoCloseable {
 
     /** Runs the command that follows it on that host. */
     List<String> launcher(int host) {
-        return List.of("nsenter", "--net", "--target", Long.toString(holders.get(host - 1).pid()));
+        return List.of(
+                "nsenter",
+                "--net",
+                "--target",
+                Long.toString(holders.get(host - 1).pid()));
     }
 
     /** What the host sends to that address is lost. */
@@ -68,9 +78,14 @@ final class Namespaces implements AutoCloseable {
     }
 
     private static void run(List<String> launcher, String script) throws IOException {
-        Process shell = new ProcessBuilder(Stream.concat(launcher.stream(), Stream.of("sh", "-ec", script)).toList()).redirectErrorStream(true).start();
+        Process shell = new ProcessBuilder(Stream.concat(launcher.stream(), Stream.of("sh", "-ec", script))
+                        .toList())
+                .redirectErrorStream(true)
+                .start();
         String output = new String(shell.getInputStream().readAllBytes(), UTF_8);
-        assertThat(shell.onExit().join().exitValue()).as("%s: %s", script, output).isZero();
+        assertThat(shell.onExit().join().exitValue())
+                .as("%s: %s", script, output)
+                .isZero();
     }
 
     @Override

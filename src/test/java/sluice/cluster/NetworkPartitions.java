@@ -1,25 +1,26 @@
 package sluice.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.Path;
-import java.util.concurrent.atomic.AtomicInteger;
 import static org.awaitility.Awaitility.await;
-import sluice.testing.ServerProcess;
-import java.util.Deque;
-import java.util.stream.Stream;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.ArrayDeque;
-import org.junit.jupiter.api.Test;
+import static sluice.cluster.Traffic.PATIENCE;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import sluice.servers.Kafka;
-import java.io.IOException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
-import java.util.List;
-import static sluice.cluster.Traffic.PATIENCE;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import sluice.servers.Kafka;
+import sluice.testing.ServerProcess;
 
 /**
  * Three nodes, each in a network namespace, on three brokers. The network is cut in several ways while a partitioned queue
@@ -55,7 +56,8 @@ class NetworkPartitions {
     }
 
     private void start(String id, List<Kafka> brokers) {
-        String config = traffic.config() + Kafka.node(brokers, "sluice", id) + """
+        String config =
+                traffic.config() + Kafka.node(brokers, "sluice", id) + """
                 queues.fleet.dedupe {}
                 cluster { bind = "%1$s:4370", secret = a-secret-fit-for-a-network }
                 http.bind = "%1$s:18083", listeners.tcp.default.bind = "%1$s:1883", auth.allow_anonymous = true
@@ -66,7 +68,10 @@ class NetworkPartitions {
     private KeyedTraffic.Entrance anyEntrance() {
         List<String> ids = List.copyOf(balanced);
         String id = ids.get(turn.incrementAndGet() % ids.size());
-        return new KeyedTraffic.Entrance(Namespaces.address(hostOf(id)), nodes.get(id).mqttPort(), nodes.get(id).rest());
+        return new KeyedTraffic.Entrance(
+                Namespaces.address(hostOf(id)),
+                nodes.get(id).mqttPort(),
+                nodes.get(id).rest());
     }
 
     private boolean isReady(String id) {
@@ -98,10 +103,15 @@ class NetworkPartitions {
     /** One of the suspects must tell the balancer so and lose its shards, and the rest serve every key while the cut lasts. */
     private void expectOneToStepBack(String fault, String... suspects) throws IOException {
         long sinceMs = System.currentTimeMillis();
-        String out = await(fault).atMost(PATIENCE).until(() -> Stream.of(suspects).filter(id -> !isReady(id)).findAny(), Optional::isPresent).orElseThrow();
+        String out = await(fault)
+                .atMost(PATIENCE)
+                .until(() -> Stream.of(suspects).filter(id -> !isReady(id)).findAny(), Optional::isPresent)
+                .orElseThrow();
         balanced.remove(out);
         traffic.awaitService();
-        System.out.printf("Every key was served again %.1f s after %s.%n", (System.currentTimeMillis() - sinceMs) / 1000.0, fault);
+        System.out.printf(
+                "Every key was served again %.1f s after %s.%n",
+                (System.currentTimeMillis() - sinceMs) / 1000.0, fault);
         assertThat(cluster().findValuesAsText("owner")).as(fault).doesNotContain(out);
         assertThat(balanced).as(fault).allMatch(this::isReady);
         network.heal();
@@ -132,6 +142,8 @@ class NetworkPartitions {
         expectOneToStepBack("the first shard's owner lost Kafka", next);
 
         awaitEvenShares();
-        System.out.printf("%,d readings reached the sink in their keys' order.%n", traffic.finishAndCheck(nodes.get("a").rest()));
+        System.out.printf(
+                "%,d readings reached the sink in their keys' order.%n",
+                traffic.finishAndCheck(nodes.get("a").rest()));
     }
 }

@@ -1,14 +1,16 @@
 package sluice.cluster;
 
-import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Map;
-import sluice.cluster.membership.ClusterAssignment;
-import org.junit.jupiter.api.Test;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Instant;
-import sluice.setting.Json;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import sluice.cluster.membership.ClusterAssignment;
+import sluice.setting.Json;
+
 class PeerMonitorTest {
     private static final JsonNode ANSWER = Json.object().put("draining", false);
     private static final ClusterAssignment ASSIGNMENT = new ClusterAssignment(List.of(), List.of(), List.of());
@@ -21,7 +23,8 @@ class PeerMonitorTest {
         round = new CompletableFuture<>();
         monitor.ask(ASSIGNMENT);
         nowMs += takingMs;
-        round.complete(new ClusterReport(ASSIGNMENT, Map.of("own", Json.object(), "peer", answered ? ANSWER : Json.object())));
+        round.complete(
+                new ClusterReport(ASSIGNMENT, Map.of("own", Json.object(), "peer", answered ? ANSWER : Json.object())));
     }
 
     @Test

@@ -361,7 +361,8 @@ public final class EveryFinding {
                 of(
                         "a node is lost",
                         "",
-                        clinic -> clinic.cluster = new ClusterHealth(List.of("a"), List.of("b"), List.of(), List.of()),
+                        clinic -> clinic.cluster =
+                                new ClusterHealth(List.of("a"), List.of("b"), List.of(), List.of(), List.of()),
                         Code.NODE_LOST),
                 of(
                         "a standby is behind",
@@ -372,6 +373,7 @@ public final class EveryFinding {
                                 List.of(
                                         new ClusterHealth.Standby(0, "b", false, 9000),
                                         new ClusterHealth.Standby(1, "a", true, 1)),
+                                List.of(),
                                 List.of()),
                         Code.STANDBY_LAGGING),
                 of(

@@ -30,7 +30,8 @@ public final class ServerProcess implements AutoCloseable {
     private final LocalServer local;
     private Process process;
 
-    private ServerProcess(Path directory, List<String> launcher, List<String> jvmOptions, Map<String, String> environment) {
+    private ServerProcess(
+            Path directory, List<String> launcher, List<String> jvmOptions, Map<String, String> environment) {
         this.launcher = launcher;
         this.environment = environment;
         this.directory = directory;

@@ -69,9 +69,7 @@ final class SessionlessPublishes {
     }
 
     private boolean homeWillDo() {
-        return homeIsHere
-                ? isServedHere(home)
-                : shards.proxy(home).hasOwner() && !shards.servesAny();
+        return homeIsHere ? isServedHere(home) : shards.proxy(home).hasOwner() && !shards.servesAny();
     }
 
     private boolean isServedHere(int shard) {

@@ -153,7 +153,9 @@ public final class Metrics {
                                 node -> labels("node", node)),
                         node -> flag(cluster.nodes().contains(node)));
         out.gauge("node_draining", "1 for each node that is being drained, or has been.")
-                .addAll(byLabels(cluster.nodes().stream(), node -> labels("node", node)), node -> flag(cluster.draining().contains(node)));
+                .addAll(
+                        byLabels(cluster.nodes().stream(), node -> labels("node", node)),
+                        node -> flag(cluster.draining().contains(node)));
         Map<String, ClusterHealth.Standby> standbys = byLabels(
                 cluster.standbys().stream(),
                 each -> labels("shard", String.valueOf(each.shard()), "node", each.node()));

@@ -10,7 +10,12 @@ import java.util.List;
  * @param owners the id of each shard's owner
  * @param draining the ids of those that are handing their shards over, or have done so
  */
-public record ClusterHealth(List<String> nodes, List<String> lostNodes, List<Standby> standbys, List<String> owners, List<String> draining) {
+public record ClusterHealth(
+        List<String> nodes,
+        List<String> lostNodes,
+        List<Standby> standbys,
+        List<String> owners,
+        List<String> draining) {
     public static final ClusterHealth NONE = new ClusterHealth(List.of(), List.of(), List.of(), List.of(), List.of());
 
     /**

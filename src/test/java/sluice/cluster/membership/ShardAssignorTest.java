@@ -1,13 +1,13 @@
 package sluice.cluster.membership;
 
-import java.util.HashSet;
-import java.util.HashMap;
-import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,7 +27,14 @@ class ShardAssignorTest {
 
     private ClusterAssignment rebalance() {
         ClusterAssignment assignment = ShardAssignor.of(nodes.entrySet().stream()
-                .map(node -> new Member(node.getKey(), node.getKey(), "", 0, List.of(node.getValue()), draining.contains(node.getKey()), unreachable.getOrDefault(node.getKey(), List.of())))
+                .map(node -> new Member(
+                        node.getKey(),
+                        node.getKey(),
+                        "",
+                        0,
+                        List.of(node.getValue()),
+                        draining.contains(node.getKey()),
+                        unreachable.getOrDefault(node.getKey(), List.of())))
                 .toList());
         for (int shard = 0; shard < shards; shard++) {
             ClusterAssignment.Replicas replicas = assignment.shards().get(shard);

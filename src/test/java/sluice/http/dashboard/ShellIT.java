@@ -115,7 +115,7 @@ class ShellIT extends DashboardScenario {
         try (TestServer cluster = TestServer.startBehindStandby(directory.resolve("cluster"), keys, Kafka.shared())) {
             browser.open(cluster.url() + "/#/cluster");
             browser.type("api-key", "admin:secret\n");
- browser.sees(".nodes tbody", "first\tOwner", "second\tOwner", "third\tStandby");
+            browser.sees(".nodes tbody", "first\tOwner", "second\tOwner", "third\tStandby");
             browser.sees(".shard", "Shard 0", "Owner: first", "\t0\t");
 
             browser.click(".nodes tbody tr:nth-child(2) button");
