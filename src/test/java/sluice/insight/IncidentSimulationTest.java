@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** {@code -Dincidents.seed=N} draws another set, and {@code -Dincidents.rounds=N} one that is N times as large. */
+/** {@code -Dincidents.seed=N} draws another set, and {@code -Dincidents.rounds=N} one that is N times as large. {@code -Dincidents.only=REGEX} plays only the kinds of that name. */
 class IncidentSimulationTest {
     private static final int EACH = 4;
     private static final int INCIDENTS = 240 * Integer.getInteger("incidents.rounds", 1);
@@ -27,14 +27,24 @@ class IncidentSimulationTest {
         for (int i = 0; i < INCIDENTS; i++) {
             boolean well = i % EACH == 0;
             Scenario incident = well ? HEALTHY.get(i / EACH % HEALTHY.size()) : SICK.get(troubles++ % SICK.size());
+            if (!incident.name().matches(System.getProperty("incidents.only", ".*"))) {
+                continue;
+            }
             String mistake = incident.play(firstSeed + i);
             if (mistake != null) {
                 (well ? falseAlarms : misses).add(mistake);
             }
         }
+        long otherwiseWrong = misses.stream()
+                .filter(miss -> miss.startsWith(Scenario.RIGHT_CAUSE))
+                .count();
         System.out.printf(
-                "%d of %d causes named first, %d false alarms%n",
-                troubles - misses.size(), troubles, falseAlarms.size());
+                "%d of %d causes named first, %d of them with wrong advice or an alert that fired twice; false alarms in %d of %d healthy runs%n",
+                troubles - misses.size() + otherwiseWrong,
+                troubles,
+                otherwiseWrong,
+                falseAlarms.size(),
+                INCIDENTS - troubles);
         Stream.concat(falseAlarms.stream(), misses.stream()).forEach(System.out::println);
 
         assertThat(falseAlarms).isEmpty();

@@ -92,10 +92,12 @@ final class PlainIncidents {
                             ward.after(at + 0.75 * every, () -> ward.hire(ward.workers));
                         }
                     }),
-            incident("one topic is slow", Code.SLOW_MESSAGES).then(ward -> {
-                ward.slowTopic = "t/3";
-                ward.slowTopicMs = 7 * ward.serviceMs * ward.between(2, 3) / ward.load();
-            }),
+            incident("one topic is slow", Code.SLOW_MESSAGES)
+                    .from(ward -> ward.overload(0.7, 0.75))
+                    .then(ward -> {
+                        ward.slowTopic = "t/3";
+                        ward.slowTopicMs = ward.serviceMs * (7 * ward.between(1.5, 2.2) / ward.load() - 6);
+                    }),
             incident("all die", Code.NO_CONSUMERS).among(SUBSCRIBERS, PULLERS).then(ward -> ward.lose(ward.workers)),
             incident("a worker hangs", Code.STUCK_CONSUMER).among(SUBSCRIBERS).then(ward -> ward.hang(1)),
             incident("outage", Code.DOWNSTREAM_FAILING).then(ward -> ward.fail(ward.between(0.9, 1.3), "HTTP 503")),
@@ -150,7 +152,11 @@ final class PlainIncidents {
             incident("throttled", Code.RATE_LIMITED)
                     .then(ward -> ward.limitRate(ward.clinic.rate * ward.between(0.2, 0.6))),
             incident("surge into a rate limit", Code.RATE_LIMITED)
-                    .from(ward -> ward.limitRate(0.8 * ward.capacity()))
+                    .from(ward -> {
+                        // Well below the capacity, which workers that pull in batches do not quite reach.
+                        ward.overload(0.3, 0.45);
+                        ward.limitRate(0.6 * ward.capacity());
+                    })
                     .then(ward -> ward.overload(1.5, 4)),
             incident("paused", Code.PAUSED).then(ward -> ward.edit("paused = true")),
             incident("one key", Code.HOT_KEY)

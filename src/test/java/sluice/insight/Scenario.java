@@ -27,6 +27,9 @@ record Scenario(
     private static final Set<Code> NOT_FOR_MORE_WORKERS =
             Set.of(Code.DOWNSTREAM_SATURATED, Code.DOWNSTREAM_FAILING, Code.RATE_LIMITED);
 
+    /** Begins the description of a mistake that is only in the advice or the alert. */
+    static final String RIGHT_CAUSE = "right cause: ";
+
     static Scenario incident(String name, Code... causes) {
         return new Scenario(name, Set.of(causes), List.of(SUBSCRIBERS, PULLERS, SINK), 1, ward -> {}, ward -> {});
     }
@@ -79,9 +82,10 @@ record Scenario(
                         .count()
                 > 1;
 
-        return warned.containsAll(causes) && causes.contains(warned.get(0)) && !misadvised && !flapped
-                ? null
-                : describe(seed, ward);
+        if (!warned.containsAll(causes) || !causes.contains(warned.get(0))) {
+            return describe(seed, ward);
+        }
+        return misadvised || flapped ? RIGHT_CAUSE + describe(seed, ward) : null;
     }
 
     private static boolean asksForMore(Clinic clinic) {

@@ -237,7 +237,7 @@ final class Ward {
     }
 
     void after(double windows, Runnable action) {
-        clinic.sim.after((long) (windows * windowMs) / 10 * 10, action);
+        clinic.sim.after((long) (windows * unitMs()) / 10 * 10, action);
     }
 
     double between(double low, double high) {

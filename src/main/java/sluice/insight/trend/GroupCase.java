@@ -220,7 +220,7 @@ public record GroupCase(
     /** Consumers that are flat out at a fraction of their peers' rate, while those are as quick as ever. */
     public List<Member> crawling() {
         double peerRate = peerRate();
-        boolean clear = growing
+        boolean clear = (growing || (deliverable() > 0 && drainRate == 0 && oldestAgeMs() >= window.recentMs()))
                 && baseline != null
                 && peerRate >= 0.8 * baseline.capacity()
                 && peerRate * window.ms() / 2000 >= MIN_PEER_ANSWERS;

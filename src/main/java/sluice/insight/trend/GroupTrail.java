@@ -104,14 +104,16 @@ final class GroupTrail {
         boolean level = Slope.level(whole);
         boolean caughtUp = !now.pressed() && group.lag() <= whole.inRate() + group.inflight();
         // A group that has yet to catch up has no better past than the time when it was gaining.
+        Stretch falling = level ? whole : Slope.sincePeak(whole);
         boolean gaining = (baseline == null || provisional)
-                && whole.pressed()
-                && whole.gap() < 0
-                && recent.gap() <= whole.gap() / 2;
-        if (level && (caughtUp || gaining)) {
+                && (level || falling.ms() >= 2 * window.recentMs())
+                && falling.pressed()
+                && falling.gap() < 0
+                && recent.gap() <= falling.gap() / 2;
+        if ((level && caughtUp) || gaining) {
             provisional = !caughtUp;
             conditions = caughtUp ? conditions.withoutTrial() : conditions;
-            Baseline fresh = Baseline.of(whole, curve.deepest(whole.first().atMs()));
+            Baseline fresh = Baseline.of(falling, curve.deepest(falling.first().atMs()));
             keepUp(fresh, window);
             usuallySlowest = fresh != null && fresh.equals(quicker) ? sample.slowest() : usuallySlowest;
         }
@@ -331,8 +333,13 @@ final class GroupTrail {
             return false;
         }
         Long oldestMs = group.oldestArrivalMs();
+        // The buffers of slow consumers fill up while the others have time to spare, and that ends by itself.
+        boolean allBusy = group.consumers().stream()
+                .allMatch(each -> 4L * each.unsettled() * group.consumers().size() >= group.inflight()
+                        || each.latencyMs() > 2 * usualMs);
         return GroupCase.deliverable(group) + group.retrying() > 0
                 || (oldestMs != null
+                        && allBusy
                         && serviceMs > 0
                         && nowMs - oldestMs > 1000 + Math.min(4 * serviceMs, 10 * usualMs));
     }

@@ -11,6 +11,11 @@ final class LoadTrials {
     /** A consumer's buffer levels throughput off too, so only a fall is evidence there. */
     private static final double COLLAPSED = -0.5;
 
+    private static final double CLEAR_FALL = 0.65;
+
+    /** A sink's automatic limit goes back after trying this much more, unless that paid. */
+    private static final double RETREAT = 1.2;
+
     private final LatencyCurve curve;
     private final Scaling scaling = new Scaling();
     /** The most calls at once that a sink has tried since work began to wait for it. */
@@ -48,7 +53,7 @@ final class LoadTrials {
     private @Nullable Saturation retreat(Stretch recent) {
         double rate = recent.perSecond(recent.answers());
         double depth = rate * recent.latencyMs() / 1000;
-        return boldest == null || rate == 0 || !recent.pressed() || boldest.depth() < LatencyCurve.APART * depth
+        return boldest == null || rate == 0 || !recent.pressed() || boldest.depth() < RETREAT * depth
                 ? null
                 : Saturation.below(
                         LEVELLED,
@@ -74,6 +79,8 @@ final class LoadTrials {
                 consumers * low.rate(),
                 consumers * high.depth(),
                 consumers * high.rate());
-        return Saturation.below(sink ? LEVELLED : COLLAPSED, trial);
+        // Each point rests on a few answers, and a fall within their scatter is chance.
+        boolean clear = sink || trial.highRate() < CLEAR_FALL * trial.lowRate();
+        return clear ? Saturation.below(sink ? LEVELLED : COLLAPSED, trial) : null;
     }
 }

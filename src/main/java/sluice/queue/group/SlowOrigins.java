@@ -45,6 +45,13 @@ public final class SlowOrigins {
     private static final double DECAY = 1 - 1.0 / 256;
 
     private static final int MIN_ANSWERS = 8;
+
+    /** Of the name itself. So few stand out only if they are slower by far more than the others vary. */
+    private static final int MIN_OWN_ANSWERS = 4;
+
+    /** An answer that takes this many times what a name's usually do begins its tally anew. */
+    private static final double JUMP = 6;
+
     private static final int MIN_SLOW_MS = 20;
 
     /** Sums of answers. Logarithms keep a few very long calls from deciding. */
@@ -65,9 +72,9 @@ public final class SlowOrigins {
             logOwnSquared = DECAY * logOwnSquared + weight * ofOwn * ofOwn;
         }
 
-        /** Of the mean of {@code logOwn}. */
+        /** Of {@code logOwn}. */
         double variance() {
-            return Math.max(0, logOwnSquared / count - Math.pow(logOwn / count, 2)) / count;
+            return Math.max(0, logOwnSquared / count - Math.pow(logOwn / count, 2));
         }
     }
 
@@ -81,14 +88,21 @@ public final class SlowOrigins {
             return its.ownMs / Math.max(1, its.count);
         }
 
+        /** Its earlier, quick answers would otherwise hide for a long time that it has become slow. */
+        boolean hasJumped(double logTook, double logOwn) {
+            return its.count >= MIN_ANSWERS
+                    && Math.min(logTook - its.logTook / its.count, logOwn - its.logOwn / its.count) >= Math.log(JUMP);
+        }
+
         boolean standsOut() {
-            if (its.count < MIN_ANSWERS || others.count < MIN_ANSWERS) {
+            if (its.count < MIN_OWN_ANSWERS - 0.5 || others.count < (its.count < MIN_ANSWERS ? 2 : 1) * MIN_ANSWERS) {
                 return false;
             }
             // Buffers hide a slow message in the whole time, and threads hide it in its own, so both count.
             double own = its.logOwn / its.count - others.logOwn / others.count;
             double whole = its.logTook / its.count - others.logTook / others.count;
-            return own >= Math.max(Math.log(1.5), 4 * Math.sqrt(its.variance() + others.variance()))
+            double spread = its.count < MIN_ANSWERS ? Math.max(its.variance(), others.variance()) : its.variance();
+            return own >= Math.max(Math.log(1.5), 4 * Math.sqrt(spread / its.count + others.variance() / others.count))
                     && own + whole >= Math.log(4);
         }
 
@@ -133,6 +147,11 @@ public final class SlowOrigins {
         }
         double logTook = Math.log1p((double) tookMs);
         double logOwn = Math.log1p((double) ownMs);
+        if (ownMs >= MIN_SLOW_MS) {
+            slots.replaceAll(slot -> slot.covers(origin) && slot.hasJumped(logTook, logOwn)
+                    ? new Slot(slot.trait(), slot.name(), new Tally(), new Tally())
+                    : slot);
+        }
         for (Slot slot : slots) {
             int its = slot.covers(origin) ? 1 : 0;
             slot.its().add(its, tookMs, ownMs, logTook, logOwn);

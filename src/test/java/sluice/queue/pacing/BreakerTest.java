@@ -34,6 +34,22 @@ class BreakerTest {
         return away ? REFUSED : Result.ack(10);
     }
 
+    @Test
+    void aDownstreamThatFailsAQuarterOfItsCallsIsNotStoppedByChanceButItsOutageIsSeen() {
+        new SimulatedWorker(
+                        sim, "worker", 50, delivery -> away || sim.random.nextInt(4) == 0 ? REFUSED : Result.ack(10))
+                .start();
+        sim.produce(100, 70_000, number -> sim.publish("m"));
+        for (int second = 0; second < 60; second++) {
+            sim.advance(1000);
+            assertThat(sim.progress().breaker()).isEqualTo(Breaker.State.CLOSED);
+        }
+
+        away = true;
+        sim.advance(300);
+        assertThat(sim.progress().breaker()).isEqualTo(Breaker.State.OPEN);
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {1, 3, 16})
     void anOutageSpendsNoAttemptsAndTheDrainRampsUp(int maxAttempts) {

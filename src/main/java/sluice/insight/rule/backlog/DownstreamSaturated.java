@@ -34,6 +34,7 @@ public final class DownstreamSaturated {
                 && !RateLimited.applies(group)
                 && (pushesBack(group)
                         || (group.whole().total(Totals::acked) > 0
+                                && !SlowMessages.applies(group)
                                 && (group.saturation() != null || slowedUnderLoad(group))));
     }
 
@@ -42,7 +43,9 @@ public final class DownstreamSaturated {
         long busies = whole.count(Activity.Counts::busies);
         boolean limitedByBusy = group.spec().maxInflight() == GroupSpec.AUTO
                 && group.group().inflight() >= group.group().inflightLimit();
-        boolean manyFail = (whole.failureShare() >= 0.1 || group.group().breaker() == Breaker.State.OPEN)
+        boolean manyFail = (whole.failureShare() >= 0.1
+                        || !group.faulty().isEmpty()
+                        || group.group().breaker() == Breaker.State.OPEN)
                 && group.trouble().total(Totals::acked) > 0;
         return (busies > 0 && (limitedByBusy || (busies >= 3 && busies >= BUSY_SHARE * whole.answers())))
                 || (manyFail && Errors.mostly(group, Errors::isOverload));

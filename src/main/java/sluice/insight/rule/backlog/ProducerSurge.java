@@ -28,7 +28,13 @@ public final class ProducerSurge {
         if (baseline == null || now.arrivals() == 0) {
             return 1;
         }
-        double factor = now.inRate() / baseline.inRate();
+        // A short stretch may hold one more clump of arrivals than usual.
+        double inRate = Math.min(
+                now.inRate(),
+                group.whole()
+                        .ending(Math.max(now.ms(), group.window().ms() / 2))
+                        .inRate());
+        double factor = inRate / baseline.inRate();
         return factor >= SURGE * baseline.doubt() * (1 + 1 / Math.sqrt((double) now.arrivals())) ? factor : 1;
     }
 

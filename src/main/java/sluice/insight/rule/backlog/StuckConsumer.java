@@ -32,7 +32,7 @@ public final class StuckConsumer {
                 .map(GroupCase.Member::view)
                 .toList();
         if (stuck.isEmpty()) {
-            return group.crawling().isEmpty() ? null : crawling(group);
+            return group.crawling().isEmpty() || SlowMessages.applies(group) ? null : crawling(group);
         }
         int working = group.consumers() - stuck.size();
         long held =
