@@ -47,11 +47,15 @@ def worker(bench):
         sluice.drive("pub", "-n", messages)
         command = ["java", "-cp", ROOT / "target" / "sluice.jar", ROOT / "bench" / "EmptyWorker.java",
                    f"127.0.0.1:{sluice.port}", str(messages)]
+        server_cpu, worker_cpu = sluice.cpu_seconds(), sum(os.times()[2:4])
         seconds = float(subprocess.check_output(command, stderr=subprocess.DEVNULL, timeout=900))
+        server_cpu, worker_cpu = sluice.cpu_seconds() - server_cpu, sum(os.times()[2:4]) - worker_cpu
         if sluice.progress()["lag"]:
             raise RuntimeError(f"the worker left messages unsettled: {sluice.progress()}")
         rates.append(round(messages / seconds))
     compare("one worker with an empty handler", {"sluice": rates[1:]})
+    report("CPU for a million in the last run, the server", 1e6 * server_cpu / messages, "s")
+    report("CPU for a million in the last run, the worker with its start", 1e6 * worker_cpu / messages, "s")
 
 
 def webhook(bench):
