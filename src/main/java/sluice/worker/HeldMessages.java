@@ -60,17 +60,19 @@ final class HeldMessages {
      * After a reconnect the server sends again what a handler is still working on. That work then settles the new delivery.
      * Run twice, the message could finish first in the second handler, and let the next of its key overtake the first.
      */
-    void add(Claim claim) {
+    void add(List<Claim> claims) {
         lock.lock();
         try {
-            Held held = byId.get(claim.message.id());
-            if (held == null) {
-                held = new Held(claim.message);
-                byId.put(claim.message.id(), held);
-                (batchSize > 1 && claim.message.attempt() > 1 ? waitingAlone : waiting).add(held);
-                changed.signal();
+            for (Claim claim : claims) {
+                Held held = byId.get(claim.message.id());
+                if (held == null) {
+                    held = new Held(claim.message);
+                    byId.put(claim.message.id(), held);
+                    (batchSize > 1 && claim.message.attempt() > 1 ? waitingAlone : waiting).add(held);
+                }
+                held.claims.add(claim);
             }
-            held.claims.add(claim);
+            changed.signal();
         } finally {
             lock.unlock();
         }
@@ -125,19 +127,21 @@ final class HeldMessages {
             batch.add(held);
         }
         if (!waiting.isEmpty() || !waitingAlone.isEmpty()) {
-            changed.signal();
+            changed.signal(); // each thread that finds more than its own wakes the next
         }
         return batch;
     }
 
     void settle(Held held, SluiceOutcome outcome, String reason) {
+        boolean moreToCome;
         lock.lock();
         try {
             byId.remove(held.message.id());
+            moreToCome = !waiting.isEmpty();
         } finally {
             lock.unlock();
         }
-        held.claims.forEach(claim -> claim.settle(outcome, reason));
+        held.claims.forEach(claim -> claim.settle(outcome, reason, moreToCome));
     }
 
     /**

@@ -19,7 +19,7 @@ final class Reconnector implements Runnable {
     private final WorkerEvents events;
     private final CountDownLatch stopping = new CountDownLatch(1);
 
-    private volatile ServerLink link = new ServerLink();
+    private volatile ServerLink link;
     private volatile boolean connected;
     private long pauseMs = FIRST_PAUSE_MS;
     private String lastProblem = "";
@@ -29,6 +29,7 @@ final class Reconnector implements Runnable {
         this.demand = demand;
         this.messages = messages;
         this.events = events;
+        link = new ServerLink(messages::add);
     }
 
     boolean isConnected() {
@@ -38,11 +39,11 @@ final class Reconnector implements Runnable {
     @Override
     public void run() {
         do {
-            try (ServerLink current = new ServerLink()) {
+            try (ServerLink current = new ServerLink(messages::add)) {
                 link = current;
                 if (stopping.getCount() > 0) {
                     current.open(server, demand);
-                    current.read(this::subscribed, messages::add);
+                    current.read(this::subscribed);
                 }
             } catch (IOException | RuntimeException | OutOfMemoryError e) {
                 connected = false;

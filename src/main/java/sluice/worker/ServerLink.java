@@ -5,16 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +72,8 @@ final class ServerLink implements AutoCloseable {
             }
         }
 
-        void settle(SluiceOutcome outcome, String reason) {
+        /** @param moreToCome whether other messages wait for a handler */
+        void settle(SluiceOutcome outcome, String reason, boolean moreToCome) {
             String fitting = fit(reason);
             if (explicitAck || outcome == SluiceOutcome.IGNORE) {
                 publish(outcome.name().toLowerCase(Locale.ROOT), fitting);
@@ -83,15 +89,17 @@ final class ServerLink implements AutoCloseable {
                 puback.oneByte(code)
                         .section(new Out().oneByte(MqttPacket.REASON_STRING).text(fitting));
             }
-            send(puback.toPacket(MqttPacket.PUBACK));
+            send(puback.toPacket(MqttPacket.PUBACK), !moreToCome);
         }
 
         private void publish(String outcome, String reason) {
-            send(new Out()
-                    .text("$sluice/" + outcome + "/" + receipt)
-                    .section(new Out())
-                    .raw(reason.getBytes(UTF_8))
-                    .toPacket(MqttPacket.PUBLISH));
+            send(
+                    new Out()
+                            .text("$sluice/" + outcome + "/" + receipt)
+                            .section(new Out())
+                            .raw(reason.getBytes(UTF_8))
+                            .toPacket(MqttPacket.PUBLISH),
+                    false);
         }
     }
 
@@ -105,6 +113,27 @@ final class ServerLink implements AutoCloseable {
     /** The codes by which a CONNACK or a SUBACK says that the server cannot answer now, which is no refusal. */
     private static final Set<Integer> PASSING = Set.of(0x80, 0x88, 0x89, 0x97, 0x9F);
 
+    /** How long an outcome waits for those of the messages behind it, so that a fast handler's share a write. */
+    private static final long GATHER_MS = 1;
+
+    /** Passes on the deliveries of one read together, just before the next read, which may block. */
+    private final class Input extends FilterInputStream {
+        Input(InputStream socket) {
+            super(socket);
+        }
+
+        @Override
+        public int read(byte[] into, int offset, int length) throws IOException {
+            if (!arrived.isEmpty()) {
+                deliveries.accept(arrived);
+                arrived.clear();
+            }
+            return super.read(into, offset, length);
+        }
+    }
+
+    private final Consumer<List<Claim>> deliveries;
+    private final List<Claim> arrived = new ArrayList<>();
     private final Socket tcp = new Socket();
     private @Nullable DataInputStream in;
     private int maxReasonBytes;
@@ -113,8 +142,15 @@ final class ServerLink implements AutoCloseable {
     /** What waits for the writing thread. Outcomes that gather during one write go out together in the next. */
     private final ByteArrayOutputStream unwritten = new ByteArrayOutputStream();
 
+    /** Whether something among it must not wait for more. */
+    private boolean urgent;
+
     /** Set once nothing more is to be sent. */
     private boolean ended;
+
+    ServerLink(Consumer<List<Claim>> deliveries) {
+        this.deliveries = deliveries;
+    }
 
     /** Returns once the server has accepted the login and has been asked for the group's messages. */
     void open(Endpoint server, Demand demand) throws IOException {
@@ -124,7 +160,7 @@ final class ServerLink implements AutoCloseable {
         Socket socket = secured(server);
         OutputStream out = socket.getOutputStream();
         out.write(connect(server, demand));
-        in = new DataInputStream(new BufferedInputStream(socket.getInputStream(), 64 << 10));
+        in = new DataInputStream(new BufferedInputStream(new Input(socket.getInputStream()), 64 << 10));
         in.mark(1);
         if (in.readUnsignedByte() >> 4 != MqttPacket.CONNACK) {
             throw new Refused("that is not an MQTT port");
@@ -182,11 +218,11 @@ final class ServerLink implements AutoCloseable {
     }
 
     /** Reads until the connection ends, which it reports by an exception. */
-    void read(Runnable subscribed, java.util.function.Consumer<Claim> deliveries) throws IOException {
+    void read(Runnable subscribed) throws IOException {
         while (true) {
             MqttPacket packet = MqttPacket.read(Objects.requireNonNull(in));
             switch (packet.type) {
-                case MqttPacket.PUBLISH -> deliveries.accept(new Claim(packet));
+                case MqttPacket.PUBLISH -> arrived.add(new Claim(packet));
                 case MqttPacket.SUBACK -> {
                     packet.twoBytes();
                     String reason = packet.properties().reason;
@@ -230,10 +266,13 @@ final class ServerLink implements AutoCloseable {
         return text.getBytes(UTF_8).length <= maxReasonBytes ? text : text.substring(0, maxReasonBytes / 3);
     }
 
-    private synchronized void send(byte[] packet) {
+    private synchronized void send(byte[] packet, boolean atOnce) {
         if (!ended) {
+            if (atOnce || unwritten.size() == 0) {
+                notifyAll();
+            }
+            urgent |= atOnce;
             unwritten.writeBytes(packet);
-            notifyAll();
         }
     }
 
@@ -245,7 +284,7 @@ final class ServerLink implements AutoCloseable {
                 // Outcomes get no answer, so even a busy connection needs pings to show that the server is there.
                 if (System.nanoTime() - pingedAtNs >= TimeUnit.MILLISECONDS.toNanos(pingEveryMs / 2)) {
                     pingedAtNs = System.nanoTime();
-                    send(new Out().toPacket(MqttPacket.PINGREQ));
+                    send(new Out().toPacket(MqttPacket.PINGREQ), true);
                 }
             }
         } catch (IOException | InterruptedException e) {
@@ -254,11 +293,15 @@ final class ServerLink implements AutoCloseable {
     }
 
     /** Empty if nothing has come for a while, and null at the end. */
-    @SuppressWarnings("WaitNotInLoop") // an early return only gives an empty write
+    @SuppressWarnings("WaitNotInLoop") // an early return only gives a smaller write
     private synchronized byte @Nullable [] nextWrite() throws InterruptedException {
         if (unwritten.size() == 0 && !ended) {
             wait(pingEveryMs / 2);
         }
+        if (unwritten.size() > 0 && !urgent) {
+            wait(GATHER_MS);
+        }
+        urgent = false;
         byte[] bytes = unwritten.toByteArray();
         unwritten.reset();
         return ended && bytes.length == 0 ? null : bytes;
@@ -266,7 +309,7 @@ final class ServerLink implements AutoCloseable {
 
     /** Sends a DISCONNECT after the outcomes so far. The server then takes back the rest, spends no attempt, and hangs up. */
     synchronized void disconnect() {
-        send(new Out().toPacket(MqttPacket.DISCONNECT));
+        send(new Out().toPacket(MqttPacket.DISCONNECT), true);
         ended = true;
     }
 
