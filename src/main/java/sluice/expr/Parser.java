@@ -69,8 +69,7 @@ final class Parser {
 
     static Expression parse(String source) {
         if (source.length() > MAX_CHARS) {
-            throw new IllegalArgumentException(
-                    "the expression has " + source.length() + " characters, and the limit is " + MAX_CHARS + ".");
+            throw Problem.EXPRESSION_TOO_LONG.exception(source.length(), MAX_CHARS);
         }
         Parser parser = new Parser(source);
         Placed root = parser.expression(0);

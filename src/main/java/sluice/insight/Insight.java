@@ -173,7 +173,7 @@ public final class Insight implements AutoCloseable {
         return incidents(all -> all.stream()
                         .filter(each -> each.id().equals(id))
                         .findAny()
-                        .orElseThrow(() -> Refusal.notFound("There is no incident " + Text.quote(id) + "."))
+                        .orElseThrow(() -> Refusal.notFound(Problem.NO_INCIDENT.with(Text.quote(id))))
                         .toJson())
                 .thenCompose(incident -> engine.audit()
                         .find(new AuditAdmin.Query(

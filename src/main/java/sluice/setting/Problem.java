@@ -57,6 +57,7 @@ public enum Problem {
             "{value} is not a share name: it must be one topic level, without + or #.",
             "{value} 不是有效的共享名：它只能是一个主题层级，且不含 + 或 #。"),
     NOT_A_FILTER("{value} is not a topic filter: {cause}.", "{value} 不是有效的主题过滤器。它不能为空或过长；+ 必须独占一个层级，# 必须独占最后一个层级。"),
+    NOT_A_TOPIC("{value} is not a topic: {cause}.", "{value} 不是有效的主题。它不能为空或过长，也不能含有通配符 + 或 #。"),
     FILTER_MATCHES_NOTHING(
             "{value} would match nothing. Give the filter of the topics that devices publish to.",
             "{value} 匹配不到任何消息。请填写设备发布消息所用主题的过滤器。"),
@@ -67,6 +68,8 @@ public enum Problem {
 
     // Expressions
     BAD_EXPRESSION("at position {position} of {source}: {cause}", "{source} 的第 {position} 个字符处：{cause}"),
+    EXPRESSION_TOO_LONG(
+            "the expression has {length} characters, and the limit is {max}.", "表达式有 {length} 个字符，上限是 {max}。"),
     EXPRESSION_SYNTAX("{cause}", "写法有误。请检查括号、引号、运算符和参数个数。"),
     EXPRESSION_ENDS("expected {wanted}, but the expression ends.", "表达式还没有写完。"),
     UNEXPECTED_CHARACTER("expected {wanted}, but found {found}.{hint}", "这里不能出现 {found}。"),
@@ -129,6 +132,8 @@ public enum Problem {
             "共享限速 {name} 正被 {groups} 使用。请先从它们的限速设置中移除。"),
     TOO_MANY_RATE_LIMITS(
             "there are already {max} shared limits, the most. Delete one first.", "已有 {max} 个共享限速，达到上限。请先删除一个。"),
+    RATE_LIMIT_NAMED_NONE(
+            "cannot be none, which in a group's rate_limit means no shared limit.", "不能叫 none，因为它表示不使用共享限速。"),
     RATE_REQUIRED("is required: messages a second, such as 100 or 0.5.", "必须填写：每秒消息数，例如 100 或 0.5。"),
     WINDOW_TOO_SHORT(
             "is too short to hold one message at that rate. Make it at least {min}.",
@@ -141,6 +146,7 @@ public enum Problem {
     BANNED_ALREADY("The {target} is banned already. To change the ban, remove it first.", "该对象已被封禁。要修改封禁，请先解除它。"),
     NOT_BANNED("The {target} is not banned. See: sluice ban ls", "该对象未被封禁，封禁可能已经解除或到期。"),
     NOT_SCHEDULED("No scheduled message {id} is waiting. {cause}", "定时消息 {id} 已不在等待中：它可能正在发布，或已发布、已取消。"),
+    NO_INCIDENT("There is no incident {id}.", "没有编号为 {id} 的故障记录。"),
     BAD_CURSOR("{value} is not from this list. Pass meta.cursor of the page before.", "翻页位置 {value} 不属于这个列表。请回到第一页。"),
 
     // The server

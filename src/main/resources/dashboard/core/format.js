@@ -37,6 +37,9 @@ export const duration = known((ms) => {
   return rest ? `${whole} ${t(`unit.${smaller[0]}`, { amount: rest })}` : whole;
 });
 
+/** A span to the whole second. */
+export const seconds = (ms) => duration(Math.max(1, Math.round(ms / 1000)) * 1000);
+
 export const bytes = known((value) => {
   const [unit, size] = SIZE_UNITS.find(([, each]) => value >= each) ?? ['B', 1];
   return `${decimal(value / size)} ${unit}`;

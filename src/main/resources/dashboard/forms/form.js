@@ -46,16 +46,14 @@ export function useForm(fields, object) {
   /** Calls save(patch, draft). A refusal of one field is shown there, and gives false; any other is thrown. */
   async function submit(save) {
     setFault(null);
+    const shown = fields.filter((field) => isShown(field, draft));
     try {
+      const empty = shown.find((field) => field.required && draft[field.path] === '');
+      if (empty) throw new ApiError({ code: 'REQUIRED', field: empty.path });
       if (missingUnit) throw missingUnit;
       return await save(patchOf(fields, draft, before), draft);
     } catch (error) {
-      const field =
-        error.field &&
-        fieldAt(
-          fields.filter((each) => isShown(each, draft)),
-          error.field,
-        );
+      const field = error.field && fieldAt(shown, error.field);
       if (!field) throw error;
       setFault({ path: field.path, error, takesFocus: true });
       return false;

@@ -18,8 +18,7 @@ import { Table } from '../parts/table.js';
 const pathOf = (name) => `/rate_limits/${encodeURIComponent(name)}`;
 
 function openLimit(limit) {
-  async function save({ name = limit?.name, rate_limit: patch = {} }) {
-    if (!name) throw new ApiError({ code: 'REQUIRED', field: 'name' });
+  async function save({ name = limit.name, rate_limit: patch = {} }) {
     // The API's call also edits, which would change a limit that the user has not seen.
     if (!limit && (await ask('GET', '/rate_limits')).data.some((each) => each.name === name))
       throw new ApiError({ code: 'NAME_TAKEN', field: 'name' });

@@ -1,6 +1,6 @@
 // Every queue's groups, the worst first.
 
-import { bytes, count, duration, percent, rate } from '../core/format.js';
+import { bytes, count, duration, percent, rate, seconds } from '../core/format.js';
 import { t, translated } from '../core/language.js';
 import { useGet } from '../core/loading.js';
 import { queueLink, withQuery } from '../core/place.js';
@@ -30,8 +30,8 @@ export function OverviewPage({ query }) {
   function show({ queues, groups, findings, alerts, disk, totals, meta }) {
     const ofServer = findings.filter((finding) => !finding.queue);
     return html`
-      <${Totals} totals=${totals} disk=${disk} />
-      <${FiringAlerts} alerts=${alerts} />
+      <${Totals} totals=${totals} disk=${disk} groups=${groups} />
+      <${FiringAlerts} alerts=${alerts} total=${totals.alerts} />
       ${ofServer.length > 0 && html`<${Card} name="findings"><${Findings} findings=${ofServer} folded /><//>`}
       <${Groups} rows=${rowsOf(groups, queues, findings)} meta=${meta} filtered=${Boolean(query.q)} />`;
   }
@@ -53,15 +53,17 @@ function rowsOf(groups, queues, findings) {
   return [...groups.map((row) => ({ ...byName.get(row.queue), ...row })), ...unread].sort(worstFirst);
 }
 
-function Totals({ totals, disk }) {
+function Totals({ totals, disk, groups }) {
+  const spanMs = Math.max(0, ...groups.flatMap((each) => [each.in_rate_span_ms, each.out_rate_span_ms]));
+  const covering = spanMs > 0 && t('overview.all_groups', { span: seconds(spanMs) });
   const tone = totals.critical ? 'critical' : totals.warning ? 'warning' : 'good';
   const oldestMs = totals.oldest_age_ms;
   return html`
     <dl class="card stats">
       <${Stat} label=${t('overview.attention')} value=${count(totals.warning + totals.critical)} tone=${tone} detail=${t('overview.of_groups', { count: totals.groups })} />
       <${Stat} label=${t('overview.total_lag')} value=${count(totals.lag)} detail=${oldestMs > 0 && t('overview.oldest', { age: duration(oldestMs) })} />
-      <${Stat} label=${t('column.in')} value=${rate(totals.in_rate)} detail=${t('overview.all_groups')} />
-      <${Stat} label=${t('column.out')} value=${rate(totals.out_rate)} detail=${t('overview.all_groups')} />
+      <${Stat} label=${t('column.in')} value=${rate(totals.in_rate)} detail=${covering} />
+      <${Stat} label=${t('column.out')} value=${rate(totals.out_rate)} detail=${covering} />
       <${Stat} label=${t('tab.dead')} value=${count(totals.dead_letters)} />
       <${Stat} label=${t('overview.disk')} value=${bytes(disk.free_bytes)} tone=${disk.free_bytes < 2 * disk.min_free_bytes ? 'critical' : ''}
         detail=${disk.min_free_bytes > 0 && t('overview.disk_floor', { size: bytes(disk.min_free_bytes) })} />

@@ -10,9 +10,9 @@ const MAX_SHOWN = 3;
 /** The built-in rules have names of their own; a user's goes by what the config file calls it. */
 export const ruleName = ({ rule }) => optional(`rule.${rule}`) ?? rule;
 
-export function FiringAlerts({ alerts }) {
+export function FiringAlerts({ alerts, total }) {
   if (!alerts.length) return null;
-  const more = alerts.length - MAX_SHOWN;
+  const more = total - MAX_SHOWN;
   return html`
     <ul class="card alerts" aria-label=${t('activity.alerts')}>
       ${alerts.slice(0, MAX_SHOWN).map(

@@ -17,6 +17,7 @@ const flatten = (value, path) =>
 const fieldAt = (path) => FIELDS.get(path.replace(WRAPPER, '')) ?? FIELDS.get(`rate_limit.${path}`);
 
 function label(path) {
+  if (path.endsWith('_count') && optional(`detail.${path.replace(/_count$/, '')}`)) return t('detail.in_all');
   const field = fieldAt(path);
   return optional(`detail.${path}`) ?? optional(`field.${path}`) ?? (field ? translated(field, 'label') : path);
 }

@@ -4,13 +4,13 @@ import { isBehind } from '../parts/progress.js';
 /** How far the projection reaches, as a share of the history shown. */
 const LOOK_AHEAD = 0.3;
 
-/** The server keeps points this far apart, up to these ages. A group at rest has one only every 30 s. */
+/** The server keeps points this far apart, up to these ages. A group at rest has one every 30 s, or less often among thousands. */
 const TIERS = [
   { ageMs: 300_000, stepMs: 2000 },
   { ageMs: 7_200_000, stepMs: 30_000 },
   { ageMs: Infinity, stepMs: 300_000 },
 ];
-const RESTING_STEP_MS = 30_000;
+const RESTING_STEP_MS = 60_000;
 
 /** Its nulls break every line. */
 const GAP = { lag: null, in_rate: null, out_rate: null, failure_rate: null, latency_ms: null };

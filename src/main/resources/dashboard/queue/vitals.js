@@ -1,14 +1,12 @@
 // The figures that say at a glance whether a group keeps up.
 
-import { count, duration, percent, rate } from '../core/format.js';
+import { count, duration, percent, rate, seconds } from '../core/format.js';
 import { t } from '../core/language.js';
 import { html } from '../lib/preact.js';
 import { Stat } from '../parts/basics.js';
 import { drainTime, isBehind, liveConsumers, oldestAge } from '../parts/progress.js';
 
 const ON_TIME_ENOUGH = 0.99;
-
-const seconds = (ms) => duration(Math.max(1, Math.round(ms / 1000)) * 1000);
 
 /** A rate covers the time since it last moved to another level. */
 const covering = (spanMs) => spanMs >= 1000 && t('vitals.over', { span: seconds(spanMs) });

@@ -7,9 +7,17 @@ import static sluice.http.TestApi.column;
 import static sluice.http.TestApi.json;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import sluice.queue.spec.GroupSpec;
+import sluice.queue.spec.QueueSpec;
+import sluice.queue.spec.Setting;
+import sluice.queue.spec.SettingField;
 import sluice.setting.Json;
 
 /** A change does what its dry run showed, whatever happens in between, and a refusal says why in a form a page can use. */
@@ -92,6 +100,28 @@ class ConfirmedChangesIT extends ApiScenario {
         assertThat(error.path("message_zh").asText()).startsWith("retry.max_attempts: 必须是");
         assertThat(api.get("/queue/job").expect(404).path("message_zh").asText())
                 .isEqualTo("没有名为 \"job\" 的队列。是否想输入 \"jobs\"？");
+    }
+
+    @Test
+    void whateverIsTypedInAFormIsRefusedInChineseTooAndAtAField() {
+        Map.of(QueueSpec.class, "/queue/jobs", GroupSpec.class, GROUP)
+                .forEach((spec, path) -> SettingField.flatten(spec).stream()
+                        .filter(each ->
+                                !List.of("name", "topic_filter", "start").contains(each.path()))
+                        .filter(each -> !Set.of(
+                                        Setting.Type.FEATURE,
+                                        Setting.Type.BOOLEAN,
+                                        Setting.Type.BACKOFF,
+                                        Setting.Type.INTEGERS_BY_NAME)
+                                .contains(each.field().type()))
+                        .forEach(each -> Stream.of("坏(", "-1", "9".repeat(5000)).forEach(typed -> {
+                            String body = "{'" + each.path().replace(".", "': {'") + "': '" + typed + "'"
+                                    + "}".repeat(each.path().split("\\.", -1).length);
+                            TestApi.Answer answer = api.put(path + "?dry_run=true", body);
+                            if (answer.status() != 200) {
+                                assertThat(answer.text()).as(each.path()).contains("\"message_zh\"", "\"field\"");
+                            }
+                        })));
     }
 
     @Test

@@ -50,7 +50,7 @@ public final class SharedLimits {
             throw Refusal.badField(path, Wording.of(e));
         }
         if (name.equalsIgnoreCase("none")) {
-            throw Refusal.badField(path, "cannot be none, which in a group's rate_limit means no shared limit.");
+            throw Refusal.badField(path, Problem.RATE_LIMIT_NAMED_NONE.with());
         }
         if (existing >= MAX_LIMITS) {
             throw Refusal.badField(path, Problem.TOO_MANY_RATE_LIMITS.with(MAX_LIMITS));

@@ -1,5 +1,6 @@
 package sluice.http.dashboard;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -87,6 +88,21 @@ class DeploymentIT extends DashboardScenario {
         asAnotherTab("DELETE", "");
         browser.sees(".sign-in", "Your sign-in has ended");
         assertThat(browser.consoleErrors()).allMatch(error -> error.contains("401"));
+    }
+
+    @Test
+    void aListSaysWhichShardsItLacks() {
+        outside.createContext(PREFIX + "/", this::forward);
+        outside.createContext(PREFIX + "/api/v5/clients", exchange -> {
+            try (exchange) {
+                exchange.sendResponseHeaders(200, 0);
+                exchange.getResponseBody()
+                        .write("{\"data\": [], \"meta\": {\"count\": 0, \"missing_shards\": [1, 3]}}".getBytes(UTF_8));
+            }
+        });
+        browser.open(outsideUrl() + PREFIX + "/#/clients");
+        browser.type("api-key", "admin:secret\n");
+        browser.sees(".clients .note", "Shards 1, 3 did not answer");
     }
 
     /** Changes the cookie behind the page's back, and then comes back to the page. */

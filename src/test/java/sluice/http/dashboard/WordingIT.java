@@ -61,6 +61,8 @@ class WordingIT extends DashboardScenario {
         seesAt("template.limits.max_shard_message_count", "必须是");
         assertThat(browser.texts("[role=alert]")).singleElement().asString().doesNotContain("auto_create", "limits");
         open("new-queue");
+        browser.press("创建");
+        seesAt("name", "必须填写");
         browser.type("name", "订单");
         browser.type("topic_filter", "a/#\n");
         seesAt("name", "不是有效的名称");

@@ -33,6 +33,7 @@ import sluice.setting.Json;
 final class Overview {
 
     private static final int SPARKLINE_POINTS = 20;
+    private static final int ALERTS_ON_A_PAGE = 10;
 
     static final Schema SCHEMA = Schema.object()
             .field(
@@ -52,7 +53,7 @@ final class Overview {
                                     InsightSchemas.FINDING.orNull().about("The first about this group or its queue"))
                             .list())
             .field("findings", InsightSchemas.FINDING.list().about("Those that are about no one group"))
-            .field("alerts", InsightSchemas.ALERT.list().about("Those firing"))
+            .field("alerts", InsightSchemas.ALERT.list().about("Those firing; with a limit, the first ten"))
             .field(
                     "disk",
                     Schema.object()
@@ -69,6 +70,7 @@ final class Overview {
                                     "critical",
                                     "lag",
                                     "oldest_age_ms",
+                                    "alerts",
                                     "dead_letters")
                             .fields(Schema.NUMBER, "in_rate", "out_rate")
                             .about("Of all groups, whatever the page"))
@@ -165,9 +167,15 @@ final class Overview {
                                 || shown.size() == all.size()
                                 || queues.containsKey(finding.queue()))
                         .map(Finding::toJson));
-        Reports.array(json, "alerts", alerts.stream().filter(Alert::firing).map(Alert::toJson));
+        List<Alert> firing = alerts.stream().filter(Alert::firing).toList();
+        Reports.array(
+                json,
+                "alerts",
+                firing.stream()
+                        .limit(limit == Integer.MAX_VALUE ? limit : ALERTS_ON_A_PAGE)
+                        .map(Alert::toJson));
         json.writeObjectField("disk", disk(diagnosis.server()));
-        json.writeObjectField("totals", totals(diagnosis.server(), all));
+        json.writeObjectField("totals", totals(diagnosis.server(), all).put("alerts", firing.size()));
         ObjectNode meta = Json.object().put("count", matching.size()).put("page", pageShown);
         diagnosis
                 .server()

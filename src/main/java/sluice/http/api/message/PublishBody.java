@@ -20,6 +20,7 @@ import sluice.message.Scheduling;
 import sluice.message.Sender;
 import sluice.message.Topics;
 import sluice.setting.Fields;
+import sluice.setting.Problem;
 import sluice.setting.Text;
 import sluice.setting.Times;
 
@@ -136,7 +137,8 @@ final class PublishBody {
         String topic = in.parsed(field, PublishBody::checkUnicode);
         String problem = Topics.problemWithName(topic);
         if (problem != null) {
-            throw refuse(in, field, TOPIC_INVALID, Text.quote(topic) + " is not a topic: " + problem + ".");
+            throw ApiError.of(in.bad(field, Problem.NOT_A_TOPIC.with(Text.quote(topic), problem)))
+                    .withReasonCode(TOPIC_INVALID);
         }
         return topic;
     }
