@@ -23,8 +23,10 @@ final class Concurrency {
     /** A limit that the autopilot set is tested again after so many windows, and twice as many after each failure. */
     private static final int RETEST_WINDOWS = 3;
 
-    /** A raise has backfired if throughput fell to this share. */
+    /** A raise has backfired if throughput fell to the first share and is below the usual, or else fell to the second. */
     private static final double BACKFIRED = 0.9;
+
+    private static final double COLLAPSED = 0.7;
 
     /** A limit is in use if the mean number of messages in flight is above this share of it. */
     private static final double IN_USE = 0.8;
@@ -101,10 +103,10 @@ final class Concurrency {
                 && last.before() != null
                 && step.before() != null
                 && wentUp(step, group)
-                && hasSlowed(group)
                 && group.isWell()
                 && last.before().path("rate").asDouble()
-                        < BACKFIRED * step.before().path("rate").asDouble();
+                        < (hasSlowed(group) ? BACKFIRED : COLLAPSED)
+                                * step.before().path("rate").asDouble();
         return backfired ? with("max_inflight", Math.max(1, limit(group) / LATER_FACTOR), group) : null;
     }
 

@@ -54,7 +54,7 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     private static ObjectNode figures(GroupCase group) {
         Stretch now = sample(group);
         return Json.object()
-                .put("rate", Say.round(successRate(now)))
+                .put("rate", Say.round(successRate(group)))
                 .put("failure_share", Say.round(failureShare(now)))
                 .put("deliveries", group.group().activity().deliveries())
                 .put("concurrency", Concurrency.limit(group));
@@ -83,8 +83,18 @@ record Trial(Event step, JsonNode before, GroupCase group) {
         return group.whole().ending(sampleMs(group));
     }
 
-    private static double successRate(Stretch stretch) {
-        return stretch.perSecond(stretch.total(Totals::acked) + stretch.total(Totals::ignored));
+    private static double successRate(GroupCase group) {
+        Stretch stretch = sample(group);
+        long successes = stretch.total(Totals::acked) + stretch.total(Totals::ignored);
+        double counted = stretch.perSecond(successes);
+        if (!stretch.pressed() || stretch.latencyMs() == 0) {
+            return counted;
+        }
+        // Calls that began together end together, so a short count is rough. Calls at once over latency is a second
+        // measure.
+        double byLatency =
+                1000 * group.group().inflight() * Stretch.share(successes, stretch.answers()) / stretch.latencyMs();
+        return (counted + byLatency) / 2;
     }
 
     /** The cures that change which messages go out show only once those are due. */
@@ -128,7 +138,7 @@ record Trial(Event step, JsonNode before, GroupCase group) {
             return true;
         }
         long waitMs = isAboutOrder() ? Objects.requireNonNullElse(group.spec().deadlineMs(), 0L) : 0;
-        if (isAboutOrder() && successRate(sample(group)) == 0 && group.deliverable() > 0) {
+        if (isAboutOrder() && successRate(group) == 0 && group.deliverable() > 0) {
             return false;
         }
         if (step.cure() == Cure.CONCURRENCY && !isRaise() && !hasTurnedOver()) {
@@ -146,7 +156,7 @@ record Trial(Event step, JsonNode before, GroupCase group) {
             // Without the step, every message would have waited behind a backlog that is beyond the deadline.
             return onTime == null || onTime > 0;
         }
-        double rate = successRate(now);
+        double rate = successRate(group);
         double was = before.path("rate").asDouble();
         boolean keepsUp = now.gap() <= 0 && group.deliverable() == 0;
         if (isRaise()) {
@@ -168,6 +178,6 @@ record Trial(Event step, JsonNode before, GroupCase group) {
                 ? Phrase.of("{0} of messages are on time now.", "现在有 {0} 的消息按时完成。", Say.percent(onTime))
                 : Phrase.of(
                         "Throughput went from {0}/s to {1}/s.",
-                        "吞吐量从 {0} 条/秒变为 {1} 条/秒。", before.path("rate").asDouble(), successRate(now));
+                        "吞吐量从 {0} 条/秒变为 {1} 条/秒。", before.path("rate").asDouble(), successRate(group));
     }
 }

@@ -337,7 +337,8 @@ final class GroupTrail {
         boolean allBusy = group.consumers().stream()
                 .allMatch(each -> 4L * each.unsettled() * group.consumers().size() >= group.inflight()
                         || each.latencyMs() > 2 * usualMs);
-        return GroupCase.deliverable(group) + group.retrying() > 0
+        return GroupCase.deliverable(group) > 0
+                || 4 * group.retrying() > group.lag()
                 || (oldestMs != null
                         && allBusy
                         && serviceMs > 0
