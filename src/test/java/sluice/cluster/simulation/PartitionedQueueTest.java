@@ -24,6 +24,7 @@ import sluice.engine.Engine;
 import sluice.engine.admin.CureAdmin;
 import sluice.engine.admin.ResetAdmin;
 import sluice.engine.metadata.Catalog;
+import sluice.engine.publish.PublishChannel;
 import sluice.engine.rpc.Shards;
 import sluice.engine.state.PublishResult;
 import sluice.message.Message;
@@ -39,6 +40,7 @@ import sluice.queue.progress.Totals;
 import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.QueueSpec;
+import sluice.session.stored.AwaitingPubrel;
 import sluice.setting.Refusal;
 import sluice.simulation.Simulation;
 
@@ -412,6 +414,37 @@ class PartitionedQueueTest {
         timeline.runFor(2000);
         assertThat(raising).isNotDone();
         assertThat(reader.got).hasSizeGreaterThan(200);
+        assertKeysInOrder(reader.got);
+    }
+
+    /** QoS 2 messages go through the old part, and the others straight to the new one. */
+    @Test
+    void aConnectionKeepsItsOrderThoughItsMessagesTakeDifferentWays() {
+        create("partitions = 1", "order = per_key");
+        widen(3);
+        PublishChannel channel = engine.publisher().channelAt(engine.shards().get(Shards.FIRST));
+        for (int batch = 0; batch < 20; batch++) {
+            boolean qos2 = batch % 2 == 0;
+            CompletableFuture<?> unused = channel.publish(IntStream.range(20 * batch, 20 * batch + 20)
+                    .mapToObj(number -> {
+                        Message plain = messages(number, number + 1, 20).get(0);
+                        return qos2
+                                ? new Message(
+                                        plain.topic(),
+                                        plain.payload(),
+                                        2,
+                                        false,
+                                        plain.sender(),
+                                        plain.properties(),
+                                        null,
+                                        AwaitingPubrel.origin("device", 1, number + 1))
+                                : plain;
+                    })
+                    .toList());
+        }
+        done(channel.last());
+        Reader reader = new Reader("w", 65_535, 5);
+        reader.awaitCount(400, 20_000);
         assertKeysInOrder(reader.got);
     }
 

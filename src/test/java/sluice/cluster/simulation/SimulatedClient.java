@@ -73,6 +73,10 @@ abstract class SimulatedClient {
             }));
         }
 
+        Timeline timeline() {
+            return timeline;
+        }
+
         boolean isLive() {
             return equals(connection) && !closing;
         }

@@ -55,9 +55,16 @@ final class Worker extends SimulatedClient {
                                     .mapToLong(each -> each.memoryBytes(false))
                                     .sum());
                     deliveries.forEach(reader);
-                    consumers.report(deliveries.stream()
+                    Runnable ack = () -> consumers.report(deliveries.stream()
                             .map(each -> Settlement.ack(each.receipt()))
                             .toList());
+                    Timeline timeline = opened.timeline();
+                    // Now and then it is slow, so that a raise of the partitions meets a backlog.
+                    if (queue.equals(LeadServices.PARTITIONED) && timeline.chance(0.15)) {
+                        timeline.after(timeline.random.nextInt(3000), () -> opened.receive(ack));
+                    } else {
+                        ack.run();
+                    }
                 });
             }
 
