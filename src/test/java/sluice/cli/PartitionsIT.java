@@ -94,7 +94,8 @@ class PartitionsIT {
 
     @Test
     void itIsListedCountedAndSearchedAsOneQueue() {
-        String group = create("one", 4, "--tenant-expression payload.t");
+        String group = create("one", 2, "--tenant-expression payload.t");
+        shell.ok("queue edit one --partitions 4");
         publish("one", 0, 120);
 
         assertThat(rest.get("/queues").findValuesAsText("name")).containsOnlyOnce("one");

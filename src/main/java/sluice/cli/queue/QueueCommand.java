@@ -116,6 +116,9 @@ public final class QueueCommand {
             contents(stats, settings.json())
                     .print(terminal, "Queue " + queue.name + " (" + kind(settings.json()) + ")");
             new Facts().addCounts(stats.path("totals")).print(terminal, "Totals");
+            Facts fields = new Facts();
+            FieldFlags.describe(FieldFlag.of(QueueSpec.class), settings.json()).forEach(fields::add);
+            fields.print(terminal, "Settings");
             if (stats.path("partitions").size() > 1) {
                 terminal.say("");
                 new Table()
@@ -125,9 +128,6 @@ public final class QueueCommand {
                         .number("SIZE", "bytes", Format::bytes)
                         .print(terminal, stats.path("partitions").valueStream().toList(), "");
             }
-            Facts fields = new Facts();
-            FieldFlags.describe(FieldFlag.of(QueueSpec.class), settings.json()).forEach(fields::add);
-            fields.print(terminal, "Settings");
             terminal.say("");
             LagTable.printGroups(terminal, rest, queue.name, rest.rows(queue.path() + "/groups"));
         });

@@ -1,6 +1,9 @@
 package sluice.engine.admin;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.LongNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -27,6 +30,7 @@ import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.MqSettings;
 import sluice.queue.spec.QueueSpec;
 import sluice.setting.Json;
+import sluice.setting.Units;
 
 /** Says what a change would lose, and changes nothing. A change that would be refused is refused here too. */
 public final class Previews {
@@ -143,10 +147,14 @@ public final class Previews {
                             .set(
                                     "limits",
                                     Json.object()
-                                            .put("max_shard_message_count", Math.max(1, share.maxMessages()))
-                                            .put("max_shard_message_bytes", Math.max(1, share.maxBytes()))))
+                                            .<ObjectNode>set("max_shard_message_count", asSetting(share.maxMessages()))
+                                            .set("max_shard_message_bytes", asSetting(share.maxBytes()))))
                     .toList();
         });
+    }
+
+    private static JsonNode asSetting(long limit) {
+        return limit == Units.INFINITE ? TextNode.valueOf("infinity") : LongNode.valueOf(Math.max(1, limit));
     }
 
     public CompletableFuture<OfGroup> groupEdit(String queue, String name, JsonNode patch) {
