@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.net.NetworkInterface;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -22,8 +21,7 @@ final class Namespaces implements AutoCloseable {
 
     /** The hosts are numbered from 1. */
     Namespaces(int hosts) throws IOException {
-        assertThat(NetworkInterface.networkInterfaces()
-                        .filter(each -> !each.getName().equals("lo")))
+        assertThat(run(List.of(), "ip -oneline address; ip route"))
                 .as("This changes routes, so it needs an empty network of its own. Run: ./test network")
                 .isEmpty();
         run(
@@ -77,7 +75,8 @@ final class Namespaces implements AutoCloseable {
         }
     }
 
-    private static void run(List<String> launcher, String script) throws IOException {
+    /** Gives its output. */
+    private static String run(List<String> launcher, String script) throws IOException {
         Process shell = new ProcessBuilder(Stream.concat(launcher.stream(), Stream.of("sh", "-ec", script))
                         .toList())
                 .redirectErrorStream(true)
@@ -86,6 +85,7 @@ final class Namespaces implements AutoCloseable {
         assertThat(shell.onExit().join().exitValue())
                 .as("%s: %s", script, output)
                 .isZero();
+        return output;
     }
 
     @Override

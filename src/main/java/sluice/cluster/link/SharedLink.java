@@ -7,8 +7,11 @@ import io.netty.channel.ChannelInitializer;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http2.DefaultHttp2Headers;
 import io.netty.handler.codec.http2.DefaultHttp2HeadersFrame;
+import io.netty.handler.codec.http2.DefaultHttp2LocalFlowController;
 import io.netty.handler.codec.http2.DefaultHttp2PingFrame;
+import io.netty.handler.codec.http2.DefaultHttp2SettingsFrame;
 import io.netty.handler.codec.http2.DefaultHttp2WindowUpdateFrame;
+import io.netty.handler.codec.http2.Http2FrameCodec;
 import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
 import io.netty.handler.codec.http2.Http2GoAwayFrame;
 import io.netty.handler.codec.http2.Http2MultiplexHandler;
@@ -36,6 +39,12 @@ final class SharedLink extends SimpleChannelInboundHandler<Object> {
     /** What a stream that is not read holds of its receiver's memory. */
     static final int STREAM_WINDOW_BYTES = 16 << 10;
 
+    /** The window of every stream while the memory for them is full. */
+    static final int SCARCE_WINDOW_BYTES = 2 << 10;
+
+    /** Credit is renewed once a tenth is used, so that a stream that is read has some left when its window shrinks. */
+    private static final float RENEWAL_RATIO = 0.9f;
+
     /** Credit for the link as a whole is renewed only when half is used, so all its streams' windows must stay below that. */
     static final int MAX_STREAMS = 30_000;
 
@@ -52,6 +61,7 @@ final class SharedLink extends SimpleChannelInboundHandler<Object> {
     private final MemoryPool memory;
     private final CompletableFuture<SharedLink> ready = new CompletableFuture<>();
     private int streams;
+    private boolean scarce;
 
     private SharedLink(Channel channel, Http2FrameCodecBuilder codec, MemoryPool memory, Consumer<Channel> accept) {
         this.channel = channel;
@@ -75,11 +85,14 @@ final class SharedLink extends SimpleChannelInboundHandler<Object> {
                 .decoderEnforceMaxConsecutiveEmptyDataFrames(0)
                 .decoderEnforceMaxRstFramesPerWindow(0, 0)
                 .encoderEnforceMaxRstFramesPerWindow(0, 0);
+        Http2FrameCodec frames = codec.build();
+        ((DefaultHttp2LocalFlowController) frames.connection().local().flowController())
+                .windowUpdateRatio(RENEWAL_RATIO);
         channel.pipeline()
                 .addLast(
                         new FlushConsolidationHandler(WRITES_PER_FLUSH, true),
                         new IdleStateHandler(SILENCE_SECONDS, HEARTBEAT_SECONDS, 0),
-                        codec.build(),
+                        frames,
                         new Http2MultiplexHandler(accepted),
                         this);
         channel.writeAndFlush(new DefaultHttp2WindowUpdateFrame(LINK_WINDOW_BYTES));
@@ -131,6 +144,15 @@ final class SharedLink extends SimpleChannelInboundHandler<Object> {
             ready.complete(this);
         } else if (frame instanceof Http2GoAwayFrame) {
             channel.close();
+        }
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        if (scarce ? !memory.isCrowded() : memory.isFull()) {
+            scarce = !scarce;
+            context.writeAndFlush(new DefaultHttp2SettingsFrame(
+                    new Http2Settings().initialWindowSize(scarce ? SCARCE_WINDOW_BYTES : STREAM_WINDOW_BYTES)));
         }
     }
 

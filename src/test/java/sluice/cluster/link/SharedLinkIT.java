@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.EventLoop;
 import io.netty.channel.SimpleChannelInboundHandler;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import sluice.cluster.membership.Member;
 import sluice.engine.rpc.Shards;
+import sluice.memory.Account;
 import sluice.setting.Json;
 
 /** Streams over a real link, with TLS, whose far end the test reads or leaves unread. */
@@ -109,6 +111,26 @@ class SharedLinkIT {
         accepted.forEach(stream -> stream.config().setAutoRead(true));
         await().atMost(PATIENCE).until(() -> received.get() == (4 << 20) + 100L * stalledBytes);
         assertThat(links).hasValue(1);
+    }
+
+    @Test
+    void whileMemoryIsFullWindowsShrinkAndAStreamThatIsReadGoesOn() {
+        Channel busy = open(1, 7000).get(0);
+        await().atMost(PATIENCE).until(() -> received.get() == 7000);
+        Account hoard = sockets.relayed.open();
+        hoard.take(1L << 40);
+        busy.writeAndFlush(Unpooled.wrappedBuffer(new byte[200_000]));
+        await().atMost(PATIENCE).until(() -> received.get() == 207_000);
+
+        reading = false;
+        Channel stalled = open(1, SharedLink.SCARCE_WINDOW_BYTES).get(0);
+        ChannelFuture oneMore = stalled.writeAndFlush(Unpooled.wrappedBuffer(new byte[1]));
+        busy.writeAndFlush(Unpooled.wrappedBuffer(new byte[100_000]));
+        await().atMost(PATIENCE).until(() -> received.get() == 307_000);
+        assertThat(oneMore.isDone()).isFalse();
+
+        hoard.close();
+        await().atMost(PATIENCE).until(oneMore::isSuccess);
     }
 
     @Test
