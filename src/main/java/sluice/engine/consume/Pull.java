@@ -120,7 +120,15 @@ final class Pull {
     void attempt() {
         Parts parts = shards.partsOf(asker.queue());
         if (parts.numbers().size() == 1) {
-            take(parts.numbers().get(0), max, Math.max(0, leftMs())).whenComplete(this::end);
+            take(parts.numbers().get(0), max, Math.max(0, leftMs())).whenComplete((deliveries, failure) -> {
+                if (failure == null
+                        && deliveries.isEmpty()
+                        && shards.partsOf(asker.queue()).numbers().size() > 1) {
+                    attempt();
+                } else {
+                    end(deliveries, failure);
+                }
+            });
             return;
         }
         parts.available(Parts.BRIEFLY_MS / 2, part -> asker)

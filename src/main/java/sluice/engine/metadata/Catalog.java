@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.MessageScope;
@@ -85,7 +86,7 @@ public final class Catalog {
     /** By the id of a partitioned queue, its parts as far as they are known, the first part first. */
     private final Map<Integer, List<Entry>> parts = new TreeMap<>();
 
-    private final List<Entry> widened = new ArrayList<>();
+    private boolean hasRaises;
     private final NavigableMap<String, Entry> byName = new TreeMap<>();
     private final TopicTree<Integer> idsByFilter = new TopicTree<>();
     private final Map<QueueAddress.ByShare, Entry> byShare = new HashMap<>();
@@ -110,9 +111,7 @@ public final class Catalog {
         if (queue.layout().isPartitioned()) {
             parts.put(queue.id(), new ArrayList<>(List.of(queue)));
         }
-        if (!queue.layout().raises().isEmpty()) {
-            widened.add(queue);
-        }
+        hasRaises |= !queue.layout().raises().isEmpty();
         if (queue.layout().width() == 0) {
             return; // it takes no messages until all its parts exist
         }
@@ -193,29 +192,23 @@ public final class Catalog {
     }
 
     public boolean hasRaises() {
-        return !widened.isEmpty();
+        return hasRaises;
     }
 
     /**
-     * By the id of each widened queue, among how many parts to divide messages. A message goes to the part that had its key
-     * before a raise for as long as that part may know it for a repeat. If it does not, that part passes it on.
+     * Among how many parts to divide a queue's messages. A message goes to the part that had its key before a raise for as
+     * long as that part may know it for a repeat. If it does not, that part passes it on.
      *
      * @param repeatsWithinMs for how long these messages may have been under way, whatever their dedupe ids
      */
-    public Map<Integer, Integer> widths(long repeatsWithinMs, long wallMs) {
-        Map<Integer, Integer> widths = new HashMap<>();
-        for (Entry queue : widened) {
-            QueueSpec.Dedupe dedupe = queue.spec().dedupe();
-            long waitMs = Math.max(repeatsWithinMs, dedupe == null ? 0 : dedupe.windowMs());
-            widths.put(
-                    queue.id(),
-                    queue.layout().raises().stream()
-                            .filter(raise -> !isOlderThan(waitMs, raise, queue, wallMs))
-                            .map(Layout.Raise::from)
-                            .findFirst()
-                            .orElse(queue.layout().width()));
-        }
-        return widths;
+    public int widthOf(Entry queue, long repeatsWithinMs, long wallMs) {
+        QueueSpec.Dedupe dedupe = queue.spec().dedupe();
+        long waitMs = Math.max(repeatsWithinMs, dedupe == null ? 0 : dedupe.windowMs());
+        return queue.layout().raises().stream()
+                .filter(raise -> !isOlderThan(waitMs, raise, queue, wallMs))
+                .map(Layout.Raise::from)
+                .findFirst()
+                .orElse(queue.layout().width());
     }
 
     /** Whether every part that was there before the raise has made it, so long ago. */
@@ -232,11 +225,11 @@ public final class Catalog {
     /**
      * Sorts the queues that take a message by the shard of the part that is to get it.
      *
-     * @param widths from {@link #widths}, perhaps of an earlier catalog
+     * @param widths is asked only for a queue that has been widened
      * @param message is asked only for a partitioned queue
      */
     public Map<Integer, List<Integer>> byShardOfPart(
-            List<Integer> queueIds, Map<Integer, Integer> widths, Supplier<MessageScope> message) {
+            List<Integer> queueIds, ToIntFunction<Entry> widths, Supplier<MessageScope> message) {
         Map<Integer, List<Integer>> sorted = new TreeMap<>();
         MessageScope scope = null;
         for (Integer id : queueIds) {
@@ -244,11 +237,7 @@ public final class Catalog {
             List<Entry> known = parts.get(id);
             if (known != null) {
                 Layout layout = known.get(0).layout();
-                int width = widths.getOrDefault(
-                        id,
-                        layout.raises().isEmpty()
-                                ? layout.width()
-                                : layout.raises().get(0).from());
+                int width = layout.raises().isEmpty() ? layout.width() : widths.applyAsInt(known.get(0));
                 scope = scope == null ? message.get() : scope;
                 shard = layout.shards()
                         .get(Layout.partOf(

@@ -75,7 +75,9 @@ final class PublishBatch {
     private Catalog catalog;
 
     /** By the id of a queue that has been widened, the number of parts among which this batch is divided. */
-    final Map<Integer, Integer> widths;
+    private final Map<Integer, Integer> widths = new HashMap<>(0);
+
+    private boolean widthsAreFixed;
 
     /** By index, the queues that take each message, by the shard of the part. Worked out when it is first needed. */
     private final Map<Integer, Map<Integer, List<Integer>>> routes = new HashMap<>(0);
@@ -86,11 +88,6 @@ final class PublishBatch {
         this.home = home;
         this.shards = shards;
         catalog = shards.catalog();
-        widths = catalog.hasRaises()
-                ? catalog.widths(
-                        hasQos2() ? Units.INFINITE : resend != null ? TOKEN_LIFE_MS : 0,
-                        home.environment().settings().clock().millis())
-                : Map.of();
         results = new PublishResult[messages.size()];
         Arrays.fill(results, PublishResult.UNMATCHED);
         for (int i = 0; resend != null && i < results.length; i++) {
@@ -211,6 +208,31 @@ final class PublishBatch {
                 numberOf(index), messages.get(index), List.of(), false, false, List.of(), dueOf(index));
     }
 
+    /** By the id of each widened queue that it concerns, the number of parts among which it is divided. */
+    Map<Integer, Integer> fixWidths() {
+        for (int i = 0; catalog.hasRaises() && i < messages.size(); i++) {
+            if (dueOf(i) == null && !OutcomeTopic.covers(messages.get(i).topic())) {
+                queuesByShard(i);
+            }
+        }
+        widthsAreFixed = true;
+        return widths;
+    }
+
+    /** For a raise that this batch learns of late, the queue's first width is always safe. */
+    private int widthOf(Catalog.Entry queue) {
+        if (widthsAreFixed) {
+            return widths.getOrDefault(
+                    queue.id(), queue.layout().raises().get(0).from());
+        }
+        return widths.computeIfAbsent(
+                queue.id(),
+                id -> catalog.widthOf(
+                        queue,
+                        hasQos2() ? Units.INFINITE : resend != null ? TOKEN_LIFE_MS : 0,
+                        home.environment().settings().clock().millis()));
+    }
+
     private Map<Integer, List<Integer>> queuesByShard(int index) {
         return routes.computeIfAbsent(index, unused -> {
             Message message = messages.get(index);
@@ -225,7 +247,7 @@ final class PublishBatch {
             EngineSettings settings = home.environment().settings();
             return catalog.byShardOfPart(
                     queueIds,
-                    widths,
+                    this::widthOf,
                     () -> new MessageScope(message, settings.clock().millis(), settings.zone()));
         });
     }

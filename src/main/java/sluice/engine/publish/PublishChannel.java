@@ -2,6 +2,7 @@ package sluice.engine.publish;
 
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -53,7 +54,7 @@ public final class PublishChannel {
 
     private CompletableFuture<?> last = NOTHING;
 
-    /** Those of the latest batch. */
+    /** By the id of a widened queue, among how many parts the latest batch for it was divided. */
     private Map<Integer, Integer> widths = Map.of();
 
     /** Such a message may still be offered to a shared subscription after its last step, and its repeat must not race with that. */
@@ -136,9 +137,11 @@ public final class PublishChannel {
 
     @SuppressWarnings("FutureReturnValueIgnored") // the inner future of each step is awaited by the next
     private CompletableFuture<?> send(PublishBatch batch) {
-        if (!batch.widths.equals(widths)) {
+        Map<Integer, Integer> wanted = batch.fixWidths();
+        if (!wanted.isEmpty() && !widths.entrySet().containsAll(wanted.entrySet())) {
             // This batch takes another way to a widened queue than earlier ones, and must not overtake them.
-            widths = batch.widths;
+            widths = new HashMap<>(widths);
+            widths.putAll(wanted);
             sent.put(Step.QUEUES, last);
             sent.put(Step.SUBSCRIBERS, last);
         }

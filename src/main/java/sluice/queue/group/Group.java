@@ -174,6 +174,13 @@ public final class Group {
 
     /** For a queue that has several parts. */
     public void setLayout(Layout layout) {
+        if (state.share == null) {
+            // These pulls wait at this part alone, and must ask again to reach the others.
+            pulls().forEach(pull -> {
+                cancelPull(pull);
+                state.context.effects().afterCommit(() -> pull.deliver(List.of()));
+            });
+        }
         state.share = new GroupShare(state, layout);
         state.pacing.shareOwnLimit(queueName + "@" + state.spec.name(), state.context.nowMs());
     }

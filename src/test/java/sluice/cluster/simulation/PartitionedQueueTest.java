@@ -36,6 +36,7 @@ import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.Settlement;
 import sluice.queue.group.AppliedCure;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.partition.Layout;
 import sluice.queue.progress.Totals;
 import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
@@ -279,6 +280,22 @@ class PartitionedQueueTest {
         assertThat(group().activity().deliveries())
                 .as("nothing is handed out and taken back")
                 .isEqualTo(101);
+    }
+
+    @Test
+    void aPullThatWaitsDuringARaiseDoesNotMissTheNewParts() {
+        create("partitions = 1", "");
+        CompletableFuture<List<Delivery>> waiting = pulling(1, 60_000);
+        widen(3);
+        String moved = IntStream.range(0, 99)
+                .mapToObj(number -> "k" + number)
+                .filter(key -> Layout.partOf(key.hashCode(), 3) > 0)
+                .findFirst()
+                .orElseThrow();
+        publish(List.of(Simulation.message("device", "t/1", "0", moved)));
+        timeline.runFor(1000);
+        assertThat(waiting).isDone();
+        assertThat(waiting.join().isEmpty() ? pull(1, 1000) : waiting.join()).hasSize(1);
     }
 
     /** All the urgent messages have one key, and so are in one part. */
