@@ -18,23 +18,25 @@ const POLL_TIMEOUT_MS = 15_000;
 
 /**
  * Reads a path, again after each change made here, and then every everyMs while the tab is visible.
- * While the server is away, it keeps the last figures and goes on trying. To keep in step with other figures, pass those as leader.
+ * While the server is away, it keeps the last figures and goes on trying.
+ * To keep in step with other figures, pass those as leader.
  * @returns {Loading}
  */
 export function useGet(path, everyMs, leader) {
   const [state, setState] = useState(/** @type {Loading & {path?: string}} */ ({}));
   const changeCount = useStore(changes);
+  const reload = useRef(() => {});
   useEffect(() => {
     const leaving = new AbortController();
     let timer;
+    let loading = false;
     async function load() {
-      timer = undefined;
+      loading = true;
       const startMs = performance.now();
       let pauseMs = everyMs;
       try {
-        const signal = everyMs
-          ? AbortSignal.any([leaving.signal, AbortSignal.timeout(POLL_TIMEOUT_MS)])
-          : leaving.signal;
+        const signal =
+          everyMs || leader ? AbortSignal.any([leaving.signal, AbortSignal.timeout(POLL_TIMEOUT_MS)]) : leaving.signal;
         setState({ path, data: await ask('GET', path, null, signal) });
       } catch (error) {
         if (leaving.signal.aborted) return;
@@ -42,21 +44,26 @@ export function useGet(path, everyMs, leader) {
         setState((last) => ({ path, error, data: keep(last) ? last.data : undefined }));
         if (error.code === 'UNREACHABLE' || error.code === 'SERVICE_UNAVAILABLE') pauseMs ||= RETRY_MS;
       }
+      loading = false;
       const restMs = Math.min(MAX_REST_MS, (performance.now() - startMs) * REST_PER_WAIT);
       if (pauseMs && !leaving.signal.aborted) timer = setTimeout(loadIfSeen, Math.max(pauseMs, restMs));
     }
     function loadIfSeen() {
-      if (document.hidden || timer === undefined) return;
+      if (document.hidden || loading) return;
       clearTimeout(timer);
       load();
     }
-    document.addEventListener('visibilitychange', loadIfSeen, { signal: leaving.signal });
+    const resume = () => timer !== undefined && loadIfSeen(); // a search, which has no timer, is not made again
+    document.addEventListener('visibilitychange', resume, { signal: leaving.signal });
+    reload.current = loadIfSeen;
     load();
     return () => {
       leaving.abort();
       clearTimeout(timer);
     };
-  }, [path, everyMs, leader, changeCount]);
+  }, [path, everyMs, changeCount]);
+  // A request under way is left to finish, or one slower than the leader would never be answered.
+  useEffect(() => reload.current(), [leader]);
   return state.path === path ? state : {};
 }
 

@@ -3,9 +3,15 @@
 import { applyFix } from '../actions/fix.js';
 import { t, translated } from '../core/language.js';
 import { mayChange } from '../core/session.js';
-import { html } from '../lib/preact.js';
+import { html, useEffect, useState } from '../lib/preact.js';
 import { Badge, Command, Facts } from './basics.js';
 import { ActionButton } from './notice.js';
+
+/** The doctor may reorder its fixes at any moment, and a click meant for the one before must not hit the new one. */
+const SEEN_AFTER_MS = 700;
+
+/** The same while only a fix's numbers change. */
+const placeOf = ({ command }, index) => `${index} ${command.replace(/[\d.]+/g, '')}`;
 
 export const findingTitle = ({ code }) => t(`finding.${code}`);
 
@@ -29,7 +35,7 @@ function Finding({ finding, leading }) {
         <p>${translated(finding, 'summary')}</p>
       </summary>
       <ul class="fixes">
-        ${finding.actions.map((action, index) => html`<${Fix} key=${action.command} action=${action} first=${leading && index === 0} />`)}
+        ${finding.actions.map((action, index) => html`<${Fix} key=${placeOf(action, index)} action=${action} first=${leading && index === 0} />`)}
       </ul>
       <${Evidence} of=${finding.evidence} />
     </details>`;
@@ -42,11 +48,16 @@ export const Evidence = ({ of }) => html`
   </details>`;
 
 function Fix({ action, first }) {
+  const [seen, setSeen] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setSeen(true), SEEN_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, []);
   const look = first && !action.destructive ? 'primary' : '';
   const label = action.destructive ? t('fix.review') : t('fix.apply');
   return html`
     <li>
       <div>${translated(action, 'description')}${action.command && html`<${Command} text=${action.command} />`}</div>
-      ${action.request && mayChange() && html`<${ActionButton} look=${look} run=${() => applyFix(action)}>${label}<//>`}
+      ${action.request && mayChange() && html`<${ActionButton} look=${look} disabled=${!seen} run=${() => applyFix(action)}>${label}<//>`}
     </li>`;
 }

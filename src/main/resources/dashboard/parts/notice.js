@@ -14,9 +14,9 @@ session.watch(() => latest.set(null));
 export const announce = (text, next) => latest.set({ text, next });
 
 /** A button whose work may take a while or fail. */
-export function ActionButton({ run, look, children }) {
+export function ActionButton({ run, look, disabled = false, children }) {
   const task = useTask(() => run().catch((error) => latest.set({ text: error.message, failed: true })));
-  return html`<button type="button" class=${look} aria-disabled=${String(task.busy)} onClick=${task.run}>${children}</button>`;
+  return html`<button type="button" class=${look} disabled=${disabled} aria-disabled=${String(task.busy)} onClick=${task.run}>${children}</button>`;
 }
 
 /** A failure or an offer stays until it is dismissed. */

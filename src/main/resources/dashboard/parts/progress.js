@@ -7,6 +7,9 @@ import { Badge } from './basics.js';
 
 const PASSING_MS = 5000;
 
+/** Just after a change, more may go out than comes in before the server can say for how long. Less than this is noise. */
+const UNCLEAR_SHARE = 0.1;
+
 /** A healthy group has some lag at most instants: the messages that are passing through it. */
 export const isBehind = ({ lag, growing, consumers, paused, oldest_age_ms: oldestMs, service_ms: serviceMs }) =>
   lag > 0 && (growing || paused || consumers === 0 || oldestMs > PASSING_MS + 2 * serviceMs);
@@ -14,6 +17,7 @@ export const isBehind = ({ lag, growing, consumers, paused, oldest_age_ms: oldes
 export function drainTime(progress) {
   if (!isBehind(progress)) return progress.out_rate > 0 ? t('drain.keeping_up') : NONE;
   if (progress.drain_eta_ms != null) return duration(progress.drain_eta_ms);
+  if (progress.gap < -UNCLEAR_SHARE * progress.in_rate) return t('drain.measuring');
   return progress.growing ? t('drain.growing') : t('drain.steady');
 }
 

@@ -9,7 +9,7 @@ import { describeChange } from '../parts/change.js';
 import { Events } from '../parts/events.js';
 import { findingTitle } from '../parts/findings.js';
 
-const SHOWN_STEPS = 3;
+const SHOWN_STEPS = 2;
 
 /** Older steps are in the incident's timeline, and would push the diagnosis down. */
 const RECENT_MS = 900_000;

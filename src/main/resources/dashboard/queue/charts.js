@@ -17,7 +17,7 @@ const MAX_LABEL_CHARS = 36;
 
 export function Charts({ queue, progress, path, query, autopilot }) {
   const span = Object.hasOwn(SPANS, query.span ?? '') ? query.span : DEFAULT_SPAN;
-  const history = useGet(`${path}/history?span=${span}`, 3000);
+  const history = useGet(`${path}/history?span=${span}`, null, progress);
   const audit = useGet(withQuery('/audit', { queue, limit: 100 }), 15_000);
   const byPeople = (audit.data?.data ?? [])
     .filter((entry) => (!entry.group || entry.group === progress.group) && !/^create|_cure$/.test(entry.action))

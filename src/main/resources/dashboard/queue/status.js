@@ -16,7 +16,7 @@ import { Lanes } from './lanes.js';
 import { Ledger } from './ledger.js';
 
 export function Status(view) {
-  const autopilot = useGet(`${view.path}/autopilot`, 3000).data;
+  const autopilot = useGet(`${view.path}/autopilot`, null, view.progress).data;
   return html`
   <div class="split">
     <div class="stack"><${Autopilot} ...${view} autopilot=${autopilot} /><${Diagnosis} ...${view} /></div>
@@ -32,7 +32,7 @@ export function Status(view) {
 const bearsOnQueue = (finding) => finding.queue || finding.severity !== 'advice';
 
 function Diagnosis({ queue, progress }) {
-  const doctor = useGet(withQuery('/doctor', { queue, group: progress.group }), 3000);
+  const doctor = useGet(withQuery('/doctor', { queue, group: progress.group }), null, progress);
   const show = ({ data: findings, chains }) => html`
     ${chains.map((chain) => html`<${Chain} chain=${chain} working=${liveConsumers(progress)} />`)}
     ${

@@ -9,7 +9,8 @@ import { drainTime, isBehind, liveConsumers, oldestAge } from '../parts/progress
 const ON_TIME_ENOUGH = 0.99;
 
 /** A rate covers the time since it last moved to another level. */
-const covering = (spanMs) => spanMs >= 1000 && t('vitals.over', { span: seconds(spanMs) });
+const covering = (spanMs) =>
+  spanMs > 0 && t('vitals.over', { span: spanMs < 1000 ? duration(spanMs) : seconds(spanMs) });
 
 export function Vitals({ progress }) {
   const {
@@ -43,7 +44,7 @@ export function Vitals({ progress }) {
       }
       <${Stat} label=${t('column.in')} value=${rate(progress.in_rate)} detail=${covering(progress.in_rate_span_ms)} />
       <${Stat} label=${t('column.out')} value=${rate(progress.out_rate)} detail=${covering(progress.out_rate_span_ms)} />
-      <${Stat} label=${t('column.drain')} value=${drainTime(progress)} detail=${net} tone=${progress.growing ? 'critical' : ''} />
+      <${Stat} label=${t('column.drain')} value=${drainTime(progress)} detail=${net} tone=${progress.growing && gap >= 0 ? 'critical' : ''} />
       <${Stat} label=${t('status.consumers')} value=${count(consumers)} detail=${pace} tone=${lag > 0 && consumers === 0 ? 'critical' : ''} />
     </dl>`;
 }

@@ -47,9 +47,10 @@ class AutopilotPageIT extends DashboardScenario {
         browser.click(".incidents tbody a");
         browser.sees(".timeline", "Ended");
         assertThat(browser.texts(".timeline b")).containsSubsequence("Fell behind", "Cure applied", "Reset", "Ended");
-        browser.sees(".stats", "Peak lag\n" + rest.progress("jobs", "default").at("/totals/enqueued"));
+        long published = rest.progress("jobs", "default").at("/totals/enqueued").asLong();
+        browser.sees(".stats", "Peak lag\n" + published);
         browser.press("中文");
-        browser.sees(".timeline", "开始积压", "重置位点", "跳过：3");
+        browser.sees(".timeline", "开始积压", "重置位点", "跳过：" + published);
     }
 
     @Test
@@ -58,7 +59,7 @@ class AutopilotPageIT extends DashboardScenario {
         browser.sees(".findings", "Messages are about to expire");
         browser.evaluate(
                 "[...document.querySelectorAll('.finding')].forEach((each) => { each.open = each.innerText.includes('data_expiring'); })");
-        browser.doubleClickSlowly(".finding[open] .fixes button", () -> browser.sees(".notice", "Done"));
+        browser.doubleClickSlowly(".finding[open] .fixes button:enabled", () -> browser.sees(".notice", "Done"));
         browser.press("Changes");
         browser.sees("tbody", "Queue edited");
         assertThat(rest.get("/audit").path("data").findValuesAsText("action"))

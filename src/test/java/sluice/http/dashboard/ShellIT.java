@@ -75,8 +75,9 @@ class ShellIT extends DashboardScenario {
     private void isSignedOutBy(String keys) throws IOException {
         Files.writeString(directory.resolve("keys.txt"), keys);
         rest.post("/reload", "");
-        browser.sees("h1", "Sign in");
-        expectFailedRequests();
+        browser.sees(".sign-in", "Your sign-in has ended");
+        // The page learns of it from a refused request, or from its own check of the session.
+        assertThat(browser.consoleErrors()).allMatch(error -> error.contains("401"));
     }
 
     @Test
