@@ -86,6 +86,21 @@ class InfluxSinkIT {
         }
     }
 
+    /** The parts have the same offsets at about the same time. */
+    @Test
+    void readingsFromDifferentPartitionsDoNotReplaceEachOther() {
+        try (InfluxDb influx = InfluxDb.start();
+                TestServer sluice = TestServer.start(
+                        directory,
+                        Scene.config(sink(influx, "measurement = m, fields.n = 'payload.n'"), "batch.size = 100")
+                                + "storage.shards = 4, queues.q { partitions = 4, key_expression = payload.n }")) {
+            Scene scene = new Scene(sluice.rest());
+            scene.publishNumbers(0, 400);
+            scene.awaitDrained();
+            assertThat(influx.query("SELECT n FROM m")).hasSize(400);
+        }
+    }
+
     @Test
     void eachItemIsAPointOfItsOwnAndABadItemKeepsOutItsMessage() {
         try (InfluxDb influx = InfluxDb.start()) {
