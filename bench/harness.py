@@ -12,6 +12,7 @@ import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PEER = ROOT / "bench" / "peer.sh"
 FILTER = "device/+/telemetry"
 SMALL_HEAP = "-Xmx256m"
 
@@ -157,11 +158,11 @@ class Sluice(Server):
 class Bench(contextlib.ExitStack):
     """One scenario's scratch folder and servers, all stopped at its end."""
 
-    def __init__(self, work, tools, runs, seconds, size):
+    def __init__(self, work, runs, seconds, size):
         super().__init__()
-        self.work, self.tools, self.runs, self.seconds, self.size = work, tools, runs, seconds, size
+        self.work, self.runs, self.seconds, self.size = work, runs, seconds, size
         self.driver = work / "mqttload"
-        subprocess.run(["cc", "-O2", "-o", self.driver, tools / "mqttload.c"], check=True)
+        subprocess.run(["cc", "-O2", "-o", self.driver, ROOT / "bench" / "mqttload.c"], check=True)
         subprocess.run([ROOT / "sluice", "--version"], check=True, stdout=subprocess.DEVNULL)
 
     def sluice(self, config, java_options=""):
@@ -172,7 +173,7 @@ class Bench(contextlib.ExitStack):
 
     def kafka_cluster(self, count):
         """Starts that many brokers as one cluster, and returns their addresses."""
-        subprocess.run([self.tools / "peer.sh", "install", "kafka"], check=True)
+        subprocess.run([PEER, "install", "kafka"], check=True)
         cache = Path(os.environ.get("PEER_CACHE", Path.home() / ".cache" / "sluice-peers"))
         java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{max(cache.glob('kafka-*'))}/lib/*"]
         ports = []
@@ -206,6 +207,6 @@ class Bench(contextlib.ExitStack):
 
     def peer(self, name):
         port, directory = free_port(), self.work / name
-        self.callback(subprocess.run, [self.tools / "peer.sh", "stop", directory])
-        subprocess.run([self.tools / "peer.sh", "start", name, directory, str(port)], check=True, stdout=subprocess.DEVNULL)
+        self.callback(subprocess.run, [PEER, "stop", directory])
+        subprocess.run([PEER, "start", name, directory, str(port)], check=True, stdout=subprocess.DEVNULL)
         return Server(self, name, port, FILTER)
