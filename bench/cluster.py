@@ -31,6 +31,7 @@ def cluster(bench):
 
     first, single = node("a"), bench.sluice(queue())
     ingest(bench, "ingest", {"one node": first, "single server": single})
+    report_cpu(bench, "single server", single, {"it": single})
     single.stop()
     report_cpu(bench, "one node", first, {"it": first})
 

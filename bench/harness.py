@@ -162,7 +162,8 @@ class Bench(contextlib.ExitStack):
         super().__init__()
         self.work, self.runs, self.seconds, self.size = work, runs, seconds, size
         self.driver = work / "mqttload"
-        subprocess.run(["cc", "-O2", "-o", self.driver, ROOT / "bench" / "mqttload.c"], check=True)
+        if subprocess.run(["cc", "-O2", "-o", self.driver, ROOT / "bench" / "mqttload.c", "-lssl"]).returncode != 0:
+            raise SystemExit("error: the load driver needs a C compiler and OpenSSL's headers. On Debian: apt-get install gcc libssl-dev")
         subprocess.run([ROOT / "sluice", "--version"], check=True, stdout=subprocess.DEVNULL)
 
     def sluice(self, config, java_options=""):

@@ -5,9 +5,9 @@ import statistics
 import subprocess
 import time
 
-from harness import FILTER, ROOT, compare, queue, report
+from harness import FILTER, ROOT, compare, free_port, queue, report
 
-WARM_UP_SECONDS = 10
+WARM_UP_SECONDS = 5
 PLENTY = 200_000_000
 
 
@@ -15,7 +15,7 @@ def warmed_up(*servers):
     for server in servers:
         server.drive("sub", "-k", "-n", 0)  # on a peer, the persistent subscription is what makes the queue
         live(server, WARM_UP_SECONDS / 2)
-        ingest, drain = ingest_and_drain(server, WARM_UP_SECONDS / 2)
+        ingest, drain = ingest_and_drain(server, WARM_UP_SECONDS / 4)
         server.drain_to_ingest = drain["msgs_per_s"] / ingest["msgs_per_s"]
     return servers
 
@@ -47,20 +47,59 @@ def queues(bench):
             rates["live"][server.name].append(live(server, bench.seconds)["msgs_per_s"])
     for phase, runs in rates.items():
         compare(phase, runs)
+    report("Sluice's peak RSS", servers[0].peak_rss_mb(), "MB")
 
 
-def shapes(bench, peer="rabbitmq"):
+def cold(bench):
+    """Ingest in the first 5 s after a start, beside the same server's once it has run for 20 s."""
+    rates = {"first 5 s": [], "steady": []}
+    for _ in range(bench.runs):
+        server = bench.sluice(queue())
+        first, _, steady = (server.drive("pub", "-n", PLENTY, "-d", seconds)["msgs_per_s"] for seconds in (5, 15, 5))
+        rates["first 5 s"].append(first)
+        rates["steady"].append(steady)
+        server.stop()
+    compare("ingest", rates)
+
+
+def tls(bench):
+    """One server's TLS listener beside its plain one."""
+    key, certificate, port = bench.work / "server.key", bench.work / "server.pem", free_port() + 3
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost",
+                    "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    server = bench.sluice(queue() + f"""listeners.ssl.default {{
+        bind = "127.0.0.1:{port}", ssl_options {{ certfile = "{certificate}", keyfile = "{key}" }} }}""")
+    ways = {"TLS": ("-T", "-p", port), "plain": ()}
+    rates = {name: [] for name in ways}
+    for seconds in [WARM_UP_SECONDS] + [bench.seconds] * bench.runs:
+        for name, flags in ways.items():
+            rates[name].append(live(server, seconds, *flags)["msgs_per_s"])
+    compare("live", {name: runs[1:] for name, runs in rates.items()})
+
+
+def client(bench):
+    """How long a command takes, from its start to its end."""
+    server, seconds = bench.sluice(queue()), []
+    for _ in range(11):
+        began = time.monotonic()
+        server.cli("lag")
+        seconds.append(time.monotonic() - began)
+    report("sluice lag, the median of 11", statistics.median(seconds), "s")
+
+
+def shapes(bench):
     """Many publishers with one message in flight each, and latency at a steady rate."""
-    servers = warmed_up(bench.sluice(queue()), bench.peer(peer))
+    servers = warmed_up(bench.sluice(queue()), bench.peer("mosquitto"))
     rates = {server.name: [] for server in servers}
     p99 = {server.name: [] for server in servers}
+    p99["the disk's own append and fdatasync"] = []
     for _ in range(bench.runs):
+        p99["the disk's own append and fdatasync"].append(round(sync_p99_ms(bench.work / "sync"), 3))
         for server in servers:
             rates[server.name].append(ingest_and_drain(server, bench.seconds, "-c", 1000, "-w", 1)[0]["msgs_per_s"])
             p99[server.name].append(live(server, bench.seconds + 2, "-r", 5000, "-W", 2)["e2e_p99_ms"])
     compare("ingest from 1,000 connections", rates)
-    compare("p99 publish to delivery at 5,000/s", p99, "ms")
-    report("p99 of the disk's own append and fdatasync", sync_p99_ms(bench.work / "sync"), "ms")
+    compare("p99 at 5,000/s", p99, "ms")
 
 
 def sync_p99_ms(path):
