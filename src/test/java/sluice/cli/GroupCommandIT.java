@@ -131,7 +131,7 @@ class GroupCommandIT extends AgainstServer {
                         + " --format envelope --ack-timeout 2s --prefetch 3 --max-inflight 4 --rate 0.5 --burst 6 --max-attempts 7"
                         + " --backoff-initial 8ms --backoff-factor 1.5 --backoff-max 9s --jitter 0.1 --budget 0.3 --breaker-failure-ratio 0.9"
                         + " --breaker-min-calls 10 --breaker-open-for 11s --dead-retention 12s --consumer-idle-after 13s --batch-size 14 --batch-linger 15ms --sink none"
-                        + " --tenant-weights acme=3,b=2 --key-rate-limit-count 1 --key-rate-limit-per 1m");
+                        + " --tenant-weights acme=3,b=2 --key-rate-limit-count 1 --key-rate-limit-per 1m --deadline 16s --autopilot off");
 
         assertThat(group).isEqualTo(Json.read("""
                 {"name":"g","start":"now","order":"per_key","ttl":60000,"paused":true,"share_name":"s","ack":"explicit",
@@ -139,7 +139,7 @@ class GroupCommandIT extends AgainstServer {
                  "rate_limit":{"algorithm":"token_bucket","rate":0.5,"burst":6},
                  "retry":{"max_attempts":7,"backoff":{"initial":8,"factor":1.5,"max":9000},"jitter":0.1,"budget":0.3},
                  "breaker":{"failure_ratio":0.9,"min_calls":10,"open_for":11000},"dead_retention":12000,
-                 "consumer_idle_after":13000,"batch":{"size":14,"linger":15},"sink":null,
+                 "deadline":16000,"autopilot":false,"consumer_idle_after":13000,"batch":{"size":14,"linger":15},"sink":null,
                  "tenant_weights":{"acme":3,"b":2},"key_rate_limit":{"count":1,"per":60000}}""".getBytes(UTF_8)));
 
         assertThat(
