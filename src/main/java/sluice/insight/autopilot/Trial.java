@@ -25,7 +25,7 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     private static final double HARMLESS = 0.9;
 
     private static final double MORE_FAILURES = 0.1;
-    private static final int MIN_FAILURES = 3;
+    private static final int CHANCE_DEVIATIONS = 3;
     private static final int TURNOVERS = 3;
     private static final int MAX_WINDOWS = 5;
 
@@ -115,8 +115,10 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     }
 
     private boolean failsMore(Stretch stretch) {
-        return stretch.count(Activity.Counts::failures) + stretch.count(Activity.Counts::busies) >= MIN_FAILURES
-                && failureShare(stretch) > before.path("failure_share").asDouble() + MORE_FAILURES;
+        long busies = stretch.count(Activity.Counts::busies);
+        double tolerated = (before.path("failure_share").asDouble() + MORE_FAILURES) * (stretch.answers() + busies);
+        // A trial may have only a dozen calls, of which a few can fail by chance.
+        return stretch.count(Activity.Counts::failures) + busies > tolerated + CHANCE_DEVIATIONS * Math.sqrt(tolerated);
     }
 
     /** A raise that the downstream pushes back on is not given its full time. */
