@@ -26,7 +26,7 @@ import sluice.setting.Json;
 import sluice.setting.Text;
 
 /**
- * A payload read as JSON, the way devices write it. Every key, id, event time and column is read through this class.
+ * A payload read as JSON, the way devices write it. Every key, id, event time and column is read as this class reads it.
  * Where a field cannot be read, the tree holds a {@link Flaw} in its place, so the other fields stay usable.
  */
 public final class JsonPayload {

@@ -18,6 +18,8 @@ public final class MessageScope {
     private final ZoneId zone;
     private JsonNode bindings = MissingNode.getInstance();
     private @Nullable JsonPayload payload;
+    private @Nullable PlainFields plainFields;
+    private boolean scanned;
     private @Nullable Map<String, Object> context;
 
     /** @param zone that of a time which names none */
@@ -47,7 +49,8 @@ public final class MessageScope {
 
     /** A top-level string, number or boolean of a JSON payload, as text; null if it is missing or empty. */
     public @Nullable String payloadField(String name) {
-        JsonNode field = payload().field(name);
+        JsonNode plain = plainField(name);
+        JsonNode field = plain != null ? plain : payload().field(name);
         if (field.isIntegralNumber()) {
             return field.asText();
         }
@@ -57,6 +60,16 @@ public final class MessageScope {
         } catch (EvaluationException outOfRange) {
             return null;
         }
+    }
+
+    /** A top-level field, or a missing node, found without building the payload's tree. Null if that takes the tree. */
+    @Nullable
+    JsonNode plainField(String name) {
+        if (!scanned && payload == null) {
+            scanned = true;
+            plainFields = PlainFields.scan(message.payload());
+        }
+        return plainFields == null ? null : plainFields.field(name);
     }
 
     JsonNode bindings() {

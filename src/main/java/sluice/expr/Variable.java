@@ -47,7 +47,8 @@ final class Variable implements Term {
         if (scope != null && path.get(0).equals("message")) {
             value = inMessage(scope);
         } else if (scope != null && path.get(0).equals("payload") && !isPayloadAsText(scope)) {
-            value = valueOf(scope.payload().at(path.subList(1, path.size())), run);
+            JsonNode plain = path.size() == 2 ? scope.plainField(path.get(1)) : null;
+            value = valueOf(plain != null ? plain : scope.payload().at(path.subList(1, path.size())), run);
         }
         if (value == null) {
             value = valueOf(inBindings(run), run);

@@ -1,6 +1,7 @@
 package sluice.queue;
 
 import org.jspecify.annotations.Nullable;
+import sluice.queue.dedupe.Deduplicator;
 import sluice.queue.log.StoredMessage;
 
 /**

@@ -11,6 +11,7 @@ import sluice.expr.Expression;
 import sluice.expr.MessageScope;
 import sluice.message.Message;
 import sluice.message.Sender;
+import sluice.queue.dedupe.Deduplicator;
 import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.spec.QueueSpec;

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.MessageScope;
+import sluice.queue.dedupe.Deduplicator;
 import sluice.queue.delivery.MessageId;
 import sluice.queue.group.Group;
 import sluice.queue.log.Lane;
@@ -65,7 +66,7 @@ public final class Queue {
         ids = new MessageIds(shared, id);
         groups = new Groups(shared, id, spec.name(), log, ids);
         groups.setLanes(laneMode());
-        deduplicator = new Deduplicator(records, id, shared.dedupeCounters, log);
+        deduplicator = new Deduplicator(shared.context, id, shared.dedupeMemory, log);
         keyExtractor = new KeyExtractor(shared.zone, shared.context.clock(), deduplicator);
         counters = new QueueCounters(shared.context, id, spec.name());
         eviction = new Eviction(log, groups.all());
@@ -486,8 +487,14 @@ public final class Queue {
         return wakeAtMs;
     }
 
+    /** Gives back what it holds of the shard's memory. */
+    void close() {
+        deduplicator.close();
+    }
+
     void save(long nowMs) {
         log.save();
+        deduplicator.save();
         counters.save();
         for (Group group : groups.all()) {
             group.save(nowMs);

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
+import sluice.queue.dedupe.DedupeMemory;
 import sluice.queue.log.ChunkCache;
 import sluice.queue.order.LaneMemory;
 import sluice.queue.pacing.PermitClient;
@@ -26,7 +27,7 @@ final class QueueContext {
     final ChunkCache chunks;
     final PermitClient permits;
     final LaneMemory laneMemory;
-    final HighestCounters dedupeCounters = new HighestCounters();
+    final DedupeMemory dedupeMemory;
 
     /** The partitioned queues that need their limits divided anew. */
     final List<String> wantRounds = new ArrayList<>();
@@ -46,6 +47,7 @@ final class QueueContext {
         permits = new PermitClient(context);
         chunks = new ChunkCache(context.shardId().shards());
         laneMemory = new LaneMemory(context.shardId().shards());
+        dedupeMemory = new DedupeMemory(context.records(), context.shardId().shards());
         byte[] ids = context.records().get(IDS);
         firstIdPrefix = ids == null ? 0 : Json.read(ids).path("store").asInt();
         lastId = ids == null

@@ -11,6 +11,8 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
+import sluice.queue.dedupe.DedupeMemory;
+import sluice.queue.dedupe.Deduplicator;
 import sluice.queue.log.ChunkCache;
 import sluice.queue.log.LogRepair;
 import sluice.queue.log.MessageLog;
@@ -34,16 +36,18 @@ public final class QueueRepair {
     private final Consumer<String> report;
     private final ShardClock clock;
     private final ChunkCache cache = new ChunkCache(ShardId.MAX_SHARDS);
+    private final DedupeMemory dedupeMemory;
     private final Set<String> names = new HashSet<>();
 
-    private QueueRepair(Records records, ShardClock clock, Consumer<String> report) {
+    private QueueRepair(Records records, ShardClock clock, ShardId place, Consumer<String> report) {
         this.records = records;
+        dedupeMemory = new DedupeMemory(records, place.shards());
         this.report = report;
         this.clock = clock;
     }
 
     public static void run(Records records, ShardClock clock, ShardId place, Consumer<String> report) {
-        QueueRepair repair = new QueueRepair(records, clock, report);
+        QueueRepair repair = new QueueRepair(records, clock, place, report);
         int highestId = place.idFloor();
         for (int queueId :
                 repair.ids(Stream.of(Kind.QUEUE, Kind.CHUNK).map(Kind::key)).descendingSet()) {
@@ -71,7 +75,7 @@ public final class QueueRepair {
         Roaring64NavigableMap missing = LogRepair.run(records, log, id, knownEnd);
         log.save();
         // A publisher that sends a lost message again must not be told that it is a duplicate.
-        Deduplicator.forget(records, id, offset -> offset >= log.next() || missing.contains(offset));
+        Deduplicator.repair(records, id, dedupeMemory, offset -> offset >= log.next() || missing.contains(offset));
         String queue = "Queue " + Text.quote(spec.name());
         report.accept(queue + ": " + log.messages() + " messages saved"
                 + (missing.isEmpty()

@@ -60,6 +60,9 @@ public final class Queues {
             Kind.ID_RANGES,
             Kind.PRIORITIES,
             Kind.DEDUPE,
+            Kind.DEDUPE_LOG,
+            Kind.DEDUPE_RUN,
+            Kind.DEDUPE_INDEX,
             Kind.DEDUPE_GENERATIONS);
 
     private final QueueContext shared;
@@ -263,6 +266,7 @@ public final class Queues {
     private void unload(Queue queue) {
         queue.groups().all().forEach(group -> letGo(queue, group));
         queue.groups().setLanes(LaneMode.OFF);
+        queue.close();
         byName.remove(queue.spec().name());
         byId.remove(queue.id());
         byId.remove(queue.layout().queueId());

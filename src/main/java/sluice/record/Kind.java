@@ -39,12 +39,20 @@ public enum Kind {
     KEY_INDEX(0x14, Family.INDEX),
     /** Queue id, key: the offset and event time of a last value. */
     LAST_VALUE(0x15, Family.INDEX),
-    /** Queue id, generation, dedupe id and, for an earlier payload of that id, its hash: when it was seen. */
+    /** Queue id, generation, dedupe id and, for an earlier payload of that id, its hash: a further use of an id. */
     DEDUPE(0x16, Family.INDEX),
     /** Queue id: when each generation of dedupe ids began. */
     DEDUPE_GENERATIONS(0x17, Family.STATE),
     /** Queue id: which part of a partitioned queue it is, and where the others are. Empty once the queue is deleted. */
     LAYOUT(0x18, Family.STATE),
+    /** Queue id, generation, block: dedupe ids, each with its first use. */
+    DEDUPE_LOG(0x19, Family.LOG),
+    /** Queue id, generation, level, first block, 0 or 1, page: sorted pointers to those blocks, or their Bloom filter. */
+    DEDUPE_RUN(0x1A, Family.INDEX),
+    /** Queue id, generation: the seed of its fingerprints, and its sorted runs. */
+    DEDUPE_INDEX(0x1B, Family.STATE),
+    /** Page: bounds on the counters in the dedupe ids of all queues. */
+    DEDUPE_COUNTERS(0x1C, Family.STATE),
     /** Queue id, block: the priorities of 2,048 messages, a byte each. A block of ordinary priority is not stored. */
     PRIORITIES(0x1E, Family.INDEX),
     /** Queue id: the random part of its messages' ids, by range of offsets. */

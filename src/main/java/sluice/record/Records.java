@@ -62,8 +62,13 @@ public interface Records {
 
     /** Reads every record with this prefix, holding only a few at once. The reader may change those that it has seen. */
     default void forEach(byte[] prefix, Consumer<Entry> reader) {
-        for (byte[] from = prefix; ; ) {
-            List<Entry> rows = scan(from, end(prefix), 2000, 1 << 20);
+        forEach(prefix, end(prefix), reader);
+    }
+
+    /** The same for a range. */
+    default void forEach(byte[] first, byte[] to, Consumer<Entry> reader) {
+        for (byte[] from = first; ; ) {
+            List<Entry> rows = scan(from, to, 2000, 1 << 20);
             if (rows.isEmpty()) {
                 return;
             }

@@ -105,7 +105,8 @@ class MessageScopeTest {
 
     @Test
     void thePayloadIsParsedOnce() throws EvaluationException {
-        MessageScope scope = Scopes.withPayload("{\"id\":1}");
+        // The field of plain JSON would be read with no tree at all.
+        MessageScope scope = Scopes.withPayload("{id:1}");
         assertThat(scope.payloadField("id")).isEqualTo("1");
         Arrays.fill(scope.message().payload(), (byte) 0);
         assertThat(Expression.compile("concat(payload.id, json_value(message.payload, 'id'))")

@@ -49,7 +49,7 @@ class StoredFormatIT {
 
     static Stream<File> ofOneShard() {
         return fixtures().stream()
-                .filter(file -> !file.getName().matches(".*-(shards|scheduling|autopilot|partitions)\\.zip"));
+                .filter(file -> !file.getName().matches(".*-(shards|scheduling|autopilot|partitions|dedupe)\\.zip"));
     }
 
     static Stream<File> ofScheduling() {

@@ -7,7 +7,10 @@ import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -17,6 +20,7 @@ import sluice.message.Sender;
 import sluice.queue.delivery.MessageId;
 import sluice.record.ByteWriter;
 import sluice.record.Kind;
+import sluice.record.ShardId;
 import sluice.simulation.Simulation;
 import sluice.testing.Logged;
 
@@ -97,12 +101,14 @@ class AdmissionTest {
 
     @Test
     void idsOfTheFirstReleaseStillCountButNotForAnotherTopic() {
-        // An id expression stores ids without their origin, as that release stored all.
-        sim.createQueue("dedupe { window = 1h, id_expression = \"concat(message.from, ':', payload.seq)\" }");
+        sim.createQueue("");
         String[] stored = {"{\"seq\":0}", "{\"seq\":1,\"v\":1}", "{\"seq\":1,\"v\":2}"};
         sim.publish(stored);
-        sim.editQueue("dedupe.id_expression = null");
+        sim.editQueue("dedupe.window = 1h");
         sim.queue().purge(1, false);
+        storeAsFirstRelease("device:0", stored[0], 0, true);
+        storeAsFirstRelease("device:1", stored[1], 1, false);
+        storeAsFirstRelease("device:1", stored[2], 2, true);
         sim.restartWith(
                 Kind.DEDUPE_GENERATIONS.key().putInt(sim.queue().id()).toBytes(),
                 new ByteWriter(8).putVar(Simulation.START_MS).toBytes());
@@ -117,6 +123,36 @@ class AdmissionTest {
         sim.jump(3_600_000);
         assertThat(stored)
                 .noneMatch(payload -> sim.publishFrom("device", payload).duplicate());
+    }
+
+    /** That release wrote a row for each id, with no origin. An id's earlier payloads had their hash in the key. */
+    private void storeAsFirstRelease(String id, String payload, long offset, boolean latest) {
+        CRC32C high = new CRC32C();
+        CRC32 low = new CRC32();
+        high.update(payload.getBytes(StandardCharsets.UTF_8));
+        low.update(payload.getBytes(StandardCharsets.UTF_8));
+        long hash = high.getValue() << 32 | low.getValue();
+        ByteWriter key = Kind.DEDUPE
+                .key()
+                .putInt(sim.queue().id())
+                .putLong(Simulation.START_MS)
+                .putText(id);
+        sim.restartWith(
+                (latest ? key : key.putLong(hash)).toBytes(),
+                new ByteWriter(24)
+                        .putLong(hash)
+                        .putVar(Simulation.START_MS)
+                        .putVar(offset)
+                        .toBytes());
+    }
+
+    @Test
+    void anIdWithHalfASurrogatePairIsStillFound() {
+        sim.createQueue("dedupe {}");
+        sim.publishFrom("a\uD800", "{\"seq\":1}");
+        sim.crash();
+
+        assertThat(sim.publishFrom("a\uD800", "{\"seq\":1}").duplicate()).isTrue();
     }
 
     @Test
@@ -144,13 +180,21 @@ class AdmissionTest {
     }
 
     @Test
-    void aCounterThatRisesIsKnownToBeNewWithoutARead() {
+    void aCounterThatRisesIsKnownToBeNewWithoutAReadAlsoAfterARestart() {
+        sim.shardId = new ShardId(0, ShardId.MAX_SHARDS);
+        sim.crash();
         sim.createQueue("dedupe {}");
+        sim.publish(IntStream.range(0, 5000)
+                .mapToObj(seq -> "{\"seq\":" + seq + "}")
+                .toArray(String[]::new));
+        assertThat(sim.store.count(Kind.DEDUPE_RUN)).isPositive();
+        sim.crash();
         for (int seq = 0; seq < 100; seq++) {
+            sim.publish("{\"seq\":" + (5000 + seq) + "}");
             sim.publishFrom("a", "{\"seq\":" + (1000 + seq) + "}");
             sim.publishFrom("b", "{\"seq\":" + seq + "}");
         }
-        assertThat(sim.store.reads(Kind.DEDUPE)).isZero();
+        assertThat(List.of(Kind.DEDUPE, Kind.DEDUPE_LOG, Kind.DEDUPE_RUN)).allMatch(kind -> sim.store.reads(kind) == 0);
     }
 
     @Test
@@ -184,9 +228,9 @@ class AdmissionTest {
             sim.publish("{\"seq\":" + second + "}");
             sim.advance(1000);
         }
-        assertThat(sim.store.count(Kind.DEDUPE)).isBetween(10L, 20L);
+        assertThat(sim.store.count(Kind.DEDUPE_LOG)).isBetween(10L, 20L);
         sim.advance(10_000);
-        assertThat(sim.store.count(Kind.DEDUPE)).isZero();
+        assertThat(List.of(Kind.DEDUPE_LOG, Kind.DEDUPE_INDEX)).allMatch(kind -> sim.store.count(kind) == 0);
     }
 
     @ParameterizedTest

@@ -1,0 +1,155 @@
+package sluice.queue.dedupe;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import sluice.record.ByteWriter;
+import sluice.record.Records;
+
+/**
+ * Sorted {@link Pointers} on disk, which never change. Each page holds an equal range of fingerprints, so a fingerprint's
+ * page is computed and not searched for. Each page has a Bloom filter, in a record of its own.
+ */
+final class SortedRun {
+    private static final int POINTERS_PER_PAGE = 512;
+    private static final int PAGE = 0;
+    private static final int FILTER = 1;
+
+    /** A range deletion makes the store flush and compact, so a smaller run is deleted record by record. */
+    private static final int MANY_PAGES = 10_000;
+
+    /** How many merges its pointers have been through. */
+    final int level;
+
+    /** The first block of the {@link IdLog} that it covers. With the level, this names the run. */
+    final int firstBlock;
+
+    final long size;
+    final int pages;
+
+    private final Records records;
+    private final FilterCache filters;
+    private final byte[] prefix;
+    private final long firstCacheKey;
+
+    SortedRun(Records records, FilterCache filters, byte[] generation, int level, int firstBlock, long size) {
+        this.records = records;
+        this.filters = filters;
+        this.level = level;
+        this.firstBlock = firstBlock;
+        this.size = size;
+        pages = Math.toIntExact(1 + size / POINTERS_PER_PAGE);
+        prefix = ByteWriter.startingWith(generation)
+                .putByte(level)
+                .putInt(firstBlock)
+                .toBytes();
+        firstCacheKey = filters.reserveKeys(pages);
+    }
+
+    /** The entry for an id, from the blocks that its fingerprint points to. */
+    IdLog.@Nullable Entry find(long fingerprint, String id, IdLog log) {
+        int page = Pointers.rangeOf(fingerprint, pages);
+        if (!BloomFilter.mayHold(filter(page), fingerprint)) {
+            return null;
+        }
+        long[] pointers = read(page);
+        // No block has the number 0, so the search ends just before the fingerprint's first pointer.
+        for (int at = -Arrays.binarySearch(pointers, Pointers.of(fingerprint, 0)) - 1;
+                at < pointers.length && Pointers.fingerprintOf(pointers[at]) == fingerprint;
+                at++) {
+            IdLog.Entry entry = log.find(Pointers.blockOf(pointers[at]), id);
+            if (entry != null) {
+                return entry;
+            }
+        }
+        return null;
+    }
+
+    private byte[] filter(int page) {
+        byte[] filter = filters.get(firstCacheKey + page);
+        if (filter == null) {
+            filter = stored(FILTER, page);
+            filters.put(firstCacheKey + page, filter);
+        }
+        return filter;
+    }
+
+    /** Writes a range of pages. The pointers are sorted, and those that belong to other pages are passed over. */
+    void write(long[] pointers, int fromPage, int toPage) {
+        int start = 0;
+        while (start < pointers.length && pageOf(pointers[start]) < fromPage) {
+            start++;
+        }
+        for (int page = fromPage; page < toPage; page++) {
+            int end = start;
+            while (end < pointers.length && pageOf(pointers[end]) == page) {
+                end++;
+            }
+            ByteBuffer bytes = ByteBuffer.allocate((end - start) * Long.BYTES);
+            bytes.asLongBuffer().put(pointers, start, end - start);
+            byte[] filter = BloomFilter.sizedFor(end - start);
+            for (; start < end; start++) {
+                BloomFilter.add(filter, Pointers.fingerprintOf(pointers[start]));
+            }
+            records.put(key(PAGE, page), bytes.array());
+            records.put(key(FILTER, page), filter);
+        }
+    }
+
+    /** Writes a range of pages from what other runs hold for them. */
+    void merge(List<SortedRun> sources, int fromPage, int toPage) {
+        List<long[]> read = new ArrayList<>();
+        for (SortedRun source : sources) {
+            for (long page = (long) fromPage * source.pages / pages;
+                    page * pages < (long) toPage * source.pages;
+                    page++) {
+                read.add(source.read((int) page));
+            }
+        }
+        LongBuffer all =
+                LongBuffer.allocate(read.stream().mapToInt(page -> page.length).sum());
+        read.forEach(all::put);
+        Arrays.sort(all.array());
+        write(all.array(), fromPage, toPage);
+    }
+
+    void delete() {
+        uncache();
+        if (pages >= MANY_PAGES) {
+            records.deletePrefix(prefix);
+            return;
+        }
+        for (int page = 0; page < pages; page++) {
+            records.delete(key(PAGE, page));
+            records.delete(key(FILTER, page));
+        }
+    }
+
+    void uncache() {
+        filters.remove(firstCacheKey, pages);
+    }
+
+    private int pageOf(long pointer) {
+        return Pointers.rangeOf(Pointers.fingerprintOf(pointer), pages);
+    }
+
+    private long[] read(int page) {
+        LongBuffer stored = ByteBuffer.wrap(stored(PAGE, page)).asLongBuffer();
+        long[] pointers = new long[stored.remaining()];
+        stored.get(pointers);
+        return pointers;
+    }
+
+    private byte[] stored(int part, int page) {
+        return requireNonNull(records.get(key(part, page)), "a page of the dedupe index is missing");
+    }
+
+    private byte[] key(int part, int page) {
+        return ByteWriter.startingWith(prefix).putByte(part).putInt(page).toBytes();
+    }
+}

@@ -1,0 +1,179 @@
+package sluice.queue.dedupe;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import sluice.record.Kind;
+import sluice.store.BufferedRecords;
+import sluice.store.DataDirectory;
+import sluice.store.MemoryStore;
+import sluice.store.Store;
+
+/** With memory for only a few ids, so that runs are written and merged through several levels. */
+class IdIndexTest {
+    private static final long SEED = 7;
+
+    private final MemoryStore store = new MemoryStore();
+    private final SplittableRandom random = new SplittableRandom(1);
+    private BufferedRecords records;
+    private DedupeMemory memory;
+    private int maxUnsorted = 20;
+
+    private void restart() {
+        records = new BufferedRecords(store);
+        memory = new DedupeMemory(records, maxUnsorted, 20_000);
+    }
+
+    private IdIndex open(int queueId) {
+        IdIndex index = new IdIndex(records, memory, queueId, 1);
+        if (!index.load()) {
+            index.create(SEED);
+        }
+        return index;
+    }
+
+    private void commit(IdIndex... indexes) {
+        Arrays.stream(indexes).forEach(IdIndex::save);
+        store.commit(records.seal());
+        records.committed();
+    }
+
+    static IdLog.Entry entry(int number) {
+        String id = number % 2 == 0 ? "d" + number % 7 + ":" + number : "x" + number;
+        return new IdLog.Entry(id, number % 3 == 0 ? null : (long) -number, new Seen(number, 1, number));
+    }
+
+    private static void assertHolds(IdIndex index, int count) {
+        assertThat(IntStream.range(0, count + 100)
+                        .filter(number -> count < 5000 || number % 37 == 0 || number > count - 100)
+                        .filter(number ->
+                                !Objects.equals(index.find(entry(number).id()), number < count ? entry(number) : null)))
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"20, 3000", "2500, 90000"})
+    void holdsWhatWasCommittedThroughMergesAndCrashes(int maxUnsorted, int total) {
+        this.maxUnsorted = maxUnsorted;
+        restart();
+        IdIndex index = open(1);
+        int committed = 0;
+        while (committed < total) {
+            int count = committed + random.nextInt(maxUnsorted / 3);
+            IntStream.range(committed, count).mapToObj(IdIndexTest::entry).forEach(index::add);
+            if (random.nextInt(4) == 0) {
+                restart();
+                index = open(1);
+            } else {
+                commit(index);
+                committed = count;
+            }
+            int probe = random.nextInt(committed + 1);
+            assertThat(index.find(entry(probe).id())).isEqualTo(probe < committed ? entry(probe) : null);
+        }
+
+        assertHolds(index, committed);
+        // A page and a filter for 512 ids, and a few small runs: what was merged is gone.
+        assertThat(store.count(Kind.DEDUPE_RUN)).isLessThan(total / 150 + 24);
+        index.delete();
+        commit();
+        assertThat(List.of(Kind.DEDUPE_LOG, Kind.DEDUPE_RUN, Kind.DEDUPE_INDEX))
+                .allMatch(kind -> store.count(kind) == 0);
+    }
+
+    /** Fingerprints, filters and the slots of counters are all part of the stored format. */
+    @Test
+    void aStoredIndexIsRead(@TempDir Path data) throws IOException {
+        try (ZipFile zip = new ZipFile("src/test/fixtures/format-2-dedupe.zip")) {
+            for (ZipEntry file : zip.stream().toList()) {
+                Files.createDirectories(data.resolve(file.getName()).getParent());
+                Files.copy(zip.getInputStream(file), data.resolve(file.getName()));
+            }
+        }
+        try (DataDirectory directory = DataDirectory.open(data);
+                Store stored = directory.openShard(0)) {
+            records = new BufferedRecords(stored);
+            memory = new DedupeMemory(records, 1);
+
+            assertHolds(open(1), DedupeFixtureWriter.IDS);
+        }
+    }
+
+    @Test
+    void idsThatShareAFingerprintAreToldApart() {
+        Map<Long, String> seen = new HashMap<>();
+        String one = null;
+        String other = null;
+        for (int tries = 0; one == null && tries < 2_000_000; tries++) {
+            other = "x" + Long.toHexString(random.nextLong());
+            one = seen.put(Pointers.fingerprint(other, SEED), other);
+        }
+        IdLog.Entry first = new IdLog.Entry(requireNonNull(one), null, new Seen(1, 1, 1));
+        IdLog.Entry second = new IdLog.Entry(other, null, new Seen(2, 2, 2));
+        restart();
+        IdIndex index = open(1);
+
+        index.add(first);
+        commit(index);
+        assertThat(index.find(other)).isNull();
+        index.add(second);
+        assertThat(List.of(index.find(one), index.find(other))).containsExactly(first, second);
+        index.writeRun();
+        assertThat(List.of(index.find(one), index.find(other))).containsExactly(first, second);
+    }
+
+    @Test
+    void aBusyQueueMakesAnIdleOneWriteItsRunButNotOneThatWasDeleted() {
+        restart();
+        IdIndex deleted = open(1);
+        IdIndex idle = open(2);
+        IdIndex busy = open(3);
+        deleted.add(entry(0));
+        idle.add(entry(0));
+        deleted.delete();
+        IntStream.range(0, 100).mapToObj(IdIndexTest::entry).forEach(busy::add);
+        commit(busy);
+        restart();
+
+        assertThat(records.scanPrefix(Kind.DEDUPE_RUN.key().putInt(1).toBytes(), 1))
+                .isEmpty();
+        assertThat(records.scanPrefix(Kind.DEDUPE_RUN.key().putInt(2).toBytes(), 1))
+                .isNotEmpty();
+        assertHolds(open(2), 1);
+        assertHolds(open(3), 100);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"DEDUPE_RUN", "DEDUPE_INDEX", "DEDUPE_COUNTERS"})
+    void aRepairRebuildsWhatIsLostFromTheLog(Kind lost) {
+        restart();
+        IdIndex index = open(1);
+        IntStream.range(0, 500).mapToObj(IdIndexTest::entry).forEach(index::add);
+        records.deletePrefix(lost.key().toBytes());
+        commit(index);
+
+        restart();
+        new IdIndex(records, memory, 1, 1).repair(offset -> false);
+        commit();
+        restart();
+
+        assertHolds(open(1), 500);
+    }
+}
