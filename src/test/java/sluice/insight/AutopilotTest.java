@@ -119,13 +119,13 @@ class AutopilotTest {
 
     @Test
     void aFewFailuresThatCameWithTheSlowdownDoNotCountAgainstARaise() {
-        for (int phase = 0; phase < 8; phase++) {
+        for (int phase = 0; phase < 16; phase++) {
             serviceMs = 50;
             start("", "", 1000);
             clinic.run(170L * phase);
             clinic.work = delivery -> new SimulatedWorker.Result(
                     clinic.about(2000, 0.2),
-                    clinic.sim.random.nextInt(12) == 0 ? Outcome.RETRY : Outcome.ACK,
+                    clinic.sim.random.nextInt(9) == 0 ? Outcome.RETRY : Outcome.ACK,
                     "HTTP 502");
             run(3);
 
