@@ -45,8 +45,8 @@ public enum Kind {
     DEDUPE_GENERATIONS(0x17, Family.STATE),
     /** Queue id: which part of a partitioned queue it is, and where the others are. Empty once the queue is deleted. */
     LAYOUT(0x18, Family.STATE),
-    /** Queue id, generation, block: dedupe ids, each with its first use. */
-    DEDUPE_LOG(0x19, Family.LOG),
+    /** Queue id, generation, block: dedupe ids, each with its first use. In blob files they would keep removed messages on disk. */
+    DEDUPE_LOG(0x19, Family.INDEX),
     /** Queue id, generation, level, first block, 0 or 1, page: sorted pointers to those blocks, or their Bloom filter. */
     DEDUPE_RUN(0x1A, Family.INDEX),
     /** Queue id, generation: the seed of its fingerprints, and its sorted runs. */

@@ -14,7 +14,10 @@ import sluice.record.Records;
  */
 final class HighestCounters {
     private static final int SLOT_BITS = 17;
-    private static final int SLOTS_PER_PAGE = 256;
+
+    /** Few, since with many queues nearly every id changes a page that is then written. */
+    private static final int SLOTS_PER_PAGE = 32;
+
     private static final byte[] PREFIX = Kind.DEDUPE_COUNTERS.key().toBytes();
     private static final int MAX_DIGITS = 18;
     private static final long NO_COUNTER = -1;

@@ -22,7 +22,7 @@ import sluice.record.Records;
  * only a few. A pointer is always confirmed in the log, which makes the answer exact.
  */
 final class IdIndex implements DedupeMemory.Unsorted {
-    private static final List<Kind> KINDS = List.of(Kind.DEDUPE_LOG, Kind.DEDUPE_RUN, Kind.DEDUPE_INDEX);
+
     private static final int RUNS_PER_MERGE = 4;
 
     /** A step moves 32 pointers for each new id. That keeps ahead, since a pointer is moved once for each level. */
@@ -185,7 +185,11 @@ final class IdIndex implements DedupeMemory.Unsorted {
 
     void delete() {
         close();
-        KINDS.forEach(kind -> records.deletePrefix(prefix(kind)));
+        records.delete(prefix(Kind.DEDUPE_INDEX));
+        records.deletePrefix(prefix(Kind.DEDUPE_LOG));
+        if (!runs.isEmpty()) {
+            records.deletePrefix(prefix(Kind.DEDUPE_RUN));
+        }
     }
 
     private void saveRuns() {
