@@ -4,17 +4,29 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The chunks that a shard's queues wrote or read last, within one budget however many queues there are. */
+/**
+ * The chunks that a shard's queues wrote or read last, within one budget however many queues there are. The budget is
+ * large only while chunks are asked for again after their eviction, because the garbage collector has to copy all that
+ * is here, which lengthens its pauses by about 10 ms at the largest size.
+ */
 public final class ChunkCache {
     private static final long BYTES_OF_ALL_SHARDS =
             Math.min(16L << 20, Runtime.getRuntime().maxMemory() / 16);
 
     /** Room for two ordinary chunks. A larger one than a shard's part is read from the store each time. */
     private static final long MIN_BYTES = 160 << 10;
+
+    private static final long SMALL_BYTES = 1 << 20;
+    private static final int REMEMBERED_EVICTIONS = 1024;
+
+    /** The budget is halved once this many times its size has passed through with no chunk coming back. */
+    private static final int SHRINK_AFTER = 16;
 
     private record Position(int queueId, long lastOffset) implements Comparable<Position> {
         @Override
@@ -27,13 +39,17 @@ public final class ChunkCache {
 
     private final TreeMap<Position, Chunk> chunks = new TreeMap<>();
     private final Deque<Position> oldestFirst = new ArrayDeque<>();
-    private final long budgetBytes;
+    private final Set<Position> evicted = new LinkedHashSet<>();
+    private final long maxBytes;
+    private long budgetBytes;
+    private long bytesSinceResize;
     private long bytes;
     private int lastQueueId;
     private @Nullable Chunk last;
 
     public ChunkCache(int shards) {
-        budgetBytes = Math.max(MIN_BYTES, BYTES_OF_ALL_SHARDS / shards);
+        maxBytes = Math.max(MIN_BYTES, BYTES_OF_ALL_SHARDS / shards);
+        resize(0);
     }
 
     @Nullable
@@ -57,10 +73,29 @@ public final class ChunkCache {
         if (chunks.putIfAbsent(position, chunk) == null) {
             oldestFirst.add(position);
             bytes += chunk.weight();
+            bytesSinceResize += chunk.weight();
+        }
+        if (evicted.remove(position)) {
+            resize(2 * budgetBytes);
+        } else if (bytesSinceResize > SHRINK_AFTER * budgetBytes) {
+            resize(budgetBytes / 2);
         }
         while (bytes > budgetBytes) {
-            last = null;
-            bytes -= requireNonNull(chunks.remove(oldestFirst.remove())).weight();
+            evictOldest();
+        }
+    }
+
+    private void resize(long wantedBytes) {
+        budgetBytes = Math.min(maxBytes, Math.max(SMALL_BYTES, wantedBytes));
+        bytesSinceResize = 0;
+    }
+
+    private void evictOldest() {
+        Position oldest = oldestFirst.remove();
+        last = null;
+        bytes -= requireNonNull(chunks.remove(oldest)).weight();
+        if (evicted.add(oldest) && evicted.size() > REMEMBERED_EVICTIONS) {
+            evicted.remove(evicted.iterator().next());
         }
     }
 }
