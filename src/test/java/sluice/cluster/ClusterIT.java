@@ -259,15 +259,38 @@ class ClusterIT {
     }
 
     @Test
-    void aFailoverReadsNoHalfEditedFile() {
-        TestServer a = node("a", "");
-        TestServer b = node("b", "");
+    void aFailoverReadsNoHalfEditedFileAndCarriesTheAutopilotOver() {
+        // Nobody consumes, so the autopilot holds the backlog past its retention.
+        String expiring =
+                "storage.shards = 1, doctor.window = 1s, queues.q { data_retention_period = 50m, groups.default.autopilot = true }";
+        String group = "/queue/q/groups/default";
+        TestServer a = node("a", expiring);
+        TestServer b = node("b", expiring);
         publish(b, 0, 5);
+        await().atMost(PATIENCE)
+                .until(() -> !b.rest().get(group + "/autopilot").path("history").isEmpty());
         b.editConfig(config("b") + "queues.q { data_retention_period =");
 
         stop(a);
 
         await().atMost(PATIENCE).ignoreExceptions().until(() -> figure(b, "/lag") == 5);
+        await().atMost(PATIENCE)
+                .ignoreExceptions()
+                .until(() -> b.rest()
+                        .get(group + "/autopilot")
+                        .at("/active/0/cure")
+                        .asText()
+                        .equals("retention"));
+
+        for (String receipt : b.rest().post(group + "/pull", "{'max':5}").findValuesAsText("receipt")) {
+            b.rest().post(group + "/settle", "{'results':[{'receipt':'" + receipt + "','outcome':'ack'}]}");
+        }
+        await().atMost(PATIENCE)
+                .untilAsserted(() -> assertThat(b.rest().get("/incidents").findValuesAsText("state"))
+                        .containsExactly("ended"));
+        JsonNode autopilot = b.rest().get(group + "/autopilot");
+        assertThat(autopilot.path("active")).isEmpty();
+        assertThat(autopilot.findValuesAsText("event")).containsExactly("taken_back", "applied");
     }
 
     @Test

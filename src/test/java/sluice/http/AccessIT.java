@@ -63,7 +63,8 @@ class AccessIT extends ApiScenario {
     void scopesNarrowARole() {
         assertAllowsOnly("only-publish", Operation::publishes);
         assertAllowsOnly(
-                "only-connections", operation -> !operation.path().matches("/(publish.*|audit|reload|backup|cluster)"));
+                "only-connections",
+                operation -> !operation.path().matches("/(publish.*|audit|incidents/id|reload|backup|cluster.*)"));
     }
 
     @Test

@@ -12,8 +12,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.engine.state.AuditLog;
 import sluice.insight.finding.Code;
+import sluice.insight.finding.Phrase;
 import sluice.insight.incident.Event;
+import sluice.insight.incident.Incident;
 import sluice.insight.incident.Report;
+import sluice.message.MessageProperties;
 import sluice.queue.delivery.Outcome;
 import sluice.queue.group.AppliedCure;
 import sluice.queue.spec.Cure;
@@ -217,6 +220,99 @@ class AutopilotTest {
         assertThat(applied()).contains(Cure.RETENTION);
         assertThat(clinic.sim.totals().evicted()).isZero();
         assertThat(inForce()).isEmpty();
+    }
+
+    @Test
+    void retentionIsHeldForMessagesThatWaitOutABackoff() {
+        start("data_retention_period = 1m", "retry.backoff = [1m]", 4);
+        clinic.kill(2);
+        run(12);
+        clinic.work = delivery -> new SimulatedWorker.Result(
+                10,
+                Clinic.number(delivery) == 1000 && delivery.attempt() < 4 ? Outcome.RETRY : Outcome.ACK,
+                "HTTP 500");
+        clinic.hire(2, 4);
+        run(30);
+
+        assertThat(clinic.sim.totals().evicted()).isZero();
+        assertThat(inForce()).isEmpty();
+    }
+
+    @Test
+    void retentionIsHeldAgainInTheSameIncident() {
+        start("data_retention_period = 1m", "autopilot.allow = [concurrency, retention]", 1000);
+        serviceMs = 1000;
+        run(4);
+        for (int outage = 0; outage < 2; outage++) {
+            clinic.kill(2);
+            run(12);
+            clinic.hire(2, 1000);
+            run(30);
+            assertThat(inForce()).extracting(AppliedCure::cure).containsExactly(Cure.CONCURRENCY);
+        }
+
+        assertThat(clinic.incidents()).hasSize(1);
+        assertThat(clinic.sim.totals().evicted()).isZero();
+    }
+
+    @Test
+    void whileRetentionIsHeldTheDoctorBlamesTheTtl() {
+        start("data_retention_period = 1m", "ttl = 5m", 4);
+        clinic.kill(2);
+        run(12);
+
+        assertThat(clinic.finding(Code.DATA_EXPIRING).summary().en()).contains("lost to the ttl");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void deadLettersThatARedriveWouldExpireAreKept(boolean byTtl) {
+        start("", "breaker = false, retry { max_attempts = 2, backoff = [100ms] }" + (byTtl ? ", ttl = 5s" : ""), 1);
+        if (!byTtl) {
+            MessageProperties fiveSeconds = new MessageProperties(-1, 5, null, null, null, List.of());
+            clinic.messages =
+                    number -> Simulation.message("app", "t/1", "", null).withProperties(fiveSeconds);
+        }
+        clinic.work = delivery -> new SimulatedWorker.Result(10, Outcome.RETRY, "HTTP 503");
+        run(2);
+        clinic.work = delivery -> SimulatedWorker.Result.ack(50);
+        run(0.05);
+        long expired = clinic.sim.totals().expired();
+        assertThat(clinic.sim.progress().deadLetters()).isGreaterThan(500);
+        run(8);
+
+        assertThat(clinic.sim.totals().expired()).isEqualTo(expired);
+    }
+
+    @Test
+    void aFullTimelineEndsTheStepsAndSaysSo() {
+        slowGateway("autopilot = false");
+        run(1);
+        Incident incident = clinic.incidents().get(0);
+        while (!incident.isFull()) {
+            incident.add(Event.of(clinic.sim.nowMs(), Event.Type.DIAGNOSED, Phrase.NONE, null));
+        }
+        clinic.sim.editGroup("autopilot = true");
+        run(4);
+
+        assertThat(clinic.steps()).extracting(Event::type).containsExactly(Event.Type.NO_CURE);
+    }
+
+    @Test
+    void aLongIncidentIsKeptThoughManyShortOnesEndedMeanwhile() {
+        slowGateway("autopilot = false");
+        run(1);
+        Incident lengthy = clinic.incidents().get(0);
+        for (int i = 0; i < 200; i++) {
+            Incident brief = Incident.fromStoredJson(lengthy.toStoredJson().put("id", "brief" + i));
+            brief.add(Event.of(clinic.sim.nowMs(), Event.Type.ENDED, Phrase.NONE, null));
+            clinic.watch.supervisor().incidents().restore(List.of(brief));
+        }
+        serviceMs = 10;
+        run(6);
+
+        assertThat(lengthy.endedAtMs()).isNotNull();
+        assertThat(clinic.incidents()).extracting(Incident::id).hasSize(200).contains(lengthy.id());
     }
 
     @Test

@@ -21,8 +21,15 @@ public record GroupUnderTest(RestClient rest, String queue) {
 
     /** @param settings more fields of its default group, in JSON with single quotes */
     public static GroupUnderTest create(RestClient rest, String settings) {
+        return create(rest, 1, settings);
+    }
+
+    static GroupUnderTest create(RestClient rest, int partitions, String settings) {
         GroupUnderTest group = new GroupUnderTest(rest, "q" + NEXT.incrementAndGet());
-        rest.createRegularQueue(group.queue, group.queue + "/#");
+        rest.post(
+                "/queues",
+                "{'name':'%1$s','topic_filter':'%1$s/#','is_lastvalue':false,'partitions':%2$d}"
+                        .formatted(group.queue, partitions));
         rest.put(group.path(), "{'retry':{'backoff':['10ms'],'max_attempts':3},'breaker':false}");
         rest.put(group.path(), "{" + settings + "}");
         return group;

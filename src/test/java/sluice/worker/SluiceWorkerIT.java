@@ -218,10 +218,12 @@ class SluiceWorkerIT {
         }
     }
 
-    @Test
-    void aKeyKeepsItsOrderThroughRetriesOnManyThreads() {
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void aKeyKeepsItsOrderThroughRetriesOnManyThreads(int partitions) {
         Map<String, List<Integer>> byKey = new ConcurrentHashMap<>();
-        workers.add(on("'order':'per_key'").concurrency(8).start(message -> {
+        group = GroupUnderTest.create(server.rest(), partitions, "'order':'per_key'");
+        workers.add(another().concurrency(8).start(message -> {
             int number = Integer.parseInt(message.text());
             if (number % 7 == 0 && message.attempt() == 1) {
                 throw SluiceOutcome.RETRY.because("not yet");
@@ -229,12 +231,12 @@ class SluiceWorkerIT {
             byKey.computeIfAbsent(message.key(), key -> new CopyOnWriteArrayList<>())
                     .add(number);
         }));
-        IntStream.range(0, 60).forEach(number -> group.publishWithKey("k" + number % 4, "" + number));
+        IntStream.range(0, 60).forEach(number -> group.publishWithKey("k" + number % 10, "" + number));
         group.awaitFigure("/totals/acked", 60);
 
         assertThat(byKey.values())
-                .hasSize(4)
-                .allSatisfy(numbers -> assertThat(numbers).hasSize(15).isSorted());
+                .hasSize(10)
+                .allSatisfy(numbers -> assertThat(numbers).hasSize(6).isSorted());
     }
 
     @Test

@@ -7,11 +7,13 @@ import sluice.setting.Fields;
 import sluice.setting.Problem;
 import sluice.setting.Refusal;
 
-/** Who may call a route: the roles, and the scope that a key limited to scopes must have. */
+/** Who may call a route: the roles, and the scopes, separated by commas, that a key limited to scopes must have. */
 public enum Access {
     OPEN("", Role.values()),
     READ("connections", Role.ADMINISTRATOR, Role.VIEWER),
     AUDIT("audit", Role.ADMINISTRATOR, Role.VIEWER),
+    /** An incident in full quotes the audit log. */
+    READ_AND_AUDIT("connections,audit", Role.ADMINISTRATOR, Role.VIEWER),
     MONITOR("monitoring", Role.ADMINISTRATOR, Role.VIEWER),
     MANAGE("connections", Role.ADMINISTRATOR),
     CONSUME("connections", Role.ADMINISTRATOR, Role.CONSUMER),
@@ -42,8 +44,10 @@ public enum Access {
                     Refusal.Code.FORBIDDEN,
                     Problem.ROLE_TOO_LOW.with(Fields.word(key.role()), String.join(" or ", roleNames())));
         }
-        if (!key.hasScope(scope)) {
-            throw new Refusal(Refusal.Code.FORBIDDEN, Problem.SCOPE_MISSING.with(scope));
+        for (String needed : scope.split(",", -1)) {
+            if (!key.hasScope(needed)) {
+                throw new Refusal(Refusal.Code.FORBIDDEN, Problem.SCOPE_MISSING.with(needed));
+            }
         }
     }
 }

@@ -19,11 +19,11 @@ import sluice.insight.finding.Phrase;
 import sluice.insight.incident.Event;
 import sluice.insight.incident.Incident;
 import sluice.insight.incident.Incidents;
+import sluice.insight.rule.common.Cures;
 import sluice.insight.trend.GroupCase;
 import sluice.queue.group.AppliedCure;
 import sluice.queue.spec.AutopilotPolicy;
 import sluice.queue.spec.Cure;
-import sluice.queue.spec.GroupSpec;
 import sluice.setting.Fields;
 import sluice.setting.Json;
 import sluice.setting.Times;
@@ -139,23 +139,33 @@ public final class Autopilot {
             return null;
         }
         return group.group().cures().stream()
-                .filter(cure -> cure.cure() != Cure.CONCURRENCY || !Concurrency.isNeeded(group))
+                .filter(cure -> !isStillNeeded(cure.cure()))
                 .findFirst()
                 .map(cure -> takeBack(cure, null, new Phrase("It is no longer needed.", "已不再需要。"), null))
                 .orElse(null);
     }
 
+    /** Whether a group that is well now would not stay so without the cure. */
+    private boolean isStillNeeded(Cure cure) {
+        return switch (cure) {
+            case CONCURRENCY -> Concurrency.isNeeded(group);
+            // An old message that is in flight or waits for a retry is no backlog, but retention would take it.
+            case RETENTION -> group.oldestAgeMs() > group.queue().retentionMs() / 2;
+            default -> false;
+        };
+    }
+
     private @Nullable Decision act() {
         AutopilotPolicy policy = group.spec().autopilot();
-        if (policy == null || incident.isFull() || !group.measured() || !Trial.hasSettled(incident, group)) {
+        if (policy == null || !group.measured() || !Trial.hasSettled(incident, group)) {
             return null;
         }
         Offer offer = offers().filter(each ->
                         allows(each.cure()) && isCalledFor(each.cure()) && !isOverruled(each.cure()) && !wasTried(each))
                 .min(Comparator.comparingInt(each -> PREFERENCE.indexOf(each.cure())))
                 .orElse(null);
-        if (offer == null) {
-            return admitDefeat();
+        if (offer == null || incident.isFull()) {
+            return reportNoCure();
         }
         if (policy.dryRun()) {
             return note(new Event(
@@ -206,9 +216,8 @@ public final class Autopilot {
         if (hadOutage
                 && incident.dead() > 0
                 && group.group().deadLetters() > 0
-                && group.isWell()
                 && group.deliverable() == 0
-                && group.spec().order() != GroupSpec.Order.PER_KEY) {
+                && Cures.isSafeToRedrive(group)) {
             String since = Times.format(incident.startedAtMs() - group.window().ms());
             offers.add(new Offer(
                     Cure.REDRIVE, Code.DOWNSTREAM_FAILING, Json.object().put("died_since", since)));
@@ -242,6 +251,7 @@ public final class Autopilot {
         }
         return switch (offer.cure()) {
             case CONCURRENCY -> false; // it has rules of its own for repeats
+            case RETENTION -> group.cure(Cure.RETENTION) != null; // it cannot fail, so it is repeated whenever needed
             case CONSUMERS -> offer.change().equals(last.change());
             // It may have failed only because calls took too long, which a later step has put right.
             case FRESH_FIRST ->
@@ -254,7 +264,7 @@ public final class Autopilot {
     }
 
     /** Says once that a person is needed, when the trouble has outlasted the last step by a window. */
-    private @Nullable Decision admitDefeat() {
+    private @Nullable Decision reportNoCure() {
         boolean harmed = group.spec().deadlineMs() == null
                 ? group.growing()
                 : held(Code.DEADLINE_AT_RISK) != null && group.drainRate() == 0;

@@ -19,7 +19,7 @@ import sluice.setting.Times;
 
 /** One spell of trouble in one group, from the first warning that held until the group is well without help. */
 public final class Incident {
-    /** Past this many, the timeline takes only its end, and the autopilot takes no new step. */
+    /** Past this many, no new finding is noted and the autopilot takes no new step. It still takes its cures back. */
     private static final int MAX_EVENTS = 100;
 
     /** What it has cost so far. The shard's counters start again with the shard, so their rises are added up here. */

@@ -1,5 +1,7 @@
 package sluice.insight.incident;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -149,7 +151,7 @@ public final class Incidents {
         if (all.size() - open > MAX_ENDED) {
             all.values().stream()
                     .filter(each -> each.endedAtMs() != null)
-                    .findFirst()
+                    .min(Comparator.comparingLong(each -> requireNonNull(each.endedAtMs())))
                     .ifPresent(oldest -> all.remove(oldest.id()));
         }
     }

@@ -14,6 +14,7 @@ import sluice.queue.log.StoredMessage;
 import sluice.queue.mark.Mark;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Failure;
+import sluice.setting.Units;
 
 /** Lists, redrives and deletes a group's dead letters, a slice at a time. */
 public final class DeadLetterOperations {
@@ -22,7 +23,7 @@ public final class DeadLetterOperations {
      *
      * @param reason matches an error that contains it, or that is the same once ids and numbers are folded out
      * @param untilMs letters that died after this shard time are left out
-     * @param exhaustedSinceMs if not 0, only letters that first ran out of attempts from this wall time on
+     * @param exhaustedSinceMs if not 0, only letters that first ran out of attempts from this wall time on, and have no Message Expiry
      */
     public record Selection(
             @Nullable NavigableSet<Long> offsets, @Nullable String reason, long untilMs, long exhaustedSinceMs) {
@@ -87,8 +88,10 @@ public final class DeadLetterOperations {
         return new Slice(letters, offset < group.log.next() ? offset : null);
     }
 
+    /** A letter with a Message Expiry is left out, since that could delete it undelivered after a redrive. */
     private boolean isExhaustedSince(Failure letter, long wallMs) {
-        return letter.attempts() >= group.spec.retry().maxAttempts()
+        return requireNonNull(letter.copy()).expiresAtMs() == Units.INFINITE
+                && letter.attempts() >= group.spec.retry().maxAttempts()
                 && letter.redrivenAtMs() == 0
                 && group.context.clock().toWall(letter.atMs()) >= wallMs;
     }

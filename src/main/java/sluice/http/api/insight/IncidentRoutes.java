@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.Engine;
 import sluice.engine.admin.CureAdmin;
+import sluice.http.rest.Access;
 import sluice.http.rest.Call;
 import sluice.http.rest.Paging;
 import sluice.http.rest.Reply;
@@ -40,6 +41,7 @@ public final class IncidentRoutes {
                         .withQuery(Schema.object().fields(Schema.TEXT, "queue", "group"))
                         .gives(Paging.of(InsightSchemas.INCIDENT)),
                 Route.get(Route.API + "/incidents/{id}", "An incident with its evidence and timeline", this::read)
+                        .needs(Access.READ_AND_AUDIT)
                         .gives(InsightSchemas.INCIDENT_IN_FULL),
                 Route.get(
                                 Route.GROUP + "/autopilot",

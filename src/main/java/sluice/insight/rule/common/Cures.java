@@ -45,6 +45,16 @@ public final class Cures {
                 group.name());
     }
 
+    /** Whether the downstream is well, no key's order would be broken, and the ttl would take none of the dead letters. */
+    public static boolean isSafeToRedrive(GroupCase group) {
+        // Under load, redriven messages get only the retries' share of deliveries.
+        double rate = group.recent().outRate() * group.spec().retry().budget();
+        double redriveMs = 1000 * group.group().deadLetters() / Math.max(0.001, rate);
+        return group.isWell()
+                && group.spec().order() != GroupSpec.Order.PER_KEY
+                && redriveMs < group.spec().ttlMs() / 2.0;
+    }
+
     public static Action redrive(GroupCase group) {
         return Commands.redrive(
                 Phrase.of("Once the cause is fixed, deliver the dead letters again", "修复原因后重新投递死信"),

@@ -45,6 +45,7 @@ public final class DataExpiring {
         }
         boolean byTtl = group.spec().ttlMs() != Units.INFINITE
                 && (group.queue().spec().retainUnfinished()
+                        || group.cure(Cure.RETENTION) != null
                         || group.spec().ttlMs() <= group.queue().retentionMs());
         return Draft.of(Code.DATA_EXPIRING, byTtl ? Severity.WARNING : Severity.CRITICAL, group)
                 .with("expires_in_ms", leftMs.longValue())
