@@ -11,6 +11,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -83,6 +84,22 @@ class OfflineCommandsTest {
                         .results()
                         .map(found -> found.group(1)))
                 .hasSizeGreaterThan(40)
+                .allMatch(OfflineCommandsTest::parses);
+    }
+
+    @Test
+    void everyExampleInTheManualParses() throws IOException {
+        StringBuilder manual = new StringBuilder();
+        try (Stream<Path> pages = Files.list(Path.of("docs"))) {
+            for (Path page : pages.filter(Files::isRegularFile).toList()) {
+                manual.append(Files.readString(page).replaceAll(" \\\\\n +", " "));
+            }
+        }
+        assertThat(Pattern.compile("(?m)^(sluice .+?)(?: +[#<>] |$)")
+                        .matcher(manual)
+                        .results()
+                        .map(found -> found.group(1)))
+                .hasSizeGreaterThan(70)
                 .allMatch(OfflineCommandsTest::parses);
     }
 

@@ -1,23 +1,25 @@
 package sluice.docs;
 
-import java.util.HashMap;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.stream.Collectors;
-import org.junit.jupiter.api.Test;
-import sluice.testing.ServerProcess;
-import java.nio.file.Files;
-import java.util.stream.Stream;
-import java.util.regex.Pattern;
 import static org.awaitility.Awaitility.await;
-import sluice.servers.MariaDb;
-import sluice.servers.ChildServer;
-import java.util.List;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.Map;
+
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import sluice.servers.ChildServer;
+import sluice.servers.MariaDb;
+import sluice.testing.ServerProcess;
+
 /** Types the commands of each guide into one bash, as a reader would, and compares what they print with the guide. */
 class GuidesIT {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
@@ -38,7 +40,8 @@ class GuidesIT {
 
     @Test
     void theChineseGuideHasTheSameCommands() throws IOException {
-        assertThat(Transcript.steps(guide("first-queue.zh-CN.md"))).isEqualTo(Transcript.steps(guide("first-queue.md")));
+        assertThat(Transcript.steps(guide("first-queue.zh-CN.md")))
+                .isEqualTo(Transcript.steps(guide("first-queue.md")));
     }
 
     @Test
@@ -73,7 +76,9 @@ class GuidesIT {
             for (Transcript.Step step : steps) {
                 run(bash, step);
             }
-            await("the guide stops what it started").atMost(PATIENCE).until(() -> bash.children().findAny().isEmpty());
+            await("the guide stops what it started")
+                    .atMost(PATIENCE)
+                    .until(() -> bash.children().findAny().isEmpty());
         } finally {
             bash.descendants().forEach(ProcessHandle::destroyForcibly);
             bash.destroyForcibly();
@@ -101,11 +106,12 @@ class GuidesIT {
         String java = builder.command().stream().map(word -> "'" + word + "'").collect(Collectors.joining(" "));
         Path launcher = Files.writeString(checkout.resolve("sluice"), "#!/bin/sh\nexec " + java + " \"$@\"\n");
         assertThat(launcher.toFile().setExecutable(true)).isTrue();
-        builder.environment().putAll(Map.of(
-                "TMPDIR", checkout.toString(),
-                "SLUICE_STORAGE__MIN_FREE", "0",
-                "SLUICE_HTTP__BIND", withStandIns("127.0.0.1:18083"),
-                "SLUICE_LISTENERS__TCP__DEFAULT__BIND", withStandIns("127.0.0.1:1883")));
+        builder.environment()
+                .putAll(Map.of(
+                        "TMPDIR", checkout.toString(),
+                        "SLUICE_STORAGE__MIN_FREE", "0",
+                        "SLUICE_HTTP__BIND", withStandIns("127.0.0.1:18083"),
+                        "SLUICE_LISTENERS__TCP__DEFAULT__BIND", withStandIns("127.0.0.1:1883")));
         return builder.command("bash")
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
@@ -118,7 +124,8 @@ class GuidesIT {
         await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInSameThread().untilAsserted(() -> {
             String output = Files.readString(once != null ? once : type(bash, step.command()));
             assertThat(step.isShownBy(output))
-                    .withFailMessage("$ %s%nprinted:%n%s%nand the guide shows:%n%s", step.command(), output, step.output())
+                    .withFailMessage(
+                            "$ %s%nprinted:%n%s%nand the guide shows:%n%s", step.command(), output, step.output())
                     .isTrue();
         });
     }
@@ -130,9 +137,14 @@ class GuidesIT {
         String line = "{ " + command + "\n} >'" + output + "' 2>&1 </dev/null; echo $? >'" + status + "'\n";
         bash.getOutputStream().write(line.getBytes(UTF_8));
         bash.getOutputStream().flush();
-        await(command).atMost(PATIENCE).pollInterval(Duration.ofMillis(20)).until(() -> status.toFile().length() > 0);
+        await(command)
+                .atMost(PATIENCE)
+                .pollInterval(Duration.ofMillis(20))
+                .until(() -> status.toFile().length() > 0);
         if (!LOOKS.matcher(command).matches()) {
-            assertThat(Files.readString(status)).as("the status of %s, which printed %s", command, Files.readString(output)).isEqualTo("0\n");
+            assertThat(Files.readString(status))
+                    .as("the status of %s, which printed %s", command, Files.readString(output))
+                    .isEqualTo("0\n");
         }
         return output;
     }

@@ -1,15 +1,17 @@
 package sluice.docs;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
-import org.junit.jupiter.api.Test;
-import java.util.Locale;
+
+import java.io.IOException;
 import java.nio.file.Files;
-import java.util.stream.Stream;
-import java.util.regex.Pattern;
-import java.util.List;
 import java.nio.file.Path;
-import java.io.IOException;import java.util.regex.MatchResult;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** Checks the relative links of every Markdown page, with their anchors as GitHub makes them. */
 class LinksTest {
@@ -20,9 +22,12 @@ class LinksTest {
     void everyLinkAndAnchorExists() throws IOException {
         List<String> broken = new ArrayList<>();
         for (Path page : pages()) {
-            for (MatchResult link : LINK.matcher(prose(page).replaceAll("`[^`\n]*`", "")).results().toList()) {
+            for (MatchResult link : LINK.matcher(prose(page).replaceAll("`[^`\n]*`", ""))
+                    .results()
+                    .toList()) {
                 Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
-                if (!Files.exists(target) || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
+                if (!Files.exists(target)
+                        || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
                     broken.add(page + ": " + link.group());
                 }
             }
@@ -62,7 +67,10 @@ class LinksTest {
     private static List<String> anchors(Path page) throws IOException {
         return HEADING.matcher(prose(page))
                 .results()
-                .map(heading -> heading.group(1).toLowerCase(Locale.ROOT).replaceAll("[^\\p{L}\\p{N} _-]", "").replace(' ', '-'))
+                .map(heading -> heading.group(1)
+                        .toLowerCase(Locale.ROOT)
+                        .replaceAll("[^\\p{L}\\p{N} _-]", "")
+                        .replace(' ', '-'))
                 .toList();
     }
 }

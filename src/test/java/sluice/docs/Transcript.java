@@ -1,9 +1,10 @@
 package sluice.docs;
 
-import java.util.stream.Collectors;
 import java.util.List;
-import java.util.stream.Stream;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /** The commands of a guide's {@code console} blocks, each with the output that the guide shows for it. */
 final class Transcript {
     private static final Pattern BLOCK = Pattern.compile("^```console\n(.*?)^```$", Pattern.DOTALL | Pattern.MULTILINE);
@@ -12,12 +13,8 @@ final class Transcript {
     private static final String OMITTED = "…";
 
     /** What differs from run to run: ids, times of day, spans, rates and epoch times. */
-    private static final Pattern VARYING = Pattern.compile(String.join(
-            "|",
-            "[0-9A-F]{32}",
-            "\\d\\d:\\d\\d:\\d\\d",
-            "[\\d.]+ ?(ms|s|/s)\\b",
-            "\\b\\d{10}\\b"));
+    private static final Pattern VARYING = Pattern.compile(
+            String.join("|", "[0-9A-F]{32}", "\\d\\d:\\d\\d:\\d\\d", "[\\d.]+ ?(ms|s|/s)\\b", "\\b\\d{10}\\b"));
 
     private Transcript() {}
 
@@ -26,7 +23,10 @@ final class Transcript {
             String expected = lines(output)
                     .map(line -> line.equals(OMITTED) ? "(?:.*\n)*" : Pattern.quote(line + "\n"))
                     .collect(Collectors.joining());
-            return lines(actual).map(line -> line + "\n").collect(Collectors.joining()).matches(expected);
+            return lines(actual)
+                    .map(line -> line + "\n")
+                    .collect(Collectors.joining())
+                    .matches(expected);
         }
 
         private static Stream<String> lines(String text) {
@@ -39,7 +39,8 @@ final class Transcript {
     static List<Step> steps(String markdown) {
         return BLOCK.matcher(markdown)
                 .results()
-                .flatMap(block -> Stream.of(block.group(1).split("(?m)^\\$ ", -1)).skip(1))
+                .flatMap(block ->
+                        Stream.of(block.group(1).split("(?m)^\\$ ", -1)).skip(1))
                 .map(step -> step.split("(?<!\\\\)\n", 2))
                 .map(parts -> new Step(parts[0], parts[1]))
                 .toList();
