@@ -183,9 +183,10 @@ public final class Queue {
     }
 
     void configure(QueueSpec changed) {
-        QueueSpec before = spec;
+        JsonNode before = spec.toJson(shared.settings());
         spec = changed;
-        groups.all().forEach(group -> group.withdrawCures(cure -> cure.differsIn(before.toJson(), changed.toJson())));
+        JsonNode after = spec.toJson(shared.settings());
+        groups.all().forEach(group -> group.withdrawCures(cure -> cure.differsIn(before, after)));
         groups.setLanes(laneMode());
         QueueRecord.write(shared.context.records(), id, changed);
         if (!changed.ignoredFields().isEmpty()) {

@@ -9,6 +9,7 @@ import org.assertj.core.api.InstanceOfAssertFactories;
 import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.engine.state.AuditLog;
 import sluice.insight.finding.Code;
@@ -236,6 +237,19 @@ class AutopilotTest {
 
         assertThat(clinic.sim.totals().evicted()).isZero();
         assertThat(inForce()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"70s, false", "50s, true"})
+    void onlyAShorterRetentionEndsTheHold(String retention, boolean evicts) {
+        start("data_retention_period = 1m", "", 4);
+        clinic.kill(2);
+        run(9);
+        clinic.sim.editQueue("data_retention_period = " + retention);
+        run(2);
+
+        assertThat(clinic.sim.totals().evicted() > 0).isEqualTo(evicts);
+        assertThat(events(Event.Type.OVERRULED)).hasSize(evicts ? 1 : 0);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package sluice.insight.autopilot;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -36,24 +37,29 @@ public final class Supervisor {
     private final Set<String> waiting = new HashSet<>();
 
     /** A group's own settings at the last sample, and when a person last changed those of each cure. */
-    private record Edits(GroupSpec group, QueueSpec queue, Map<Cure, Long> atMs) {
+    private record Edits(GroupSpec group, QueueSpec queue, long retentionMs, Map<Cure, Long> atMs) {
         static Edits of(GroupCase now) {
-            return new Edits(now.group().ownSpec(), now.queue().spec(), new EnumMap<>(Cure.class));
+            return new Edits(
+                    now.group().ownSpec(), now.queue().spec(), now.queue().retentionMs(), new EnumMap<>(Cure.class));
         }
 
         Edits then(Edits next, long nowMs) {
-            if (group.equals(next.group) && queue.equals(next.queue)) {
+            if (group.equals(next.group) && queue.equals(next.queue) && retentionMs == next.retentionMs) {
                 return this;
             }
             next.atMs.putAll(atMs);
             for (Cure cure : Cure.values()) {
                 if (cure.isOfQueue()
-                        ? cure.differsIn(queue.toJson(), next.queue.toJson())
+                        ? cure.differsIn(queueJson(), next.queueJson())
                         : cure.differsIn(group.toJson(), next.group.toJson())) {
                     next.atMs.put(cure, nowMs);
                 }
             }
             return next;
+        }
+
+        private JsonNode queueJson() {
+            return queue.toJson().put(QueueSpec.RETENTION, retentionMs);
         }
 
         Set<Cure> since(long timeMs) {

@@ -9,7 +9,7 @@ public enum Cure {
     CONCURRENCY(false, "prefetch", "max_inflight"),
     RETRIES(false, "retry"),
     CONSUMERS(false),
-    RETENTION(false, "retain_unfinished", QueueSpec.RETENTION),
+    RETENTION(false, "retain_unfinished"),
     REDRIVE(false),
     EXPIRE(true, "ttl"),
     SHED(true, "shed");
@@ -43,8 +43,14 @@ public enum Cure {
         return settings.stream().anyMatch(patch::has);
     }
 
-    /** Whether two sets of settings differ in one that it overrides. */
+    /**
+     * Whether two sets of settings differ in one that it overrides. A shorter retention counts too. A longer one does not,
+     * since ending the cure would delete at once what the person means to keep.
+     */
     public boolean differsIn(JsonNode before, JsonNode after) {
-        return settings.stream().anyMatch(name -> !before.path(name).equals(after.path(name)));
+        boolean shortened = after.path(QueueSpec.RETENTION).asLong()
+                < before.path(QueueSpec.RETENTION).asLong();
+        return (this == RETENTION && shortened)
+                || settings.stream().anyMatch(name -> !before.path(name).equals(after.path(name)));
     }
 }
