@@ -11,7 +11,6 @@ import sluice.insight.rule.common.Cures;
 import sluice.insight.trend.GroupCase;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Totals;
-import sluice.queue.spec.Cure;
 
 /** Messages have lately been given up on. */
 public final class DeadLettersGrowing {
@@ -36,7 +35,7 @@ public final class DeadLettersGrowing {
                 .with("dead_letters", group.group().deadLetters())
                 .withErrors(errors)
                 .action(Cures.showDeadLetters(group))
-                .action(Cures.isSafeToRedrive(group) ? Cures.redrive(group).as(Cure.REDRIVE) : Cures.redrive(group))
+                .action(Cures.redrive(group))
                 .say(
                         "{0} went to the dead letters in the last {1}{2}.",
                         "最近 {1}内有 {0}转入死信{2}。",
