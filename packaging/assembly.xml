@@ -12,7 +12,7 @@
   </files>
   <fileSets>
     <fileSet>
-      <includes><include>LICENSE</include><include>README*</include><include>docs/**</include><include>examples/**</include></includes>
+      <includes><include>LICENSE</include><include>README*</include><include>CHANGELOG.md</include><include>docs/**</include><include>examples/**</include></includes>
       <!-- An example that has been run holds messages and an API key. -->
       <excludes><exclude>examples/*/data/**</exclude><exclude>examples/**/target/**</exclude></excludes>
     </fileSet>
