@@ -10,6 +10,7 @@ import java.util.Objects;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import sluice.auth.ServerTls;
 import sluice.engine.client.BrokerStats;
 import sluice.insight.alert.Alert;
@@ -172,6 +173,25 @@ class AlertsTest {
         clinic.run(60_000);
 
         assertThat(clinic.told).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 5000})
+    void workersThatReconnectSoonCauseNoAlertAndThoseThatStayAwayDo(int backlog) {
+        Clinic clinic = new Clinic("1m", "");
+        clinic.rate = 10;
+        clinic.hire(1, 1);
+        clinic.burst(backlog);
+        clinic.run(120_000);
+        clinic.kill(1);
+        clinic.run(10_000);
+        clinic.hire(1, 1);
+        clinic.run(60_000);
+        assertThat(told(clinic)).isEmpty();
+
+        clinic.kill(1);
+        clinic.run(20_000);
+        assertThat(told(clinic)).containsExactlyInAnyOrder("critical firing", "consumers_lost firing");
     }
 
     @Test

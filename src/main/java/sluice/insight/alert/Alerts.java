@@ -23,6 +23,7 @@ import sluice.insight.finding.Severity;
 import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.ServerCase;
 import sluice.insight.trend.Surroundings;
+import sluice.insight.trend.Window;
 
 /** Fires an alert once when its rule comes true, and resolves it once the rule has stayed false for a while. */
 public final class Alerts {
@@ -42,6 +43,9 @@ public final class Alerts {
             Code.OFFLINE_BACKLOG,
             Code.RETAINED_FLOOD,
             Code.CATCH_ALL_SUBSCRIPTION);
+
+    /** The findings that also arise while workers reconnect, as in a deployment or when a node is drained. */
+    private static final Set<Code> OF_ABSENT_CONSUMERS = Set.of(Code.NO_CONSUMERS, Code.CONSUMERS_LOST);
 
     /** @param code null unless the rule fires separately for each finding */
     private record Subject(
@@ -127,7 +131,8 @@ public final class Alerts {
                 findings.stream()
                         .filter(finding -> rule.wants(finding) && rule.covers(finding.queue(), finding.group()))
                         .forEach(finding -> causes.putIfAbsent(
-                                Subject.of(rule, finding), new Cause(finding.summary(), finding, rule.forMs())));
+                                Subject.of(rule, finding),
+                                new Cause(finding.summary(), finding, waitMs(rule, finding, server.window()))));
             }
         }
         List<Alert> changes = new ArrayList<>();
@@ -196,8 +201,15 @@ public final class Alerts {
                 .min(Finding.ORDER)
                 .orElse(null);
         if (finding != null || rule.codes().isEmpty()) {
-            causes.put(subject, new Cause(describe(rule, group, grownMs), finding, rule.forMs()));
+            causes.put(
+                    subject, new Cause(describe(rule, group, grownMs), finding, waitMs(rule, finding, group.window())));
         }
+    }
+
+    /** For how long a rule must hold before it fires. One that asks for absent consumers gives them time to come back. */
+    private static long waitMs(AlertRule rule, @Nullable Finding finding, Window window) {
+        boolean mayReconnect = finding != null && rule.wants(finding) && OF_ABSENT_CONSUMERS.contains(finding.code());
+        return Math.max(rule.forMs(), mayReconnect ? window.recentMs() : 0);
     }
 
     private static Phrase describe(AlertRule rule, GroupCase group, long grownMs) {
