@@ -92,9 +92,10 @@ public final class MessageRouter {
     private PublishResult resume(
             RoutedMessage routed,
             boolean kept,
-            PublishProgress before,
+            PublishProgress noted,
             @Nullable PublishResult earlier,
             BiConsumer<PublishProgress, PublishResult> note) {
+        PublishProgress before = withQueuesNamed(noted, routed.message());
         RoutedMessage rest = routed.without(before);
         PublishResult result = route(rest, kept);
         PublishProgress after = routed.after(before, result.shares(), servedQueues(routed));
@@ -106,6 +107,23 @@ public final class MessageRouter {
         }
         PublishResult repeat = new PublishResult(null, earlier == null, false, false, before.shares(), null);
         return result.and(earlier == null ? repeat : repeat.and(earlier));
+    }
+
+    /**
+     * A note that names no queues is from before this shard could hold a part of another shard's queue, so it covers only
+     * the shard's own queues.
+     */
+    private PublishProgress withQueuesNamed(PublishProgress noted, Message message) {
+        if (noted.queueIds() != null || state.context().shardId().shards() == 1) {
+            return noted;
+        }
+        List<Integer> own = state.queues().all().stream()
+                .filter(queue -> noted.includes(PublishProgress.Step.QUEUES)
+                        && queue.layout().isFirst()
+                        && queue.spec().filter().matches(message.topic()))
+                .map(queue -> queue.id())
+                .toList();
+        return new PublishProgress(noted.steps(), noted.shares(), own);
     }
 
     private @Nullable List<Integer> servedQueues(RoutedMessage routed) {

@@ -180,8 +180,11 @@ public record GroupCase(
         }
         int needed =
                 Math.max(least, Plan.consumersNeeded(Math.max(demand(), rateForDeadline()), capacity, Plan.HEADROOM));
-        // Consumers that work on many messages at once and keep up have not shown where their limit is.
-        boolean limitUnseen = !growing && deliverable() == 0 && capacity * serviceMs >= 3000;
+        // Consumers that work on many messages at once and keep up have not shown where their limit is. Nor have those
+        // of a partitioned queue: each part takes the wait behind other parts' messages for time spent working.
+        boolean limitUnseen = !growing
+                && deliverable() == 0
+                && (capacity * serviceMs >= 3000 || queue.parts().size() > 1);
         return limitUnseen && consumers() > 0 ? Math.min(needed, consumers()) : needed;
     }
 

@@ -27,6 +27,9 @@ import sluice.engine.metadata.Catalog;
 import sluice.engine.publish.PublishChannel;
 import sluice.engine.rpc.Shards;
 import sluice.engine.state.PublishResult;
+import sluice.insight.ClusterTrails;
+import sluice.insight.rule.backlog.Capacity;
+import sluice.insight.trend.Window;
 import sluice.message.Message;
 import sluice.queue.QueueAddress;
 import sluice.queue.QueueSnapshot;
@@ -42,18 +45,21 @@ import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.QueueSpec;
 import sluice.session.stored.AwaitingPubrel;
+import sluice.session.stored.PublishProgress;
 import sluice.setting.Refusal;
 import sluice.simulation.Simulation;
 
 /** A queue over three nodes behaves as one. */
 class PartitionedQueueTest {
-    /** A consumer that works on all it holds at once, each message for the same time. */
+    /** A consumer that takes the same time for each message. By default it works on all that it holds at once. */
     private final class Reader implements Consumer {
         final List<Delivery> got = new ArrayList<>();
         final List<Long> gotAtMs = new ArrayList<>();
         private final long workMs;
         private int holding;
         int mostHeld;
+        boolean oneAtATime;
+        private long busyUntilMs;
 
         Reader(String name, int window, long workMs) {
             this.workMs = workMs;
@@ -73,7 +79,8 @@ class PartitionedQueueTest {
                 mostHeld = Math.max(mostHeld, ++holding);
                 mostHeldByAll = Math.max(mostHeldByAll, ++heldByAll);
                 engine.consumers().written(this, delivery.receipt().queueId(), delivery.memoryBytes(false));
-                timeline.after(workMs, () -> {
+                busyUntilMs = Math.max(timeline.nowMs(), oneAtATime ? busyUntilMs : 0) + workMs;
+                timeline.after(busyUntilMs - timeline.nowMs(), () -> {
                     holding--;
                     heldByAll--;
                     engine.consumers().report(List.of(Settlement.ack(delivery.receipt())));
@@ -434,6 +441,68 @@ class PartitionedQueueTest {
         assertKeysInOrder(reader.got);
     }
 
+    /** Release 0.1.0 noted only that a shard's queues had taken a message, and not which they were. */
+    @ParameterizedTest
+    @CsvSource({"false, 20", "true, 0"})
+    void aNoteFromBeforeThereWerePartitionsCoversOnlyTheQueuesOfItsOwnShard(boolean firstPartTookThem, int stored) {
+        create("partitions = 1", "");
+        List<Message> resent =
+                IntStream.range(0, 20).mapToObj(PartitionedQueueTest::withQos2).toList();
+        PublishProgress old = PublishProgress.of(PublishProgress.Step.QUEUES, List.of(), null);
+        for (int shard = 0; shard < 3; shard++) {
+            if (firstPartTookThem || shard != engine.catalog().shardOf("q")) {
+                done(cluster.serving(shard).get(0).engine.shards().get(shard).ask(state -> {
+                    resent.forEach(message -> state.sessions().awaitingPubrel().note(message.origin(), old));
+                    return true;
+                }));
+            }
+        }
+        widen(3);
+
+        assertThat(publish(resent)).allMatch(result -> result.problem() == null);
+
+        assertThat(queue().messages()).isEqualTo(stored);
+    }
+
+    private static Message withQos2(int number) {
+        Message plain = messages(number, number + 1, 20).get(0);
+        return new Message(
+                plain.topic(),
+                plain.payload(),
+                2,
+                false,
+                plain.sender(),
+                plain.properties(),
+                null,
+                AwaitingPubrel.origin("device", 1, number + 1));
+    }
+
+    /** The worker can do ten messages a second. */
+    @ParameterizedTest
+    @CsvSource({"1, 6, 1", "3, 6, 1", "1, 20, 3", "3, 20, 3"})
+    void theDoctorAsksForAsManyConsumersAsWithoutPartitions(int partitions, int rate, int needed) {
+        create("partitions = " + partitions, "");
+        new Reader("w", 65_535, 100).oneAtATime = true;
+        ClusterTrails doctor = new ClusterTrails(new Window(30_000));
+        for (int second = 0; second < 40; second++) {
+            CompletableFuture<?> unused =
+                    engine.publisher().publish(messages(rate * second, rate * (second + 1), 1000));
+            timeline.runFor(1000);
+            doctor.add(
+                    IntStream.range(0, 3)
+                            .mapToObj(shard -> done(cluster.serving(shard)
+                                    .get(0)
+                                    .engine
+                                    .shards()
+                                    .get(shard)
+                                    .ask(doctor::sample)))
+                            .toList(),
+                    engine.catalog());
+        }
+
+        assertThat(Capacity.consumersNeeded(doctor.group())).isEqualTo(needed);
+    }
+
     /** QoS 2 messages go through the old part, and the others straight to the new one. */
     @Test
     void aConnectionKeepsItsOrderThoughItsMessagesTakeDifferentWays() {
@@ -443,20 +512,9 @@ class PartitionedQueueTest {
         for (int batch = 0; batch < 20; batch++) {
             boolean qos2 = batch % 2 == 0;
             CompletableFuture<?> unused = channel.publish(IntStream.range(20 * batch, 20 * batch + 20)
-                    .mapToObj(number -> {
-                        Message plain = messages(number, number + 1, 20).get(0);
-                        return qos2
-                                ? new Message(
-                                        plain.topic(),
-                                        plain.payload(),
-                                        2,
-                                        false,
-                                        plain.sender(),
-                                        plain.properties(),
-                                        null,
-                                        AwaitingPubrel.origin("device", 1, number + 1))
-                                : plain;
-                    })
+                    .mapToObj(number -> qos2
+                            ? withQos2(number)
+                            : messages(number, number + 1, 20).get(0))
                     .toList());
         }
         done(channel.last());
