@@ -14,14 +14,12 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import sluice.engine.metadata.Catalog;
 import sluice.engine.metadata.ShareTurn;
 import sluice.engine.metadata.SubscriberIndex;
 import sluice.engine.metadata.SubscriberIndex.Attempt;
@@ -31,7 +29,6 @@ import sluice.engine.state.EngineSettings;
 import sluice.engine.state.OutcomeTopic;
 import sluice.engine.state.PublishResult;
 import sluice.engine.state.RoutedMessage;
-import sluice.expr.MessageScope;
 import sluice.message.Due;
 import sluice.message.Message;
 import sluice.message.Scheduling;
@@ -40,7 +37,6 @@ import sluice.session.Outgoing;
 import sluice.session.stored.PublishProgress;
 import sluice.session.stored.PublishProgress.Step;
 import sluice.setting.Refusal;
-import sluice.setting.Units;
 
 /**
  * One batch of messages on its way through the shards, and what has become of each so far. Its futures never fail: a
@@ -52,9 +48,6 @@ final class PublishBatch {
 
     private static final Logger LOG = LoggerFactory.getLogger(PublishBatch.class);
     private static final int NO_SHARD = -1;
-
-    /** For how long a batch may be sent again under its token. A QoS 2 message may be repeated at any time. */
-    private static final long TOKEN_LIFE_MS = TimeUnit.DAYS.toMillis(1);
 
     private final List<Message> messages;
     private final @Nullable Resend resend;
@@ -71,23 +64,15 @@ final class PublishBatch {
     /** By index; null unless a message of the batch is to be scheduled. */
     private @Nullable Due @Nullable [] dues;
 
-    /** Every step uses one catalog, or a message could miss both a new queue and the subscription that became its group. */
-    private Catalog catalog;
-
-    /** By the id of a queue that has been widened, the number of parts among which this batch is divided. */
-    private final Map<Integer, Integer> widths = new HashMap<>(0);
-
-    private boolean widthsAreFixed;
-
-    /** By index, the queues that take each message, by the shard of the part. Worked out when it is first needed. */
-    private final Map<Integer, Map<Integer, List<Integer>>> routes = new HashMap<>(0);
+    private final BatchRoutes routes;
 
     PublishBatch(List<Message> messages, @Nullable Resend resend, LocalShard home, Shards shards) {
         this.messages = messages;
         this.resend = resend;
         this.home = home;
         this.shards = shards;
-        catalog = shards.catalog();
+        routes = new BatchRoutes(
+                messages, resend, shards.catalog(), home.environment().settings());
         results = new PublishResult[messages.size()];
         Arrays.fill(results, PublishResult.UNMATCHED);
         for (int i = 0; resend != null && i < results.length; i++) {
@@ -160,9 +145,10 @@ final class PublishBatch {
         }
         SubscriberIndex index = shards.metadata().subscribers();
         return Stream.of(
-                        queuesByShard(at).keySet().stream().mapToInt(Integer::intValue),
+                        routes.queuesByShard(at).keySet().stream().mapToInt(Integer::intValue),
                         index.shardsFor(message.topic()).stream().mapToInt(Integer::intValue),
-                        index.sharesFor(message.topic(), catalog).stream().flatMapToInt(SubscriberIndex.Share::shards))
+                        index.sharesFor(message.topic(), routes.catalog()).stream()
+                                .flatMapToInt(SubscriberIndex.Share::shards))
                 .flatMapToInt(each -> each);
     }
 
@@ -184,8 +170,8 @@ final class PublishBatch {
             }
             Message message = messages.get(i);
             List<Integer> queueIds = shards.count() == 1
-                    ? catalog.route(message.topic())
-                    : queuesByShard(i).getOrDefault(shard, List.of());
+                    ? routes.catalog().route(message.topic())
+                    : routes.queuesByShard(i).getOrDefault(shard, List.of());
             boolean deliver = message.retain()
                     || message.origin() != null
                     || !shards.metadata()
@@ -210,46 +196,12 @@ final class PublishBatch {
 
     /** By the id of each widened queue that it concerns, the number of parts among which it is divided. */
     Map<Integer, Integer> fixWidths() {
-        for (int i = 0; catalog.hasRaises() && i < messages.size(); i++) {
+        for (int i = 0; routes.catalog().hasRaises() && i < messages.size(); i++) {
             if (dueOf(i) == null && !OutcomeTopic.covers(messages.get(i).topic())) {
-                queuesByShard(i);
+                routes.queuesByShard(i);
             }
         }
-        widthsAreFixed = true;
-        return widths;
-    }
-
-    /** For a raise that this batch learns of late, the queue's first width is always safe. */
-    private int widthOf(Catalog.Entry queue) {
-        if (widthsAreFixed) {
-            return widths.getOrDefault(
-                    queue.id(), queue.layout().raises().get(0).from());
-        }
-        return widths.computeIfAbsent(
-                queue.id(),
-                id -> catalog.widthOf(
-                        queue,
-                        hasQos2() ? Units.INFINITE : resend != null ? TOKEN_LIFE_MS : 0,
-                        home.environment().settings().clock().millis()));
-    }
-
-    private Map<Integer, List<Integer>> queuesByShard(int index) {
-        return routes.computeIfAbsent(index, unused -> {
-            Message message = messages.get(index);
-            List<Integer> queueIds = catalog.route(message.topic());
-            // A part that took the message under an earlier token may be in another shard than the one that has its key
-            // now.
-            for (PublishProgress done : resend == null
-                    ? List.<PublishProgress>of()
-                    : resend.earlierOf(index).values()) {
-                queueIds = done.queuesLeft(queueIds);
-            }
-            EngineSettings settings = home.environment().settings();
-            return catalog.byShardOfPart(
-                    queueIds,
-                    this::widthOf,
-                    () -> new MessageScope(message, settings.clock().millis(), settings.zone()));
-        });
+        return routes.fixWidths();
     }
 
     /** Sends the outcomes that consumers have published to {@code $sluice/}. */
@@ -267,10 +219,7 @@ final class PublishBatch {
     CompletableFuture<Void> confirmMetadata() {
         return home.runtime().confirmed().handle((confirmed, failure) -> {
             synchronized (this) {
-                if (!catalog.equals(shards.catalog())) {
-                    catalog = shards.catalog();
-                    routes.clear();
-                }
+                routes.use(shards.catalog());
                 if (failure != null) {
                     Arrays.fill(results, failed(failure));
                 }
@@ -302,7 +251,8 @@ final class PublishBatch {
         }
         Message message = messages.get(index);
         switch (step) {
-            case QUEUES -> queuesByShard(index).forEach((shard, ids) -> add(parts, shard, index, ids, step, List.of()));
+            case QUEUES ->
+                routes.queuesByShard(index).forEach((shard, ids) -> add(parts, shard, index, ids, step, List.of()));
             case RETAINED -> {
                 if (message.retain()) {
                     add(parts, Shards.FIRST, index, List.of(), step, List.of());
@@ -347,7 +297,7 @@ final class PublishBatch {
     /** Picks a shard for each shared subscription that has yet to get the message. A pick that is not wanted is dropped. */
     private Map<Integer, List<ShareTurn>> nextTurns(int index, IntPredicate wanted) {
         List<SubscriberIndex.Share> shares =
-                shards.metadata().subscribers().sharesFor(messages.get(index).topic(), catalog);
+                shards.metadata().subscribers().sharesFor(messages.get(index).topic(), routes.catalog());
         if (shares.isEmpty()) {
             return Map.of();
         }

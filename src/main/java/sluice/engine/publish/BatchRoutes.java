@@ -1,0 +1,94 @@
+package sluice.engine.publish;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import sluice.engine.metadata.Catalog;
+import sluice.engine.state.EngineSettings;
+import sluice.expr.MessageScope;
+import sluice.message.Message;
+import sluice.session.stored.PublishProgress;
+import sluice.setting.Units;
+
+/** Which queues, and which of their parts, take each message of one batch. */
+final class BatchRoutes {
+    /** For how long a batch may be sent again under its token. A QoS 2 message may be repeated at any time. */
+    private static final long TOKEN_LIFE_MS = TimeUnit.DAYS.toMillis(1);
+
+    private final List<Message> messages;
+    private final @Nullable Resend resend;
+    private final EngineSettings settings;
+
+    /** Every step uses one catalog, or a message could miss both a new queue and the subscription that became its group. */
+    private Catalog catalog;
+
+    /** By the id of a queue that has been widened, the number of parts among which this batch is divided. */
+    private final Map<Integer, Integer> widths = new HashMap<>(0);
+
+    private boolean widthsAreFixed;
+
+    /** By index, the queues that take each message, by the shard of the part. Worked out when it is first needed. */
+    private final Map<Integer, Map<Integer, List<Integer>>> routes = new HashMap<>(0);
+
+    BatchRoutes(List<Message> messages, @Nullable Resend resend, Catalog catalog, EngineSettings settings) {
+        this.messages = messages;
+        this.resend = resend;
+        this.catalog = catalog;
+        this.settings = settings;
+    }
+
+    Catalog catalog() {
+        return catalog;
+    }
+
+    /** For use before the first step. Messages are routed anew if the catalog has changed. */
+    void use(Catalog latest) {
+        if (!catalog.equals(latest)) {
+            catalog = latest;
+            routes.clear();
+        }
+    }
+
+    /** Keeps the widths that have been used so far for the rest of the batch, and gives them by queue id. */
+    Map<Integer, Integer> fixWidths() {
+        widthsAreFixed = true;
+        return widths;
+    }
+
+    /** If the batch learns of a raise late, the width from before any raise is safe: the old part passes a moved key on. */
+    private int widthOf(Catalog.Entry queue) {
+        if (widthsAreFixed) {
+            return widths.getOrDefault(
+                    queue.id(), queue.layout().raises().get(0).from());
+        }
+        return widths.computeIfAbsent(
+                queue.id(),
+                id -> catalog.widthOf(
+                        queue,
+                        messages.stream().anyMatch(message -> message.origin() != null)
+                                ? Units.INFINITE
+                                : resend != null ? TOKEN_LIFE_MS : 0,
+                        settings.clock().millis()));
+    }
+
+    /** The ids of the queues that have yet to take the message at this index, by the shard of the part that is to get it. */
+    Map<Integer, List<Integer>> queuesByShard(int index) {
+        return routes.computeIfAbsent(index, unused -> {
+            Message message = messages.get(index);
+            List<Integer> queueIds = catalog.route(message.topic());
+            // A part that took the message under an earlier token may be in another shard than the one that has its key
+            // now.
+            for (PublishProgress done : resend == null
+                    ? List.<PublishProgress>of()
+                    : resend.earlierOf(index).values()) {
+                queueIds = done.queuesLeft(queueIds);
+            }
+            return catalog.byShardOfPart(
+                    queueIds,
+                    this::widthOf,
+                    () -> new MessageScope(message, settings.clock().millis(), settings.zone()));
+        });
+    }
+}
