@@ -24,11 +24,6 @@ import sluice.setting.Units;
 
 /** One queue: admits messages to its log, keeps the log within its retention and limits, and runs its groups. */
 public final class Queue {
-    /** Removed messages give their disk back once there is this much, without waiting for {@code mq.gc_interval}. */
-    private static final long RECLAIM_BYTES = 64L << 20;
-
-    private static final long RECLAIM_BYTES_ON_FULL_DISK = 1L << 20;
-
     /** A queue at rest ticks this often, for what only frees memory or disk: old dedupe ids and silent pullers. */
     private static final long MAX_REST_MS = 10_000;
 
@@ -44,6 +39,7 @@ public final class Queue {
     private final KeyExtractor keyExtractor;
     private final QueueCounters counters;
     private final Eviction eviction;
+    private final DiskReclaimer reclaimer;
     private final Arrivals arrivals = new Arrivals();
     private QueueSpec spec;
     private Layout layout;
@@ -52,7 +48,6 @@ public final class Queue {
     private @Nullable QueueShare share;
 
     private double shedCredit;
-    private long reclaimedAtMs;
     private long countersHash;
     private long activeAtMs = Long.MIN_VALUE;
 
@@ -70,7 +65,7 @@ public final class Queue {
         keyExtractor = new KeyExtractor(shared.zone, shared.context.clock(), deduplicator);
         counters = new QueueCounters(shared.context, id, spec.name());
         eviction = new Eviction(log, groups.all());
-        reclaimedAtMs = shared.context.nowMs();
+        reclaimer = new DiskReclaimer(shared, log, groups);
     }
 
     void load() {
@@ -366,7 +361,7 @@ public final class Queue {
     public boolean purge(long beforeOffset, boolean finishedOnly) {
         boolean done = finishedOnly ? eviction.dropFinished(beforeOffset) : eviction.dropBefore(beforeOffset);
         if (done) {
-            reclaim();
+            reclaimer.reclaim();
         }
         return done;
     }
@@ -388,22 +383,11 @@ public final class Queue {
         if (shared.diskIsNearlyFull()) {
             dropFinishedEarly();
         }
-        if (reclaimAtMs() <= nowMs) {
-            reclaim();
+        if (reclaimer.dueAtMs() <= nowMs) {
+            reclaimer.reclaim();
         }
         noteActivity(nowMs);
         return left;
-    }
-
-    private long reclaimAtMs() {
-        long bytes = log.unreclaimedBytes();
-        if (bytes >= (shared.diskIsNearlyFull() ? RECLAIM_BYTES_ON_FULL_DISK : RECLAIM_BYTES)) {
-            return 0;
-        }
-        long intervalMs = shared.settings().gcIntervalMs();
-        return bytes <= 0
-                ? Units.INFINITE
-                : reclaimedAtMs + (shared.diskIsFull() ? Math.min(5000, intervalMs) : intervalMs);
     }
 
     /** When it next needs a tick if nothing is asked of it. Valid straight after {@link #work}. */
@@ -415,7 +399,7 @@ public final class Queue {
         if (activeAtMs > nowMs - MAX_REST_MS && groups.all().stream().anyMatch(Group::hasConsumers)) {
             return nowMs;
         }
-        long atMs = Math.min(nowMs + MAX_REST_MS, reclaimAtMs());
+        long atMs = Math.min(nowMs + MAX_REST_MS, reclaimer.dueAtMs());
         if (log.messages() > 0) {
             long retainedUntilMs = shared.context.clock().deadlineMs(eviction.headArrivalMs(), retentionMs());
             // A message that is still held after its retention waits for a group to finish it, not for a time.
@@ -452,19 +436,6 @@ public final class Queue {
                             () -> "queue=" + spec.name()
                                     + " gave up finished messages before their retention ended, because the disk is near storage.min_free.");
         }
-    }
-
-    private void reclaim() {
-        reclaimedAtMs = shared.context.nowMs();
-        log.reclaim();
-        if (log.priorities().any()) {
-            log.priorities()
-                    .dropBefore(groups.all().stream()
-                            .mapToLong(Group::firstNeeded)
-                            .min()
-                            .orElse(log.first()));
-        }
-        groups.all().forEach(Group::reclaim);
     }
 
     /** Applies retention and limits, lets the groups hand out messages, and returns when to be called again. */

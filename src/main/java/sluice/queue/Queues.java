@@ -1,7 +1,6 @@
 package sluice.queue;
 
 import java.time.ZoneId;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -11,13 +10,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import sluice.expr.MessageScope;
 import sluice.message.Message;
 import sluice.queue.delivery.Consumer;
-import sluice.queue.delivery.MessageId;
 import sluice.queue.delivery.Receipt;
 import sluice.queue.delivery.Settlement;
 import sluice.queue.group.Group;
@@ -71,9 +68,10 @@ public final class Queues {
     /** A part is also here under the id of its queue's first part. */
     private final Map<Integer, Queue> byId = new HashMap<>();
 
-    private final Map<QueueAddress.ByShare, QueueAddress.ByName> byShare = new HashMap<>();
+    private final ShareNames shareNames = new ShareNames();
     private final Subscriptions subscriptions;
     private final SharedLimits limits;
+    private final Enqueuer enqueuer = new Enqueuer(this);
 
     /** May have work to do before the next tick. */
     private final Set<Queue> active = new LinkedHashSet<>();
@@ -104,7 +102,7 @@ public final class Queues {
         Queue queue = add(id, spec);
         queue.load();
         byId.put(queue.layout().queueId(), queue);
-        queue.groups().all().forEach(group -> addShare(queue, group.spec()));
+        queue.groups().all().forEach(group -> shareNames.add(queue.spec(), group.spec()));
     }
 
     public Subscriptions subscriptions() {
@@ -201,7 +199,7 @@ public final class Queues {
         shared.checkIdsAreLeft();
         Layout.checkFits(spec.partitions(), context.shardId().shards(), "");
         GroupSpec first = GroupSpec.defaultFor(spec.name());
-        checkShareIsFree(spec, first);
+        shareNames.checkIsFree(spec, first);
         Queue queue = add(shared.nextId(), spec);
         queue.configure(spec);
 
@@ -303,10 +301,10 @@ public final class Queues {
             start.checkFitsPartitions("start");
         }
         if (queue.groups().find(spec.name()) == null) {
-            checkShareIsFree(queue.spec(), spec);
+            shareNames.checkIsFree(queue.spec(), spec);
         }
         Group group = queue.groups().create(spec, start);
-        addShare(queue, spec);
+        shareNames.add(queue.spec(), spec);
         groupsChanged(queue);
         return group;
     }
@@ -315,9 +313,9 @@ public final class Queues {
         Queue queue = get(queueName);
         Group group = queue.groups().get(spec.name());
         if (!spec.shareName().equals(group.spec().shareName())) {
-            checkShareIsFree(queue.spec(), spec);
-            byShare.remove(share(queue.spec(), group.spec()));
-            addShare(queue, spec);
+            shareNames.checkIsFree(queue.spec(), spec);
+            shareNames.remove(queue.spec(), group.spec());
+            shareNames.add(queue.spec(), spec);
         }
         group.configure(spec);
         groupsChanged(queue);
@@ -332,7 +330,7 @@ public final class Queues {
     }
 
     private void letGo(Queue queue, Group group) {
-        byShare.remove(share(queue.spec(), group.spec()));
+        shareNames.remove(queue.spec(), group.spec());
         group.pulls().forEach(pull -> context.effects().afterCommit(() -> pull.dropped("The group was deleted.")));
     }
 
@@ -355,66 +353,8 @@ public final class Queues {
      * @param routed whether the message came by its topic, and so must go to the part that has its key
      */
     public EnqueueResult publish(Message message, List<Integer> queueIds, boolean kept, boolean routed) {
-        MessageScope scope = new MessageScope(message, context.wallMs(), zone());
-        List<Queue> queues = resolve(queueIds, message.topic());
-        List<EnqueueResult.Moved> moved = routed ? takeMoved(queues, scope) : List.of();
-        List<Admission> admissions = new ArrayList<>(queueIds.size());
-        String refusal = null;
-        boolean tooLarge = false;
-        for (Queue queue : queues) {
-            touch(queue);
-            Admission admission = queue.consider(scope);
-            admissions.add(admission);
-            if (admission.verdict() == Admission.Verdict.REFUSE && !tooLarge) {
-                refusal = admission.problem();
-                tooLarge = queue.isTooLarge(admission.stored());
-            }
-        }
-        if (refusal != null && kept) {
-            return new EnqueueResult(null, true, false, refusal, tooLarge, List.of());
-        }
-        MessageId first = null;
-        boolean duplicate = false;
-        for (int i = 0; i < queues.size(); i++) {
-            Admission admission = admissions.get(i);
-            MessageId id = queues.get(i)
-                    .admit(refusal == null ? admission : admission.instead(Admission.Verdict.REFUSE, refusal));
-            first = first == null ? id : first;
-            duplicate |= refusal == null && admission.verdict() == Admission.Verdict.DUPLICATE;
-        }
-        return new EnqueueResult(
-                first, !queues.isEmpty(), duplicate, refusal, tooLarge, refusal == null ? moved : List.of());
-    }
-
-    /** Takes those queues out of the list in which the message's key has gone to another part. */
-    private static List<EnqueueResult.Moved> takeMoved(List<Queue> queues, MessageScope scope) {
-        List<EnqueueResult.Moved> all = List.of();
-        for (int i = queues.size() - 1; i >= 0; i--) {
-            EnqueueResult.Moved moved = queues.get(i).movedAway(scope);
-            if (moved != null) {
-                queues.remove(i);
-                all = Stream.concat(all.stream(), Stream.of(moved)).toList();
-            }
-        }
-        return all;
-    }
-
-    /** If a queue has been deleted since the message was routed, it is routed anew, since another may have replaced it.
-     * A partitioned queue cannot be that other, since this shard need not have the message's key. */
-    private List<Queue> resolve(List<Integer> queueIds, String topic) {
-        List<Queue> queues = new ArrayList<>(queueIds.size());
-        for (Integer id : queueIds) {
-            Queue queue = byId.get(id);
-            if (queue == null) {
-                return all().stream()
-                        .filter(each -> queueIds.contains(each.layout().queueId())
-                                || (!each.layout().isPartitioned()
-                                        && each.spec().filter().matches(topic)))
-                        .collect(Collectors.toCollection(ArrayList::new));
-            }
-            queues.add(queue);
-        }
-        return queues;
+        return enqueuer.publish(
+                new MessageScope(message, context.wallMs(), zone()), message.topic(), queueIds, kept, routed);
     }
 
     /** Returns false for a stale receipt. */
@@ -541,12 +481,18 @@ public final class Queues {
         queue.tickAtMs = 0;
     }
 
+    /** Finds a part also by the id of its queue's first part. */
+    @Nullable
+    Queue find(int id) {
+        return byId.get(id);
+    }
+
     boolean holds(Queue queue, Group group) {
         return byId.containsKey(queue.id()) && queue.groups().find(group.id()) != null;
     }
 
     QueueAddress.@Nullable ByName shared(QueueAddress.ByShare share) {
-        return byShare.get(share);
+        return shareNames.find(share);
     }
 
     private Queue add(int id, QueueSpec spec) {
@@ -554,24 +500,5 @@ public final class Queues {
         byName.put(spec.name(), queue);
         byId.put(id, queue);
         return queue;
-    }
-
-    private void checkShareIsFree(QueueSpec queue, GroupSpec group) {
-        QueueAddress.ByName taken = byShare.get(share(queue, group));
-        if (taken != null) {
-            throw Refusal.badField(
-                    "share_name",
-                    Problem.SHARE_NAME_TAKEN.with(
-                            Text.quote(group.shareName()), Text.quote(taken.group()), Text.quote(taken.queue())));
-        }
-    }
-
-    private void addShare(Queue queue, GroupSpec group) {
-        byShare.put(
-                share(queue.spec(), group), new QueueAddress.ByName(queue.spec().name(), group.name(), null));
-    }
-
-    private static QueueAddress.ByShare share(QueueSpec queue, GroupSpec group) {
-        return new QueueAddress.ByShare(group.shareName(), queue.filter());
     }
 }
