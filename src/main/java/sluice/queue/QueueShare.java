@@ -34,7 +34,7 @@ public final class QueueShare {
 
     private final Queue queue;
 
-    /** What concerns the size does not expire, since stored messages stay where they are. */
+    /** The latest grant. Its shares of the size limits do not expire, since stored messages stay where they are. */
     private PartGrant grant = PartGrant.NONE;
 
     /** The width before a raise, until the first grant after it. */

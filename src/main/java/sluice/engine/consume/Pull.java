@@ -81,7 +81,7 @@ final class Pull {
         }
     }
 
-    /** A wait ends this soon, to look for parts that have come back or been added. */
+    /** A waiting pull starts over this often, to find parts that have come back or been added. */
     private static final long LONGEST_WATCH_MS = 1000;
 
     /** Cancelling it withdraws the pull. */

@@ -140,7 +140,10 @@ public final class PartitionBalancer {
                 .anyMatch(sinceNs -> nowNs - sinceNs < SILENCE_NS);
     }
 
-    /** The turn is scrambled, or a consumer whose messages take a whole number of turns would always serve one part. */
+    /**
+     * The part that gets what cannot be divided evenly is drawn at random. In strict rotation, a consumer whose messages take
+     * exactly one rotation would always serve the same part.
+     */
     private Map<Integer, PartGrant> divide(List<Integer> answered, Map<Integer, PartReport> reports) {
         int turn = new SplittableRandom(shards.scheduler().nanoTime() / TURN_NS).nextInt(answered.size());
         List<PartGrant> grants = Division.grants(

@@ -11,7 +11,7 @@ import sluice.queue.spec.GroupSpec;
 
 /** In one part of a partitioned queue, a group's share of the limits that hold for all the parts together. */
 public final class GroupShare {
-    /** The first two may rest on reports from before a reset. */
+    /** How many grants in a row must say that the earlier parts are drained. The first two may rest on reports from before a reset. */
     private static final int CONFIRMATIONS_NEEDED = 3;
 
     private final GroupState group;
