@@ -29,6 +29,7 @@ class StoredSettingsTest {
                 retry { max_attempts = 5, backoff { initial = 2s, factor = 1.5, max = 9s }, jitter = 0.1, budget = 0.5 }
                 dead_retention = 1d, consumer_idle_after = 9s, ttl = 1h, order = per_key, paused = true
                 tenant_weights { acme = 3 }, key_rate_limit { count = 2, per = 1m }
+                deadline = 9s, autopilot { allow = [expire], dry_run = true }
                 breaker { failure_ratio = 0.9, min_calls = 6, open_for = 1s }, sink = db, batch { size = 8, linger = 1s }
                 """);
         GroupSpec edited = sim.group().spec();
