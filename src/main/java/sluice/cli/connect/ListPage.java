@@ -4,19 +4,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import sluice.cli.terminal.Positive;
 import sluice.cli.terminal.Table;
 
 /** One page of a list that may be far too long to show whole. */
 public final class ListPage {
-    @Option(
-            names = {"-n", "--limit"},
-            paramLabel = "N",
-            defaultValue = "50",
-            converter = Positive.class,
-            description = "Show at most this many (default: 50).")
-    private long limit;
+    @Mixin
+    private RowLimit limit;
 
     @Option(names = "--cursor", paramLabel = "CURSOR", description = "Go on where an earlier page ended.")
     private @Nullable String cursor;
@@ -32,7 +27,7 @@ public final class ListPage {
     /** @param addToFirst adds what belongs to the list as a whole, and so only to its first page */
     public void show(
             RestOptions client, String path, UnaryOperator<Rest.Reply> addToFirst, Consumer<Rest.Reply> forPeople) {
-        Rest.Reply page = client.rest().get(Rest.with(Rest.with(path, "limit", limit), "cursor", cursor));
+        Rest.Reply page = client.rest().get(Rest.with(Rest.with(path, "limit", limit.rows()), "cursor", cursor));
         Rest.Reply reply = cursor == null ? addToFirst.apply(page) : page;
         client.show(reply, () -> {
             forPeople.accept(reply);

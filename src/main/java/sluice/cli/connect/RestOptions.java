@@ -54,10 +54,6 @@ public final class RestOptions {
         return terminal;
     }
 
-    boolean wantsJson() {
-        return json;
-    }
-
     public ParameterException wrongUsage(String problem) {
         return new ParameterException(command.commandLine(), problem);
     }

@@ -3,12 +3,11 @@ package sluice.cli.session;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import sluice.cli.connect.Rest;
 import sluice.cli.connect.RestOptions;
+import sluice.cli.connect.RowLimit;
 import sluice.cli.terminal.Format;
-import sluice.cli.terminal.Positive;
 import sluice.cli.terminal.Table;
 
 @Command(
@@ -19,20 +18,15 @@ public final class DisconnectsCommand implements Runnable {
     @Parameters(arity = "0..1", paramLabel = "TEXT", description = "Only client ids or addresses that hold this text.")
     private @Nullable String like;
 
-    @Option(
-            names = {"-n", "--limit"},
-            paramLabel = "N",
-            defaultValue = "50",
-            converter = Positive.class,
-            description = "Show at most this many (default: 50).")
-    private long limit;
+    @Mixin
+    private RowLimit limit;
 
     @Mixin
     private RestOptions client;
 
     @Override
     public void run() {
-        Rest.Reply reply = client.rest().get(Rest.with("/disconnects?limit=" + limit, "like", like));
+        Rest.Reply reply = client.rest().get(Rest.with("/disconnects?limit=" + limit.rows(), "like", like));
         client.show(reply, () -> {
             new Table()
                     .text("CLIENT", "clientid")

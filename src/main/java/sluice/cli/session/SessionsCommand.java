@@ -7,6 +7,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import sluice.cli.connect.Rest;
 import sluice.cli.connect.RestOptions;
+import sluice.cli.connect.RowLimit;
 import sluice.cli.terminal.Format;
 import sluice.cli.terminal.Positive;
 import sluice.cli.terminal.Table;
@@ -23,13 +24,8 @@ public final class SessionsCommand implements Runnable {
     @Option(names = "--like", paramLabel = "TEXT", description = "Only client ids that hold this text.")
     private @Nullable String like;
 
-    @Option(
-            names = {"-n", "--limit"},
-            paramLabel = "N",
-            defaultValue = "50",
-            converter = Positive.class,
-            description = "Show at most this many (default: 50).")
-    private long limit;
+    @Mixin
+    private RowLimit limit;
 
     @Option(
             names = "--page",
@@ -44,7 +40,7 @@ public final class SessionsCommand implements Runnable {
 
     @Override
     public void run() {
-        String path = "/clients?sort=mqueue_len&limit=" + limit + "&page=" + page;
+        String path = "/clients?sort=mqueue_len&limit=" + limit.rows() + "&page=" + page;
         Rest.Reply reply = client.rest()
                 .get(Rest.with(Rest.with(path, "like_clientid", like), "conn_state", offline ? "disconnected" : null));
         client.show(reply, () -> {
