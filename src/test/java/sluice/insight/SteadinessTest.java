@@ -118,6 +118,44 @@ class SteadinessTest {
                 .contains("field");
     }
 
+    @Test
+    void theFailuresOfASinkThatIsDownAreNeitherAStormNorPoison() {
+        Clinic clinic = new Clinic("1m", "");
+        clinic.attachSink("");
+        clinic.burst(1);
+        clinic.run(20_000);
+        clinic.work = delivery -> new SimulatedWorker.Result(10, Outcome.RETRY, "Connection refused");
+        Edges.Down down = new Edges.Down("gateway", "Connection refused", clinic.sim.nowMs());
+        clinic.edges = new Edges(List.of(), List.of(down), List.of(), Map.of(), 0, 0, List.of());
+        clinic.burst(3);
+        clinic.run(4000);
+        watch(
+                clinic,
+                30,
+                () -> assertThat(clinic.codes())
+                        .contains(Code.DOWNSTREAM_FAILING)
+                        .doesNotContain(Code.RETRY_STORM, Code.POISON_MESSAGES));
+    }
+
+    @Test
+    void aRejectedMessageIsNotBlamedOnAnOutageThatIsOver() {
+        Clinic clinic = new Clinic("1m", "");
+        clinic.attachSink("");
+        clinic.burst(2);
+        clinic.run(2000);
+        clinic.work = delivery -> new SimulatedWorker.Result(10, Outcome.RETRY, "the table is missing");
+        clinic.burst(1);
+        clinic.run(10_000);
+        clinic.work = delivery -> SimulatedWorker.Result.ack(10);
+        clinic.run(15_000);
+        clinic.work = delivery -> new SimulatedWorker.Result(10, Outcome.REJECT, "not a number");
+        clinic.burst(1);
+        clinic.run(3000);
+        assertThat(clinic.finding(Code.POISON_MESSAGES).summary().en())
+                .contains("1 failure", "not a number")
+                .doesNotContain("table");
+    }
+
     private static Clinic behindAPrefetch(int threads) {
         Clinic clinic = new Clinic("10s", "");
         clinic.sim.editGroup("prefetch = 4, breaker = false");

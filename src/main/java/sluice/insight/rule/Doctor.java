@@ -113,8 +113,6 @@ public final class Doctor {
             SlowDownstream::check,
             DownstreamSaturated::check,
             DownstreamFailing::check,
-            RetryStorm::check,
-            PoisonMessages::check,
             DeadlineAtRisk::check,
             DeliberateWaits::starvedPriority,
             DeliberateWaits::tenantBacklog,
@@ -146,6 +144,8 @@ public final class Doctor {
     public static List<Finding> examineGroup(GroupCase group, QueueCase queue, ServerCase server) {
         List<Finding> findings = new ArrayList<>(ask(GROUP_RULES, group));
         Stream.of(
+                        RetryStorm.check(group, server),
+                        PoisonMessages.check(group, server),
                         NoConsumers.check(group, server),
                         SinkTrouble.check(group, server),
                         SharedLimitExhausted.check(group, server),

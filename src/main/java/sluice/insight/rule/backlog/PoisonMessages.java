@@ -10,6 +10,7 @@ import sluice.insight.finding.Say;
 import sluice.insight.finding.Severity;
 import sluice.insight.rule.common.Cures;
 import sluice.insight.trend.GroupCase;
+import sluice.insight.trend.ServerCase;
 import sluice.insight.trend.Stretch;
 import sluice.queue.group.Activity;
 import sluice.queue.progress.ErrorCounts;
@@ -24,7 +25,12 @@ public final class PoisonMessages {
 
     private PoisonMessages() {}
 
-    public static @Nullable Finding check(GroupCase group) {
+    /** While a sink is down every message fails, which says nothing about any of them. */
+    public static @Nullable Finding check(GroupCase group, ServerCase server) {
+        return SinkTrouble.isDown(group, server) ? null : check(group);
+    }
+
+    static @Nullable Finding check(GroupCase group) {
         Stretch trouble = group.trouble();
         long repeats = trouble.count(Activity.Counts::repeatFailures);
         long rejects =
@@ -46,8 +52,12 @@ public final class PoisonMessages {
         if (!recurs && !amongTimeouts && !dying) {
             return null;
         }
-        List<ErrorCounts.Reason> errors = hopeless.isEmpty() ? group.liveErrors() : hopeless;
-        long failures = Math.max(dead, rejects + repeats);
+        List<ErrorCounts.Reason> fatal =
+                hopeless.stream().filter(error -> error.dead() > 0).toList();
+        // If rejections are the only sign, the other failures may be from an outage that is over.
+        boolean onlyRejects = rejects > 0 && !recurs && !amongTimeouts && !fatal.isEmpty();
+        List<ErrorCounts.Reason> errors = onlyRejects ? fatal : hopeless.isEmpty() ? group.liveErrors() : hopeless;
+        long failures = Math.max(dead, onlyRejects ? rejects : rejects + repeats);
         boolean harmful =
                 amongTimeouts || (failures >= MIN_FAILURES && failures >= NOTICEABLE_SHARE * trouble.answers());
         Draft draft = Draft.of(Code.POISON_MESSAGES, Severity.warningIf(harmful), group)

@@ -11,6 +11,7 @@ import sluice.insight.finding.Say;
 import sluice.insight.finding.Severity;
 import sluice.insight.rule.common.Cures;
 import sluice.insight.trend.GroupCase;
+import sluice.insight.trend.ServerCase;
 import sluice.insight.trend.Stretch;
 import sluice.queue.group.Activity;
 import sluice.queue.spec.Cure;
@@ -24,7 +25,7 @@ public final class RetryStorm {
 
     private RetryStorm() {}
 
-    public static @Nullable Finding check(GroupCase group) {
+    public static @Nullable Finding check(GroupCase group, ServerCase server) {
         Stretch trouble = group.trouble();
         long failures = trouble.count(Activity.Counts::firstFailures) + trouble.count(Activity.Counts::repeatFailures);
         double share = Math.max(trouble.failureShare(), group.current().failureShare());
@@ -35,7 +36,8 @@ public final class RetryStorm {
                 && failures > 0
                 && 2 * group.group().retrying() > group.group().lag();
         // In an outage the breaker sends only probes, so no retry competes with anything.
-        boolean held = group.group().breaker() != null && DownstreamFailing.applies(group);
+        boolean held = group.group().breaker() != null
+                && (DownstreamFailing.applies(group) || SinkTrouble.isDown(group, server));
         if (held || ((!storm || !group.faulty().isEmpty()) && !piling)) {
             return null;
         }

@@ -48,6 +48,10 @@ public final class SinkTrouble {
                         Say.error(down.error()));
     }
 
+    static boolean isDown(GroupCase group, ServerCase server) {
+        return lasting(server.now().edges().sinksDown(), group) != null;
+    }
+
     /** One failed or throttled call among good ones changes the state for only a moment. */
     private static Edges.@Nullable Down lasting(List<Edges.Down> sinks, GroupCase group) {
         return sinks.stream()
