@@ -84,7 +84,7 @@
         <version>3.6.1</version>
         <configuration>
           <forkCount>2</forkCount>
-          <argLine>-Xmx1g -XX:+UseSerialGC</argLine>
+          <argLine>-Xmx1g -XX:+UseSerialGC -XX:FreqInlineSize=100 -XX:MaxInlineLevel=6 -XX:InlineSmallCode=800</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>
       </plugin>
@@ -93,7 +93,8 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <forkCount>2</forkCount>
+          <!-- They spend much of their time waiting, so three fit on two cores. -->
+          <forkCount>3</forkCount>
           <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsluice.fork=${surefire.forkNumber}</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>

@@ -47,9 +47,7 @@ class OfflineCommandsTest {
 
     @Test
     void everyCommandHasExamplesOfItsOwnAndTheyParse() {
-        Terminal terminal = new Terminal(System.in, System.out, System.err, Map.of(), null);
-        Deque<CommandLine> commands =
-                new ArrayDeque<>(Main.fullParser(terminal).getSubcommands().values());
+        Deque<CommandLine> commands = new ArrayDeque<>(PARSER.getSubcommands().values());
         commands.removeIf(command -> command.getCommandName().matches("help|completion"));
         for (CommandLine command = commands.poll(); command != null; command = commands.poll()) {
             commands.addAll(command.getSubcommands().values());
@@ -59,9 +57,7 @@ class OfflineCommandsTest {
                 String words = example.replaceFirst("(.*&&)? *sluice ", "")
                         .replaceFirst(" < .*", "")
                         .replaceAll("'[^']*'", "quoted");
-                assertThat(Main.fullParser(terminal)
-                                .parseArgs(words.split(" ", -1))
-                                .hasSubcommand())
+                assertThat(PARSER.parseArgs(words.split(" ", -1)).hasSubcommand())
                         .isTrue();
             }
         }

@@ -28,7 +28,7 @@ public abstract class ChildServer implements AutoCloseable {
     private static final int PORTS = 20_000;
 
     /** Each of Maven's test processes begins at its own place. */
-    private static final AtomicInteger NEXT_PORT = new AtomicInteger(PORTS / 2 * Integer.getInteger("sluice.fork", 0)
+    private static final AtomicInteger NEXT_PORT = new AtomicInteger(PORTS / 3 * Integer.getInteger("sluice.fork", 0)
             + (int) (ProcessHandle.current().pid() % 50) * 100);
 
     /** A test in a network of its own gives another. */
