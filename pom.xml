@@ -95,7 +95,7 @@
         <configuration>
           <!-- They spend much of their time waiting, so three fit on two cores. -->
           <forkCount>3</forkCount>
-          <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsluice.fork=${surefire.forkNumber}</argLine>
+          <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m -Dsluice.fork=${surefire.forkNumber}</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
         </configuration>

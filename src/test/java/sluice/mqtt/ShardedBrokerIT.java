@@ -282,6 +282,32 @@ class ShardedBrokerIT extends BrokerScenario {
     }
 
     @Test
+    void aWillThatWaitsForItsSubscribersShardIsNotOvertakenByAMessageThatNeedsNoDisk() {
+        createQueue("");
+        RawClient subscriber = connect(idIn(0, "subscriber")).subscribe("state", 1);
+        Hello hello = Hello.v5(idIn(1, "passing"));
+        RawClient first = connect(hello.will("state", 0));
+        CompletableFuture<Void> disksMove = new CompletableFuture<>();
+        disks.get(0).beforeCommit(disksMove::join);
+        disks.get(2).beforeCommit(disksMove::join);
+        RawClient second;
+        try {
+            first.send(atQos1(first, 1, "t/1", "slow")).ping();
+            RawClient other = connect(idIn(0, "other"));
+            other.send(other.publishPacket(1, 0, "retained", "keeps shard 0 busy", new Bytes())).ping();
+            second = open(5).send(hello.packet());
+            second.send(second.publishPacket(0, 0, "state", "back", new Bytes()));
+            first.expectDismissal(0x8E);
+            // A few round trips give the second connection time to overtake, if anything lets it.
+            IntStream.range(0, 50).forEach(trip -> subscriber.ping());
+        } finally {
+            disksMove.complete(null);
+        }
+
+        assertThat(subscriber.take(2)).containsExactly("gone", "back");
+    }
+
+    @Test
     void clientsOfAllShardsAreListedInOneOrder() {
         List<String> ids =
                 IntStream.range(0, 9).mapToObj(i -> idIn(i % 3, "c" + i + "-")).toList();

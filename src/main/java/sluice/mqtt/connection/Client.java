@@ -176,12 +176,12 @@ final class Client implements OnlineClient, ClientConnection, Subscriber {
                 .whenComplete((done, failure) -> session.leave(this, connection.report.cause()));
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // nobody is left to tell
     private CompletableFuture<?> letGo(@Nullable Message lastWill, long keptMs) {
         if (sessionIsStored) {
             session.close(clientId, this, keptMs, lastWill != null);
         } else if (lastWill != null) {
-            intake.publishChannel.publish(List.of(lastWill));
+            // Sending it is not enough: a later message that needs no disk is delivered without waiting at the shard.
+            return intake.publishChannel.publish(List.of(lastWill));
         }
         return intake.publishChannel.allSent();
     }
