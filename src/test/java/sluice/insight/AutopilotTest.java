@@ -414,6 +414,18 @@ class AutopilotTest {
     }
 
     @Test
+    void anIncidentsCauseIsWhatLedTheLongestAndNotWhatWasSeenFirst() {
+        start("", "autopilot = false", 1);
+        clinic.kill(1);
+        run(1);
+        assertThat(clinic.incidents().get(0).toJson().path("cause").asText()).isEqualTo("consumers_lost");
+
+        serviceMs = 1000;
+        run(3);
+        assertThat(clinic.incidents().get(0).toJson().path("cause").asText()).isEqualTo("slow_downstream");
+    }
+
+    @Test
     void theWorkersNeededAllowForTheDeadline() {
         start("", "autopilot = false", 1);
         assertThat(clinic.progress().path("consumers_needed").asInt()).isEqualTo(2);

@@ -1,5 +1,8 @@
 package sluice.insight.incident;
 
+import sluice.insight.finding.Code;
+import java.util.HashMap;
+import java.util.Map;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
@@ -45,6 +48,8 @@ public final class Incident {
     private final String queue;
     private final String group;
     private final List<Event> events = new ArrayList<>();
+
+    private final Map<Code, Integer> samplesLed = new HashMap<>();
 
     private @Nullable Finding cause;
     private long peakLag;
@@ -142,9 +147,10 @@ public final class Incident {
         peakLag = Math.max(peakLag, now.group().lag());
     }
 
-    /** Notes the doctor's first finding, once for each code. The first that is no mere effect is the incident's cause. */
+    /** Notes the doctor's first finding, once for each code. The incident's cause is the one that has led the longest, and is no mere effect. */
     void diagnose(Finding finding, long nowMs) {
-        if (cause == null || (cause.code().link() == null && finding.code().link() != null)) {
+        int led = samplesLed.merge(finding.code(), finding.code().link() == null ? 0 : 1, Integer::sum);
+        if (cause == null || led > samplesLed.getOrDefault(cause.code(), 0)) {
             cause = finding;
         }
         if (!isFull() && last(event -> !event.type().isOfAutopilot() && event.finding() == finding.code()) == null) {
@@ -190,6 +196,10 @@ public final class Incident {
                 in.path("group").asText());
         in.path("timeline").forEach(event -> incident.events.add(Event.fromJson(event)));
         incident.cause = in.hasNonNull("finding") ? Finding.fromJson(in.path("finding")) : null;
+        if (incident.cause != null && incident.cause.code().link() != null) {
+            // What a restart itself causes must not replace the cause that was found before it.
+            incident.samplesLed.put(incident.cause.code(), Integer.MAX_VALUE / 2);
+        }
         incident.peakLag = in.path("peak_lag").asLong();
         incident.cost = new Cost(
                 in.path("late").asLong(),
