@@ -114,16 +114,17 @@ def sync_p99_ms(path):
 
 
 def dedupe(bench, ids=21_000_000):
-    """The driver sends no ids, so `sluice bench` does. It fails unless Sluice catches every resend; the peer looks for none."""
-    peer = bench.peer("rabbitmq")
+    """The driver sends no ids, so `sluice bench` does, and its plain ingest is the measure. It fails unless Sluice catches every resend."""
     for workload in ("dedupe-seq", "dedupe-random"):
         sluice = bench.sluice("")
-        ours = own_load(workload, "--data", sluice.directory / "data", "--count", ids)
-        sluice.stop()
-        theirs = own_load(workload, "--mqtt", f"127.0.0.1:{peer.port}", "--duration", f"{bench.seconds}s")
-        compare(workload, {"sluice": [round(ours["rate"])], peer.name: [round(theirs["rate"])]})
+        data = ("--data", sluice.directory / "data")
+        plain = own_load("ingest", *data, "--duration", f"{bench.seconds}s")
+        ours = own_load(workload, *data, "--count", ids)
         report(f"{workload}: resends caught, of {ours['resent']:,}", ours["caught"])
-        compare(workload, {f"at {at} million ids": [rate_around(ours, at * 1_000_000)] for at in (20, 2)})
+        compare(workload, {"at 20 million ids": [rate_around(ours, 20_000_000)], "plain": [round(plain["rate"])],
+                           "at 2 million ids": [rate_around(ours, 2_000_000)]})
+        report(f"{workload}: peak RSS", sluice.peak_rss_mb(), "MB")
+        sluice.stop()
 
 
 def own_load(*words):

@@ -294,7 +294,8 @@ class ShardedBrokerIT extends BrokerScenario {
         try {
             first.send(atQos1(first, 1, "t/1", "slow")).ping();
             RawClient other = connect(idIn(0, "other"));
-            other.send(other.publishPacket(1, 0, "retained", "keeps shard 0 busy", new Bytes())).ping();
+            other.send(other.publishPacket(1, 0, "retained", "keeps shard 0 busy", new Bytes()))
+                    .ping();
             second = open(5).send(hello.packet());
             second.send(second.publishPacket(0, 0, "state", "back", new Bytes()));
             first.expectDismissal(0x8E);

@@ -202,18 +202,22 @@ class DamageTest {
     /** Once one family has been flushed, the others' records are in a log that is not the newest. */
     @Test
     void soDoesAnOlderLogThatIsCutOrGone() throws IOException {
-        // The write buffers are shared with any other store in this process, which now and then has every family flushed.
+        // The write buffers are shared with any other store in this process, which now and then has every family
+        // flushed.
         for (int tries = 0; tries < 10 && Damage.files(path, ".*\\.log").size() < 2; tries++) {
-        try (Store store = directory.openShard(0)) {
-            commit(store, BATCHES);
-            commit(store, BATCHES + 1);
-            for (int number = 0; number < 200 && Damage.files(path, ".*\\.log").size() < 2; number++) {
-                Batch large = new Batch();
-                large.put(Kind.CHUNK.key().putLong(number).toBytes(), new byte[1 << 20]);
-                store.commit(large);
+            try (Store store = directory.openShard(0)) {
+                commit(store, BATCHES);
+                commit(store, BATCHES + 1);
+                for (int number = 0;
+                        number < 200 && Damage.files(path, ".*\\.log").size() < 2;
+                        number++) {
+                    Batch large = new Batch();
+                    large.put(Kind.CHUNK.key().putLong(number).toBytes(), new byte[1 << 20]);
+                    store.commit(large);
+                }
+                commit(store, BATCHES + 2);
             }
-            commit(store, BATCHES + 2);
-        } }
+        }
         assertThat(Damage.files(path, ".*\\.log")).hasSizeGreaterThan(1);
         Path older = Damage.files(path, ".*\\.log").get(0);
         int second = Damage.recordHeaders(older).get(1);

@@ -1,15 +1,15 @@
 package sluice.insight.incident;
 
-import sluice.insight.finding.Code;
-import java.util.HashMap;
-import java.util.Map;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import sluice.insight.finding.Code;
 import sluice.insight.finding.Finding;
 import sluice.insight.finding.Phrase;
 import sluice.insight.trend.GroupCase;
