@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The chunks that a shard's queues wrote or read last, within one budget however many queues there are. The budget is
- * large only while chunks are asked for again after their eviction, because the garbage collector has to copy all that
+ * large only while chunks have to be read from the store more than once, because the garbage collector has to copy all that
  * is here, which lengthens its pauses by about 10 ms at the largest size.
  */
 public final class ChunkCache {
@@ -37,8 +37,11 @@ public final class ChunkCache {
         }
     }
 
+    /** @param wasRead whether it came from the store, and not straight from the writer */
+    private record Entry(Position position, boolean wasRead) {}
+
     private final TreeMap<Position, Chunk> chunks = new TreeMap<>();
-    private final Deque<Position> oldestFirst = new ArrayDeque<>();
+    private final Deque<Entry> oldestFirst = new ArrayDeque<>();
     private final Set<Position> evicted = new LinkedHashSet<>();
     private final long maxBytes;
     private long budgetBytes;
@@ -68,10 +71,10 @@ public final class ChunkCache {
         return last;
     }
 
-    void add(int queueId, Chunk chunk) {
+    void add(int queueId, Chunk chunk, boolean wasRead) {
         Position position = new Position(queueId, chunk.lastOffset());
         if (chunks.putIfAbsent(position, chunk) == null) {
-            oldestFirst.add(position);
+            oldestFirst.add(new Entry(position, wasRead));
             bytes += chunk.weight();
             bytesSinceResize += chunk.weight();
         }
@@ -91,10 +94,10 @@ public final class ChunkCache {
     }
 
     private void evictOldest() {
-        Position oldest = oldestFirst.remove();
+        Entry oldest = oldestFirst.remove();
         last = null;
-        bytes -= requireNonNull(chunks.remove(oldest)).weight();
-        if (evicted.add(oldest) && evicted.size() > REMEMBERED_EVICTIONS) {
+        bytes -= requireNonNull(chunks.remove(oldest.position())).weight();
+        if (oldest.wasRead() && evicted.add(oldest.position()) && evicted.size() > REMEMBERED_EVICTIONS) {
             evicted.remove(evicted.iterator().next());
         }
     }

@@ -75,7 +75,7 @@ final class Chunks {
             filling = null;
             records.put(key(fillingLastOffset), value);
             if (watched) {
-                cache.add(queueId, new Chunk(fillingLastOffset, value, clock));
+                cache.add(queueId, new Chunk(fillingLastOffset, value, clock), false);
             }
         }
     }
@@ -96,8 +96,8 @@ final class Chunks {
             throw new IllegalStateException("queue " + queueId + " has no chunk for offset " + offset);
         }
         if (keep) {
-            cache.add(queueId, chunk);
-            found.subList(1, found.size()).forEach(entry -> cache.add(queueId, chunk(entry)));
+            cache.add(queueId, chunk, true);
+            found.subList(1, found.size()).forEach(entry -> cache.add(queueId, chunk(entry), true));
         }
         return chunk;
     }
