@@ -69,9 +69,8 @@ NODE_COUNTS = (1, 2, 3, 6)
 CONNECTIONS = 384
 HTTP_BATCH = 100
 HTTP_PER_SECOND = 2000
-# On a few cores six optimising compilers never finish, and a new node would be measured cold, so every node uses only the quick one.
 # A compiler thread that ended would take its CPU time with it, and that time is left out of the figures.
-NODE_JVM = "-Xmx512m -XX:TieredStopAtLevel=1 -XX:-UseDynamicNumberOfCompilerThreads"
+NODE_JVM = "-Xmx512m -XX:-UseDynamicNumberOfCompilerThreads"
 
 
 class Discard(http.server.BaseHTTPRequestHandler):
