@@ -66,9 +66,10 @@ final class ClusterReport {
                 .thenApply(all -> new ClusterReport(assignment, statuses));
     }
 
-    /** @param left the ids of the nodes that have left the group */
+    /** @param left the ids of the nodes that have left the group, perhaps since this report was gathered */
     ClusterHealth health(List<String> left) {
         Map<Boolean, List<String>> bySilence = assignment.members().stream()
+                .filter(member -> !left.contains(member.nodeId()))
                 .filter(member -> !(member.draining() && isSilent(member.run())))
                 .collect(Collectors.partitioningBy(
                         member ->
