@@ -173,11 +173,13 @@ final class ClusterReport {
         if (isSilent(run)) {
             return "unreachable";
         }
+        if (isDraining(run)) {
+            // Until the group has heard of the drain, it may give the node a shard, and would miss it if it stopped.
+            boolean known = requireNonNull(assignment.member(run)).draining();
+            return known && shardNumbers().allMatch(shard -> isServedWithout(run, shard)) ? "drained" : "draining";
+        }
         if (assignment.isolated().contains(run)) {
             return "isolated";
-        }
-        if (isDraining(run)) {
-            return shardNumbers().allMatch(shard -> isServedWithout(run, shard)) ? "drained" : "draining";
         }
         if (shardNumbers()
                 .anyMatch(shard -> assignment.shards().get(shard).includes(run)

@@ -8,7 +8,11 @@ import java.util.Map;
 final class LostNodes {
     static final long REMEMBERED_MS = 3_600_000;
 
-    private final Map<String, Long> leftAtMs = new LinkedHashMap<>();
+    private record Departure(long atMs, boolean drained) {}
+
+    /** Drained nodes are remembered too, so that one which comes back is not taken for a new node. */
+    private final Map<String, Departure> departures = new LinkedHashMap<>();
+
     private List<String> members = List.of();
     private List<String> draining = List.of();
 
@@ -17,20 +21,22 @@ final class LostNodes {
      * @param nowDraining those of them that are expected to leave
      */
     synchronized void update(List<String> now, List<String> nowDraining, long nowMs) {
-        List<String> lost = at(nowMs);
         long newcomers = now.stream()
-                .filter(id -> !members.contains(id) && !lost.contains(id))
+                .filter(id -> !members.contains(id) && !departures.containsKey(id))
                 .count();
-        members.stream().filter(id -> !draining.contains(id)).forEach(id -> leftAtMs.put(id, nowMs));
-        now.forEach(leftAtMs::remove);
-        at(nowMs).stream().limit(newcomers).forEach(leftAtMs::remove);
+        members.forEach(id -> departures.put(id, new Departure(nowMs, draining.contains(id))));
+        now.forEach(departures::remove);
+        at(nowMs).stream().limit(newcomers).forEach(departures::remove);
         members = now;
         draining = nowDraining;
     }
 
     /** Their ids, the first to leave first. */
     synchronized List<String> at(long nowMs) {
-        leftAtMs.values().removeIf(atMs -> nowMs - atMs >= REMEMBERED_MS);
-        return List.copyOf(leftAtMs.keySet());
+        departures.values().removeIf(departure -> nowMs - departure.atMs() >= REMEMBERED_MS);
+        return departures.entrySet().stream()
+                .filter(each -> !each.getValue().drained())
+                .map(Map.Entry::getKey)
+                .toList();
     }
 }

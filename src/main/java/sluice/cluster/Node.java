@@ -138,7 +138,7 @@ public final class Node implements AutoCloseable {
         if (joined == null || !ready.isDone() || closing) {
             return "This node is starting or stopping.";
         }
-        if (joined.isDraining()) {
+        if (joined.isDraining() && assignment().canDoWithout(run)) {
             return "This node is being drained.";
         }
         if (assignment().isolated().contains(run)) {

@@ -179,6 +179,11 @@ class EveryNodeIT {
 
         sluice("b").ok("cluster drain c --no-wait");
         assertThat(sluice("b").fails("cluster drain a")).contains("No other node can take");
+        nodes.get("a").close();
+        await("drained nodes take clients when no other is left")
+                .atMost(PATIENCE)
+                .until(() -> rest("b").send("GET", "/status", "").status() == 200);
+        nodes.get("a").restart();
         sluice("a").ok("cluster drain b --undo");
         sluice("a").ok("cluster drain c --undo");
         awaitEvenShares();

@@ -25,6 +25,14 @@ class LostNodesTest {
     }
 
     @Test
+    void aDrainedNodeThatComesBackReplacesNoLostOne() {
+        lost.update(List.of("a", "b", "c"), List.of("b"), 0);
+        lost.update(List.of("a"), List.of(), 1000);
+        lost.update(List.of("a", "b"), List.of(), 2000);
+        assertThat(lost.at(2000)).containsExactly("c");
+    }
+
+    @Test
     void aNodeThatWasDrainedIsNotMissed() {
         lost.update(List.of("a", "b", "c"), List.of("b"), 0);
         lost.update(List.of("a"), List.of(), 1000);

@@ -43,6 +43,12 @@ public record ClusterAssignment(
         return requireNonNull(member(shards.get(shard).owner()));
     }
 
+    /** False if all the other members are draining or isolated, so that this one has to serve even if it is draining. */
+    public boolean canDoWithout(String run) {
+        return members.stream()
+                .anyMatch(other -> !other.run().equals(run) && !other.draining() && !isolated.contains(other.run()));
+    }
+
     /** Whether every shard is with the owner that is to keep it. */
     public boolean isSettled() {
         return shards.stream().noneMatch(Replicas::moving);

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 /**
  * Works out an assignment. Each shard is to have an owner and one standby, spread evenly. A shard stays with the node that is
  * fittest to serve it until the one that is to have it has caught up, and no copy goes until its successors have. A node that is draining is to own
- * nothing, and one that is cut off from others is to have no copy either.
+ * nothing, and one that is cut off from others is to have a copy only if no other can.
  */
 public final class ShardAssignor {
     private static final int NOBODY = -1;
@@ -133,6 +133,8 @@ public final class ShardAssignor {
                 (shard, member) -> owners[shard] != member && connected.contains(member);
         assignFittest(standbys, notOwner.and((shard, member) -> count(standbys, member) < most));
         assignFittest(standbys, notOwner);
+        // A copy needs only Kafka, and a node that is cut off can take over once the owner has gone.
+        assignFittest(standbys, (shard, member) -> owners[shard] != member);
     }
 
     private void assignFittest(int[] role, BiPredicate<Integer, Integer> eligible) {

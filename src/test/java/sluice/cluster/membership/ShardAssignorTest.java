@@ -198,6 +198,16 @@ class ShardAssignorTest {
     }
 
     @Test
+    void anIsolatedNodeStaysTheStandbyWhenNoOtherCanBe() {
+        settleThree(1);
+        nodes.remove("c");
+        settle();
+        unreachable.putAll(Map.of("a", List.of("b"), "b", List.of("a")));
+
+        assertThat(settle()).containsOnly(new ClusterAssignment.Replicas("a", List.of("b"), false));
+    }
+
+    @Test
     void nothingIsHandedOverWhileAShardIsBeingRebuilt() {
         ReplicaStatus owned = new ReplicaStatus(ReplicaStatus.State.OWNER, 10);
         ReplicaStatus warm = new ReplicaStatus(ReplicaStatus.State.WARM, 10);

@@ -14,7 +14,9 @@ enum Fault {
     FAILING_WRITES,
     SLOW_READS,
     LOW_DISK,
-    FULL_DISK;
+    FULL_DISK,
+    DRAIN,
+    CUT_OFF;
 
     /** Longer than Kafka and the links wait for a silent node. */
     private static final int LONGEST_MS = 12_000;
@@ -51,6 +53,18 @@ enum Fault {
             case LOW_DISK, FULL_DISK -> {
                 node.disk.freeBytes = this == FULL_DISK ? 0 : SimulatedDisk.MIN_FREE_BYTES - 1;
                 timeline.after(ms, () -> node.disk.freeBytes = Long.MAX_VALUE);
+            }
+            case DRAIN -> {
+                node.draining = true;
+                timeline.after(ms, timeline.chance(0.5) ? node::stop : () -> node.draining = false);
+            }
+            case CUT_OFF -> {
+                untilMs += SimulatedNode.CONFIRMED_MS;
+                for (SimulatedNode other : node.cluster.nodes) {
+                    if (!other.equals(node) && timeline.chance(0.7)) {
+                        node.cluster.cut(node, other, untilMs);
+                    }
+                }
             }
         }
         return untilMs;

@@ -21,6 +21,7 @@ enum Invariant {
     THE_LEDGER_BALANCES,
     REPLICAS_AGREE,
     SERVICE_RESUMES,
+    SHARDS_SPREAD_AGAIN,
     NO_INTERNAL_ERROR;
 
     /** Not thrown, since a future would swallow it. A run is on one thread, and reads this after each stretch. */

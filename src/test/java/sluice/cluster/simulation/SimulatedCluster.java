@@ -3,6 +3,7 @@ package sluice.cluster.simulation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import sluice.cluster.NodeServices;
@@ -10,6 +11,10 @@ import sluice.cluster.journal.Trimmer;
 
 /** Nodes, their disks and Kafka. */
 final class SimulatedCluster {
+    private record Cut(Set<String> nodeIds, long sinceMs, long untilMs) {}
+
+    private final List<Cut> cuts = new ArrayList<>();
+
     final Timeline timeline;
     final int shards;
     final SimulatedKafka kafka;
@@ -44,6 +49,29 @@ final class SimulatedCluster {
                 .filter(node ->
                         node.process.isRunning() && node.engine.clients().areServed(shard))
                 .toList();
+    }
+
+    /** Nothing passes between two nodes until then, though both reach Kafka. It outlasts their restarts. */
+    void cut(SimulatedNode one, SimulatedNode other, long untilMs) {
+        cuts.add(new Cut(Set.of(one.id, other.id), timeline.nowMs(), untilMs));
+        one.loseLinksTo(other);
+        other.loseLinksTo(one);
+    }
+
+    /** Whether these runs of two nodes cannot reach each other, and have not for so long. */
+    boolean isCut(SimulatedNode one, SimulatedNode other, long forMs) {
+        long nowMs = timeline.nowMs();
+        long bothStartedMs = Math.max(one.startedMs, other.startedMs);
+        return !one.id.equals(other.id)
+                && cuts.stream()
+                        .anyMatch(cut -> nowMs < cut.untilMs()
+                                && cut.nodeIds().equals(Set.of(one.id, other.id))
+                                && nowMs - Math.max(cut.sinceMs(), bothStartedMs) >= forMs);
+    }
+
+    /** Whether each node is running, and serves its share of the shards. */
+    boolean isEven() {
+        return nodes.stream().allMatch(node -> node.process.isRunning() && node.served() >= shards / nodes.size());
     }
 
     void restartDeadNodes() {

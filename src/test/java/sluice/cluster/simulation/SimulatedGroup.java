@@ -27,7 +27,7 @@ final class SimulatedGroup {
         long nowMs = timeline.nowMs();
         for (SimulatedNode node : nodes) {
             if (node.process.isRunning() && node.kafka.isConnected()) {
-                rebalancing |= heardAtMs.put(node, nowMs) == null || node.replicas.needsRebalance();
+                rebalancing |= heardAtMs.put(node, nowMs) == null || node.needsRebalance();
             }
         }
         rebalancing |= heardAtMs.values().removeIf(atMs -> nowMs - atMs > SESSION_MS);

@@ -19,7 +19,7 @@ import sluice.setting.Refusal;
 /** One node's connection to a shard on another. Each end learns of a break by itself, as with TCP. */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class SimulatedLink implements ShardPort {
-    private static final long SILENCE_MS = 8000;
+    static final long SILENCE_MS = 8000;
     private static final long RETIRE_MS = 2000;
     private static final Map<Class<?>, Class<?>[]> COMPONENTS = new ConcurrentHashMap<>();
 

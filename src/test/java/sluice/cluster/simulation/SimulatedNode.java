@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.stream.IntStream;
 import sluice.cluster.ReplicaContext;
 import sluice.cluster.ReplicaManager;
 import sluice.cluster.ReplicaTransport;
@@ -23,6 +24,10 @@ import sluice.engine.state.EngineSettings;
 final class SimulatedNode implements ReplicaTransport {
     private record Exposed(ShardPort port, List<SimulatedLink> links) {}
 
+    // As in PeerMonitor: the silence after which a peer is named, and after which a rebalance is asked for.
+    private static final long SUSPECTED_MS = 4000;
+    static final long CONFIRMED_MS = 8000;
+
     private static final long REDIAL_MS = 100;
     private static final long WITHDRAW_MS = 3000;
 
@@ -37,7 +42,11 @@ final class SimulatedNode implements ReplicaTransport {
     /** To other nodes, by shard. */
     final Map<Integer, SimulatedLink> links = new TreeMap<>();
 
-    private final SimulatedCluster cluster;
+    final SimulatedCluster cluster;
+    final long startedMs;
+    boolean draining;
+
+    private Member described;
     private final Executor membership;
     private final Map<Integer, Exposed> exposed = new TreeMap<>();
     private final Map<Integer, String> owners = new TreeMap<>();
@@ -47,7 +56,8 @@ final class SimulatedNode implements ReplicaTransport {
         this.id = id;
         this.disk = disk;
         Timeline timeline = cluster.timeline;
-        run = id + "@" + timeline.nowMs();
+        startedMs = timeline.nowMs();
+        run = id + "@" + startedMs;
         process = new SimulatedProcess(timeline, failure -> {
             Invariant.SERVICE_RESUMES.check(
                     failure.getMessage().contains(SimulatedDisk.NO_SPACE),
@@ -66,7 +76,45 @@ final class SimulatedNode implements ReplicaTransport {
     }
 
     Member describe() {
-        return new Member(run, id, id, 0, replicas.statuses());
+        described = new Member(run, id, id, 0, replicas.statuses(), draining, silentFor(SUSPECTED_MS));
+        return described;
+    }
+
+    boolean needsRebalance() {
+        return replicas.needsRebalance()
+                || (described != null
+                        && (described.draining() != draining
+                                || !described.unreachable().containsAll(silentFor(CONFIRMED_MS))
+                                || !silentFor(SUSPECTED_MS).containsAll(described.unreachable())));
+    }
+
+    private List<String> silentFor(long ms) {
+        return cluster.nodes.stream()
+                .filter(other -> cluster.isCut(this, other, ms))
+                .map(other -> other.run)
+                .toList();
+    }
+
+    private Optional<SimulatedNode> reach(String otherRun) {
+        return cluster.running(otherRun).filter(other -> !cluster.isCut(this, other, 0));
+    }
+
+    /** Each end notices only by the silence. */
+    void loseLinksTo(SimulatedNode other) {
+        links.forEach((shard, link) -> {
+            if (other.run.equals(owners.get(shard))) {
+                link.requests.stall(SimulatedLink.SILENCE_MS + 1000);
+                link.replies.stall(SimulatedLink.SILENCE_MS + 1000);
+                link.sever(SimulatedLink.SILENCE_MS, SimulatedLink.SILENCE_MS);
+            }
+        });
+    }
+
+    /** How many shards take clients here. */
+    long served() {
+        return IntStream.range(0, cluster.shards)
+                .filter(engine.clients()::areServed)
+                .count();
     }
 
     void assign(ClusterAssignment assignment) {
@@ -98,7 +146,7 @@ final class SimulatedNode implements ReplicaTransport {
         if (ownerRun.equals(run) || !ownerRun.equals(owners.get(shard)) || links.containsKey(shard)) {
             return;
         }
-        Optional<SimulatedNode> owner = cluster.running(ownerRun).filter(node -> node.exposed.containsKey(shard));
+        Optional<SimulatedNode> owner = reach(ownerRun).filter(node -> node.exposed.containsKey(shard));
         Runnable redial = () -> process.schedule(() -> dial(shard, ownerRun), REDIAL_MS);
         if (owner.isEmpty()) {
             redial.run();
@@ -141,7 +189,7 @@ final class SimulatedNode implements ReplicaTransport {
     @Override
     public CompletableFuture<Boolean> isOpenAt(Member member, int shard) {
         return CompletableFuture.supplyAsync(
-                () -> cluster.running(member.run())
+                () -> reach(member.run())
                         .filter(node -> node.engine.shards().find(shard) != null)
                         .isPresent(),
                 membership);

@@ -39,8 +39,12 @@ final class SimulationRun {
         history = new History(timeline);
         lead = new LeadServices(timeline, history);
         cluster.lead = lead::start;
-        faults =
-                Stream.of(Fault.values()).filter(fault -> timeline.chance(0.35)).toList();
+        // Every third seed has drains and cuts. The others draw nothing for them, which keeps the seeds that tests
+        // name.
+        faults = Stream.of(Fault.values())
+                .filter(fault ->
+                        (fault == Fault.DRAIN || fault == Fault.CUT_OFF) ? seed % 3 == 0 : timeline.chance(0.35))
+                .toList();
         for (int number = 0; number < 3; number++) {
             devices.add(new Device(
                     "device" + number,
@@ -170,6 +174,12 @@ final class SimulationRun {
         history.check(lead.dedupes);
         Invariant.THE_LEDGER_BALANCES.check(isDrained(), () -> "at the end: " + ledgers + " " + scheduleTotals);
         IntStream.range(0, cluster.shards).forEach(this::compareReplicas);
+        if (faults.contains(Fault.DRAIN)) {
+            Invariant.SHARDS_SPREAD_AGAIN.check(
+                    timeline.runUntil(RECOVERY_MS, cluster::isEven),
+                    () -> "served: "
+                            + cluster.nodes.stream().map(SimulatedNode::served).toList());
+        }
     }
 
     private void readLedgers() {
