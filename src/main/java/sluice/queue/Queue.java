@@ -280,6 +280,7 @@ public final class Queue {
                 : eviction.makeRoom(room, 0, bytes - log.bytesOf(replaced.offset()));
         if (!fits && share != null) {
             share.refused(bytes, shared.context.nowMs());
+            return "queue " + spec.name() + " is full, or this partition has used its share of the room for a moment";
         }
         return fits ? null : "queue " + spec.name() + " is full";
     }

@@ -371,7 +371,7 @@ public final class Queues {
         }
     }
 
-    private @Nullable Group groupOf(Receipt receipt) {
+    public @Nullable Group groupOf(Receipt receipt) {
         Queue queue = byId.get(receipt.queueId());
         if (queue == null) {
             return null;

@@ -115,6 +115,13 @@ public enum Problem {
     LAST_VALUES_WIDENED(
             "cannot be raised on a last-value queue, whose values would stay behind. Create another queue.",
             "在最新值队列上不能调大，否则已有的值会留在原分区。请另建一个队列。"),
+    PARTLY_CHANGED(
+            "The request failed after it was done in {done} of the queue's {parts} partitions. {advice} The cause: {cause}",
+            "请求在队列的 {parts} 个分区中完成了 {done} 个之后失败。{advice}原因：{cause}"),
+    REPEAT_TO_FINISH("Repeat it to finish it.", "重复此请求即可完成。"),
+    REPEAT_OR_UNDO(
+            "Repeat it to finish it, or first take back what was done, so that the repeat can be undone as a whole: `sluice group undo {queue} {group} --reset {id}`.",
+            "重复此请求即可完成；也可以先撤销已完成的部分，以便之后能整体撤销：`sluice group undo {queue} {group} --reset {id}`。"),
     UNMATCHED_PARTITIONED("must be 1 for the queue of unmatched messages.", "存放未匹配消息的队列只能为 1。"),
     OFFSET_OF_PARTITIONS(
             "cannot be an offset, since each partition of this queue counts its own. Give a time.",

@@ -232,6 +232,34 @@ class ShardedBrokerIT extends BrokerScenario {
     }
 
     @Test
+    void aPublishedOutcomeEndsWhatAWorkerOfAPartitionedQueueCountsAsHolding() {
+        createQueue("ack = explicit");
+        engine.queues()
+                .update("q", json("partitions = 3, key_expression = message.topic"), "test")
+                .join();
+        engine.groups()
+                .update("q", "default", json("order = fresh_first"), "test")
+                .join();
+        RawClient worker = connect("w").subscribe("$queue/q", 1);
+        RawClient publisher = connect("publisher");
+        for (int key = 0; key < 12; key++) {
+            publisher.publish("t/" + key, "a");
+            worker.publish("$sluice/ack/" + worker.message().userProperty("sluice-receipt"), "");
+        }
+
+        for (int shard = 0; shard < 3; shard++) {
+            assertThat(nodes.engine(shard)
+                            .shards()
+                            .get(shard)
+                            .ask(state ->
+                                    state.queues().group("q", "default").view().bands())
+                            .join())
+                    .singleElement()
+                    .matches(band -> band.answers() > 0 && band.depthSum() == band.answers());
+        }
+    }
+
+    @Test
     void aReasonThatIsNotValidUnicodeDoesNotBreakTheLink() {
         createQueue("");
         connect("publisher").publish("t/1", "a");

@@ -151,6 +151,7 @@ public final class ResetAdmin {
             long id = counts.stream().mapToLong(Counted::nextId).max().orElseThrow();
             return parts.inOrder(
                     new Result(0, 0, id, null),
+                    Problem.REPEAT_OR_UNDO.with(queue, name, id),
                     (part, soFar, more) -> parts.send(part, new Reset(queue, name, json, actor, soFar, more)));
         });
     }

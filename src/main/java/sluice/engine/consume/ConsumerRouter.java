@@ -20,6 +20,7 @@ import sluice.queue.QueueAddress;
 import sluice.queue.Subscriptions;
 import sluice.queue.delivery.Consumer;
 import sluice.queue.delivery.ConsumerProfile;
+import sluice.queue.delivery.Delivery;
 import sluice.queue.spec.GroupSpec;
 import sluice.setting.Text;
 
@@ -28,12 +29,13 @@ import sluice.setting.Text;
  * name, and moves when the queue appears. Safe on any thread.
  */
 final class ConsumerRouter {
-    private static final class Attachment {
+    private static final class Attachment implements Consumer {
         final Consumer consumer;
         final QueueAddress address;
         final ConsumerProfile profile;
         final Predicate<TopicFilter> mayRead;
         final IntPredicate wanted;
+        final HeldDeliveries.OfConsumer held;
 
         /** By shard. */
         final Map<Integer, Sent> sent = new ConcurrentSkipListMap<>();
@@ -43,17 +45,45 @@ final class ConsumerRouter {
 
         volatile boolean partitioned;
 
+        /** The longest of its queue's groups. */
+        volatile long ackTimeoutMs;
+
         Attachment(
                 Consumer consumer,
                 QueueAddress address,
                 ConsumerProfile profile,
                 Predicate<TopicFilter> mayRead,
-                IntPredicate wanted) {
+                IntPredicate wanted,
+                HeldDeliveries.OfConsumer held) {
+            this.held = held;
             this.wanted = wanted;
             this.consumer = consumer;
             this.address = address;
             this.profile = profile;
             this.mayRead = mayRead;
+        }
+
+        void learn(Catalog.@Nullable Entry queue) {
+            ackTimeoutMs = queue == null
+                    ? 0
+                    : queue.groups().stream()
+                            .mapToLong(GroupSpec::ackTimeoutMs)
+                            .max()
+                            .orElse(0);
+            partitioned = queue != null && queue.shards().size() > 1;
+        }
+
+        @Override
+        public void deliver(List<Delivery> deliveries) {
+            if (partitioned && profile.type().isMqtt() && !deliveries.isEmpty()) {
+                held.add(deliveries, ackTimeoutMs);
+            }
+            consumer.deliver(deliveries);
+        }
+
+        @Override
+        public void dropped(String reason) {
+            consumer.dropped(reason);
         }
     }
 
@@ -100,10 +130,12 @@ final class ConsumerRouter {
 
     private final Shards shards;
     private final ConsumerRegistry registry;
+    private final HeldDeliveries held;
 
     private final Map<Consumer, Attachment> byConsumer = new ConcurrentHashMap<>();
 
-    ConsumerRouter(Shards shards, ConsumerRegistry registry) {
+    ConsumerRouter(Shards shards, ConsumerRegistry registry, HeldDeliveries held) {
+        this.held = held;
         this.shards = shards;
         this.registry = registry;
     }
@@ -115,7 +147,7 @@ final class ConsumerRouter {
             Predicate<TopicFilter> mayRead,
             IntPredicate wanted) {
         remove(consumer, false);
-        Attachment attachment = new Attachment(consumer, address, profile, mayRead, wanted);
+        Attachment attachment = new Attachment(consumer, address, profile, mayRead, wanted, held.open());
         byConsumer.put(consumer, attachment);
         return DONE.thenCompose(now -> createIfNamed(address, mayRead))
                 .thenCompose(created -> attach(attachment))
@@ -157,7 +189,7 @@ final class ConsumerRouter {
         }
         attachment.begun = true;
         Catalog.Entry queue = shards.catalog().find(attachment.address);
-        attachment.partitioned = queue != null && queue.shards().size() > 1;
+        attachment.learn(queue);
         CompletableFuture<Void> taken = new CompletableFuture<>();
         List<CompletableFuture<Void>> replies = new ArrayList<>();
         for (int shard : shardsOf(attachment, queue)) {
@@ -181,8 +213,7 @@ final class ConsumerRouter {
     }
 
     private ConsumerRef open(Attachment attachment, int shard) {
-        return registry.open(
-                attachment.consumer, shard, ref -> attachment.partitioned && sendAgain(attachment, ref, shard));
+        return registry.open(attachment, shard, ref -> attachment.partitioned && sendAgain(attachment, ref, shard));
     }
 
     /** A part has not taken the consumer, or has forgotten it. The other parts go on serving it meanwhile. */
@@ -222,7 +253,7 @@ final class ConsumerRouter {
 
     private CompletableFuture<List<Void>> follow(Attachment attachment) {
         Catalog.Entry queue = shards.catalog().find(attachment.address);
-        attachment.partitioned = queue != null && queue.shards().size() > 1;
+        attachment.learn(queue);
         List<Integer> wanted = shardsOf(attachment, queue);
         for (Sent before : attachment.sent.values()) {
             if (!wanted.contains(before.shard())) {
@@ -252,6 +283,7 @@ final class ConsumerRouter {
         Attachment attachment = byConsumer.remove(consumer);
         if (attachment != null) {
             attachment.sent.values().forEach(sent -> detach(attachment, sent, lost));
+            attachment.held.close();
         }
     }
 

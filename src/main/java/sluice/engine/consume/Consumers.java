@@ -52,11 +52,13 @@ public final class Consumers {
     private final ConsumerRegistry registry;
 
     private final ConsumerRouter router;
+    private final HeldDeliveries held;
 
     public Consumers(Shards shards) {
         this.shards = shards;
         registry = new ConsumerRegistry(shards);
-        router = new ConsumerRouter(shards, registry);
+        held = new HeldDeliveries(shards);
+        router = new ConsumerRouter(shards, registry, held);
     }
 
     /** Takes what shards deliver to this process's consumers. */
@@ -117,7 +119,13 @@ public final class Consumers {
 
     /** For outcomes that need no answer, such as PUBACKs. A crash may repeat the last 100 ms of them. */
     public void report(List<Settlement> settlements) {
+        settlements.forEach(held::answered);
         byShard(settlements).forEach((shard, part) -> shards.tell(shard, new Report(part)));
+    }
+
+    /** A client has published an outcome, which goes to its shard as a message. */
+    public void published(Settlement settlement) {
+        held.answered(settlement);
     }
 
     private Map<Integer, List<Settlement>> byShard(List<Settlement> settlements) {
@@ -130,6 +138,7 @@ public final class Consumers {
 
     /** Completes once the outcomes are on disk, with false for each receipt that is stale or of another group. */
     public CompletableFuture<List<Boolean>> settle(String queue, String group, List<Settlement> settlements) {
+        settlements.forEach(held::answered);
         List<Integer> parts = shards.catalog().shardsOf(queue);
         ToIntFunction<Settlement> partOf =
                 each -> Math.max(0, parts.indexOf(shards.ofId(each.receipt().queueId())));

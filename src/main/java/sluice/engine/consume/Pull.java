@@ -21,6 +21,7 @@ import sluice.engine.state.ShardState;
 import sluice.queue.QueueAddress;
 import sluice.queue.delivery.Consumer;
 import sluice.queue.delivery.Delivery;
+import sluice.queue.delivery.Receipt;
 import sluice.queue.log.Lane;
 import sluice.queue.partition.Division;
 import sluice.setting.Refusal;
@@ -185,10 +186,19 @@ final class Pull {
                     .sorted(Comparator.comparingInt(
                             delivery -> delivery.stored().lane().priority()))
                     .toList();
+            all.forEach(ofPart -> tellOfTheRest(ofPart, deliveries.size() - ofPart.size()));
             return deliveries.isEmpty() && !answers.isEmpty()
                     ? takeFrom(rest)
                     : CompletableFuture.completedFuture(deliveries);
         });
+    }
+
+    /** The puller answers all together, so a part's deliveries take as long as the whole batch. */
+    private void tellOfTheRest(List<Delivery> ofPart, int rest) {
+        if (!ofPart.isEmpty() && rest > 0) {
+            Receipt first = ofPart.get(0).receipt();
+            shards.tell(shards.ofId(first.queueId()), new HeldDeliveries.Held(first, ofPart.size(), 0, rest));
+        }
     }
 
     private void watch(Set<Integer> parts) {

@@ -5,9 +5,13 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import sluice.setting.Problem;
+import sluice.setting.Refusal;
+import sluice.setting.Wording;
 
 /**
  * The ways to ask something of all the parts of a queue. A queue without partitions has one, so callers make no
@@ -74,12 +78,27 @@ public record Parts(Shards shards, List<Integer> numbers) {
 
     /** Changes one part after another, the first part first. Nothing is begun while one of them is away. */
     public <R> CompletableFuture<R> inOrder(R nothing, Step<R> step) {
+        return inOrder(nothing, Problem.REPEAT_TO_FINISH.with(), step);
+    }
+
+    /** @param advice what to do if a part fails after others have been changed */
+    public <R> CompletableFuture<R> inOrder(R nothing, Wording advice, Step<R> step) {
         CompletableFuture<R> done = others(new CatalogController.CheckWorking()).thenApply(working -> nothing);
         for (int index = 0; index < numbers.size(); index++) {
             int part = index;
-            done = done.thenCompose(soFar -> step.take(part, soFar, part + 1 < numbers.size()));
+            done = done.thenCompose(soFar -> step.take(part, soFar, part + 1 < numbers.size())
+                    .exceptionallyCompose(
+                            failure -> CompletableFuture.failedFuture(afterParts(part, failure, advice))));
         }
         return done;
+    }
+
+    private Throwable afterParts(int changed, Throwable failure, Wording advice) {
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+        return changed > 0 && cause instanceof Refusal refusal
+                ? new Refusal(
+                        refusal.code(), Problem.PARTLY_CHANGED.with(changed, numbers.size(), advice, refusal.wording()))
+                : failure;
     }
 
     public <R, E extends Record & ShardRequest<R>> CompletableFuture<R> send(int part, E request) {

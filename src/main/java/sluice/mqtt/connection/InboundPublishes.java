@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import sluice.engine.publish.PublishChannel;
 import sluice.engine.publish.Publisher;
+import sluice.engine.state.OutcomeTopic;
 import sluice.engine.state.PublishResult;
 import sluice.message.Message;
 import sluice.message.MessageLimits;
@@ -19,6 +20,7 @@ import sluice.mqtt.wire.PacketReader;
 import sluice.mqtt.wire.PacketType;
 import sluice.mqtt.wire.Reason;
 import sluice.mqtt.wire.Violation;
+import sluice.queue.delivery.Settlement;
 
 /** A client's publishes. Those of one read go to the engine together, and are answered in order once they are safe. */
 final class InboundPublishes {
@@ -122,6 +124,10 @@ final class InboundPublishes {
         slots.add(new Slot(packet.qos(), packetId, answer, false));
         if (answer == null) {
             messages.add(message);
+            Settlement outcome = OutcomeTopic.covers(topic) ? OutcomeTopic.read(message) : null;
+            if (outcome != null) {
+                client.broker.engine().consumers().published(outcome);
+            }
         }
         bytes += message.weight();
         if (bytes >= BATCH_BYTES) {

@@ -290,6 +290,29 @@ public final class Group {
                 .sum();
     }
 
+    /**
+     * Adds what a consumer held of the queue's other parts to the depth of a batch of deliveries.
+     *
+     * @param here its earlier deliveries of this part, by the same count. Too many show that the count has missed answers
+     */
+    public void heldElsewhere(Receipt first, int batch, int here, int elsewhere) {
+        Lease lease = state.leases.withSecret(first.secret());
+        if (lease != null && here < lease.depth) {
+            for (int left = batch; left > 0 && lease != null; left--, lease = lease.later) {
+                lease.depth += elsewhere;
+            }
+        }
+    }
+
+    /** Its consumer has answered an earlier delivery, of another part. The leases behind this one restart with it. */
+    public void restartLease(Receipt receipt) {
+        Lease lease = state.leases.withSecret(receipt.secret());
+        if (lease != null) {
+            lease.restartedAtMs = state.context.nowMs();
+            lease.worker.heardFrom(lease.restartedAtMs);
+        }
+    }
+
     /** A delivery never reached its consumer. */
     public void giveBack(Receipt receipt) {
         Lease lease = state.leases.withSecret(receipt.secret());

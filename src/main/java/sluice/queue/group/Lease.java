@@ -26,7 +26,7 @@ final class Lease {
     long restartedAtMs;
 
     long extendedUntilMs;
-    /** How many deliveries its consumer held with this one. */
+    /** How many deliveries its consumer held with this one, of all the queue's parts. */
     int depth;
 
     long numberInWorker;

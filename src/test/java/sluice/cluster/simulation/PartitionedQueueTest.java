@@ -29,6 +29,7 @@ import sluice.engine.rpc.Shards;
 import sluice.engine.state.PublishResult;
 import sluice.insight.ClusterTrails;
 import sluice.insight.rule.backlog.Capacity;
+import sluice.insight.trend.GroupCase;
 import sluice.insight.trend.Window;
 import sluice.message.Message;
 import sluice.queue.QueueAddress;
@@ -47,6 +48,7 @@ import sluice.queue.spec.QueueSpec;
 import sluice.session.stored.AwaitingPubrel;
 import sluice.session.stored.PublishProgress;
 import sluice.setting.Refusal;
+import sluice.setting.Text;
 import sluice.simulation.Simulation;
 
 /** A queue over three nodes behaves as one. */
@@ -367,6 +369,60 @@ class PartitionedQueueTest {
     }
 
     @Test
+    void aBurstBeyondOnePartsShareIsToldSoAndFitsWhenItIsSentAgain() {
+        create("limits { max_shard_message_count = 90, overflow = reject_new }", "");
+
+        assertThat(publish(messages(0, 80, 1)))
+                .filteredOn(result -> result.problem() != null)
+                .hasSize(50)
+                .allMatch(result -> result.toString().contains("has used its share"));
+        timeline.runFor(500);
+        assertThat(publish(messages(30, 80, 1))).allMatch(result -> result.problem() == null);
+    }
+
+    /** A later part is lost, a little later each time, until that is between the first part's change and its own. */
+    private String resetOnlySomeParts() {
+        for (int ms = 0; ms < 200; ms++) {
+            int later = engine.catalog().shardsOf("q").stream()
+                    .skip(1)
+                    .filter(shard -> shard != Shards.FIRST)
+                    .findFirst()
+                    .orElseThrow();
+            SimulatedLink link = cluster.serving(Shards.FIRST).get(0).links.get(later);
+            CompletableFuture<String> refusal = engine.resets()
+                    .reset("q", "default", Simulation.json("to = now"), "test")
+                    .handle((result, failure) -> failure == null ? "" : Text.deepestCause(failure));
+            timeline.runFor(ms);
+            engine.shardManager().reach(later, null);
+            String said = done(refusal);
+            engine.shardManager().reach(later, link);
+            if (group().lag() == 0) {
+                done(engine.resets().undo("q", "default", 0, "test"));
+            } else if (group().lag() < 90) {
+                return said;
+            }
+        }
+        throw new AssertionError("no reset was cut short");
+    }
+
+    @Test
+    void aResetThatIsCutShortSaysSoAndCanBeUndoneOrFinished() {
+        create("", "");
+        publish(messages(0, 90, 90));
+
+        String said = resetOnlySomeParts();
+        long id = group().resetId();
+        assertThat(said)
+                .contains("of the queue's 3 partitions", "has no owner", "sluice group undo q default --reset " + id);
+        done(engine.resets().undo("q", "default", id, "test"));
+        assertThat(group().lag()).isEqualTo(90);
+
+        resetOnlySomeParts();
+        done(engine.resets().reset("q", "default", Simulation.json("to = now"), "test"));
+        assertThat(group().lag()).isZero();
+    }
+
+    @Test
     void aLastValueQueueKeepsOneValueForEachKeyAndCannotBeWidened() {
         done(creating("partitions = 2, is_lastvalue = true, key_expression = message.topic"));
         publish(IntStream.range(0, 200)
@@ -483,10 +539,66 @@ class PartitionedQueueTest {
     void theDoctorAsksForAsManyConsumersAsWithoutPartitions(int partitions, int rate, int needed) {
         create("partitions = " + partitions, "");
         new Reader("w", 65_535, 100).oneAtATime = true;
+
+        assertThat(Capacity.consumersNeeded(studyWhilePublishing(rate, 1000))).isEqualTo(needed);
+    }
+
+    /** Each message takes 100 ms. With one key, all the work is in one part. */
+    @ParameterizedTest
+    @CsvSource({
+        "1, 6, 1000, true",
+        "3, 3, 1000, true",
+        "3, 6, 1000, true",
+        "3, 6, 1, true",
+        "3, 6, 1000, false",
+        "3, 20, 1000, true"
+    })
+    void theServiceTimeLeavesOutTheWaitBehindOtherParts(int partitions, int rate, int keys, boolean oneAtATime) {
+        create("partitions = " + partitions, "");
+        new Reader("w", 65_535, 100).oneAtATime = oneAtATime;
+
+        assertThat(studyWhilePublishing(rate, keys).serviceMs()).isBetween(90.0, 130.0);
+    }
+
+    @Test
+    void aPullersBatchCountsAsOneThoughItComesFromAllParts() {
+        create("", "");
+        pullForEver();
+
+        assertThat(studyWhilePublishing(6, 1000).serviceMs()).isBetween(90.0, 135.0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, puback", "3, puback", "3, explicit"})
+    void aLeaseDoesNotRunOutBehindTheMessagesOfOtherParts(int partitions, String ack) {
+        create("partitions = " + partitions, "ack_timeout = 3s, ack = " + ack);
+        Reader reader = new Reader("w", 65_535, 1000);
+        reader.oneAtATime = true;
+        publish(messages(0, 30, 30));
+        timeline.runFor(35_000);
+
+        assertThat(group().activity().timeouts()).isZero();
+        assertThat(group().totals().acked()).isEqualTo(30);
+    }
+
+    /** Works for 100 ms on each message of a batch, and then acknowledges them all. */
+    private void pullForEver() {
+        CompletableFuture<?> unused = pulling(10, 0)
+                .thenAccept(batch -> timeline.after(batch.isEmpty() ? 700 : 100L * batch.size(), () -> {
+                    engine.consumers()
+                            .report(batch.stream()
+                                    .map(each -> Settlement.ack(each.receipt()))
+                                    .toList());
+                    pullForEver();
+                }));
+    }
+
+    /** Publishes a burst each second, for longer than the doctor's window. */
+    private GroupCase studyWhilePublishing(int rate, int keys) {
         ClusterTrails doctor = new ClusterTrails(new Window(30_000));
         for (int second = 0; second < 40; second++) {
             CompletableFuture<?> unused =
-                    engine.publisher().publish(messages(rate * second, rate * (second + 1), 1000));
+                    engine.publisher().publish(messages(rate * second, rate * (second + 1), keys));
             timeline.runFor(1000);
             doctor.add(
                     IntStream.range(0, 3)
@@ -500,7 +612,7 @@ class PartitionedQueueTest {
                     engine.catalog());
         }
 
-        assertThat(Capacity.consumersNeeded(doctor.group())).isEqualTo(needed);
+        return doctor.group();
     }
 
     /** QoS 2 messages go through the old part, and the others straight to the new one. */
