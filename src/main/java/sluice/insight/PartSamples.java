@@ -19,6 +19,7 @@ import sluice.queue.Arrivals;
 import sluice.queue.QueueSnapshot;
 import sluice.queue.TopNames;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.pacing.AutoWindow;
 
 /**
  * Joins the samples of a queue's parts into one. A part whose shard is away counts as it was last seen, or the queue's
@@ -88,6 +89,10 @@ final class PartSamples {
                 parts.stream()
                         .flatMap(part -> Stream.ofNullable(part.slowest()))
                         .max(Comparator.comparingDouble(each -> each.share() * each.extraMs()))
+                        .orElse(null),
+                parts.stream()
+                        .flatMap(part -> Stream.ofNullable(part.ceiling()))
+                        .reduce(AutoWindow.Ceiling::plus)
                         .orElse(null));
     }
 

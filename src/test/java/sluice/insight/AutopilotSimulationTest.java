@@ -15,7 +15,7 @@ import sluice.simulation.Simulation;
 
 /**
  * Plays each incident twice from one seed, with the autopilot and without. {@code -Dincidents.seed=N} draws another set,
- * and {@code -Dincidents.rounds=N} plays more of each kind.
+ * and {@code -Dincidents.rounds=N} plays more of each kind. {@code -Dincidents.only=REGEX} plays only the kinds of that name.
  */
 class AutopilotSimulationTest {
     private static final long FIRST_SEED = Long.getLong("incidents.seed", 0);
@@ -37,17 +37,21 @@ class AutopilotSimulationTest {
 
         @Override
         public String toString() {
-            return "%d/%d on time, %d failed calls, %d lost %s"
+            return "%d/%d on time, %d failed calls, %d lost; from %.1f %s"
                     .formatted(
                             onTime,
                             due,
                             failedCalls,
                             lost,
-                            ward.clinic.steps().stream()
+                            (onsetMs - Simulation.START_MS) / (double) ward.unitMs(),
+                            ward.clinic.incidents().stream()
+                                    .flatMap(incident -> incident.events().stream())
                                     .map(event -> "%.1f %s"
                                             .formatted(
                                                     (event.atMs() - Simulation.START_MS) / (double) ward.unitMs(),
-                                                    event.summary().en()))
+                                                    event.type().isOfAutopilot()
+                                                            ? event.summary().en()
+                                                            : event.finding()))
                                     .toList());
         }
     }
@@ -118,6 +122,9 @@ class AutopilotSimulationTest {
         int healthy;
 
         void compare(Scenario scenario, long seed, boolean canBeCured, boolean isHealthy) {
+            if (!scenario.name().matches(System.getProperty("incidents.only", ".*"))) {
+                return;
+            }
             Run with = play(scenario, seed, true);
             // Until its first step the autopilot changes nothing, so such a run is its own control.
             Run without = with.steps().isEmpty() ? with : play(scenario, seed, false);

@@ -194,6 +194,10 @@ public final class Autopilot {
 
     private Stream<Offer> offers() {
         List<Offer> offers = new ArrayList<>();
+        JsonNode probe = state.held().isEmpty() ? null : Concurrency.probe(incident, group);
+        if (probe != null) {
+            offers.add(new Offer(Cure.CONCURRENCY, state.held().get(0).code(), probe));
+        }
         for (Finding finding : state.held()) {
             for (Action action : finding.actions()) {
                 Cure cure = action.cure();
@@ -232,6 +236,11 @@ public final class Autopilot {
 
     /** A group with a deadline is left alone while it will meet it, unless messages are about to be lost. */
     private boolean isCalledFor(Cure cure) {
+        if (cure == Cure.CONSUMERS && group.spec().deadlineMs() != null) {
+            // What a stuck consumer holds is late already, and would make new messages late unless the others have time
+            // for it.
+            return group.consumersForDemand() <= group.recent().last().consumers();
+        }
         return group.spec().deadlineMs() == null
                 || held(Code.DEADLINE_AT_RISK) != null
                 || cure.isOneOff()

@@ -7,6 +7,7 @@ import sluice.insight.incident.Event;
 import sluice.insight.incident.Incident;
 import sluice.insight.trend.Baseline;
 import sluice.insight.trend.GroupCase;
+import sluice.insight.trend.Onset;
 import sluice.insight.trend.Saturation;
 import sluice.queue.group.Activity;
 import sluice.queue.group.AppliedCure;
@@ -28,6 +29,10 @@ final class Concurrency {
 
     private static final double COLLAPSED = 0.7;
 
+    /** The downstream may be overloaded if it has this many times the usual calls, and does less than so many times the usual work. */
+    private static final int MORE_CALLS = 4;
+
+    private static final double MORE_WORK = 1.5;
     /** A limit is in use if the mean number of messages in flight is above this share of it. */
     private static final double IN_USE = 0.8;
 
@@ -64,18 +69,53 @@ final class Concurrency {
                 : group.spec().maxInflight();
         boolean up = setting != GroupSpec.AUTO && wanted > setting;
         boolean wentDown = steps(incident).anyMatch(step -> !wentUp(step, group));
-        if (failures(incident, group, up) > 0 || (up && wentDown)) {
+        if (failures(incident, group, up) > 0 || (up && wentDown && failures(incident, group, false) == 0)) {
             return null;
         }
         if (up) {
-            return with(
-                    field,
-                    Math.min(
-                            wanted,
-                            (long) setting * (steps(incident).findAny().isEmpty() ? FIRST_FACTOR : LATER_FACTOR)),
-                    group);
+            int factor = steps(incident).anyMatch(step -> wentUp(step, group)) ? LATER_FACTOR : FIRST_FACTOR;
+            return raise(field, Math.min(wanted, (long) setting * factor), group);
         }
         return lower(wanted, group);
+    }
+
+    /** A higher {@code max_inflight} changes nothing while the prefetch allows no more, so then both go up. */
+    private static JsonNode raise(String field, long value, GroupCase group) {
+        JsonNode change = with(field, value, group);
+        GroupSpec raised = group.group().ownSpec().patched("", change, "");
+        return field.equals("prefetch") || limit(raised, group) >= value
+                ? change
+                : Json.merge(change, Json.object().put("prefetch", (int)
+                        Math.min(GroupSpec.MAX_PREFETCH, (value - 1) / Math.max(1, group.consumers()) + 1)));
+    }
+
+    /**
+     * A downstream that has slowed and one that its load has overwhelmed look alike: many more calls at once, and no more done.
+     * Fewer calls tell them apart at no risk to the downstream, so they are tried before more. Null if that is not in doubt.
+     */
+    static @Nullable JsonNode probe(Incident incident, GroupCase group) {
+        Baseline baseline = group.baseline();
+        // Automatic limits make this experiment themselves.
+        boolean fixed =
+                group.spec().maxInflight() != GroupSpec.AUTO || group.spec().prefetch() != GroupSpec.AUTO;
+        if (!fixed
+                || baseline == null
+                || group.onset() == Onset.SLOWNESS
+                || steps(incident).findAny().isPresent()) {
+            return null;
+        }
+        double usualCalls = baseline.outRate() * group.usualServiceMs() / 1000;
+        long calls = group.group().inflight();
+        boolean inDoubt = usualCalls > 0
+                && calls >= MORE_CALLS * Math.max(1, usualCalls)
+                && group.recent().outRate() < MORE_WORK * baseline.outRate()
+                && group.deliverable() > 0
+                && group.recent().failureShare() < 0.1
+                && group.crawling().isEmpty()
+                && group.members().stream().noneMatch(GroupCase.Member::silent);
+        return inDoubt
+                ? with("max_inflight", Math.max(calls / LATER_FACTOR, (long) Math.ceil(1.5 * usualCalls)), group)
+                : null;
     }
 
     /** Less is worth trying only while the load does harm: it costs throughput, or the downstream turns calls away. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import sluice.insight.finding.Code;
 import sluice.insight.finding.Phrase;
 import sluice.insight.finding.Say;
 import sluice.insight.incident.Event;
@@ -21,6 +22,8 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     /** More calls at once must bring this much more throughput. */
     private static final double GAIN = 1.35;
 
+    /** Fewer calls at once have relieved a downstream if it then does this much more. */
+    private static final double RELIEF = 1.2;
     /** Any other step may cost no more than this share of the throughput, which is within chance. */
     private static final double HARMLESS = 0.9;
 
@@ -43,18 +46,18 @@ record Trial(Event step, JsonNode before, GroupCase group) {
             return null;
         }
         AppliedCure previous = group.cure(cure);
-        return figures(group).set("change", previous == null ? null : previous.change());
+        return figures(latest(group), group).set("change", previous == null ? null : previous.change());
     }
 
     /** The same figures now. */
     JsonNode outcome() {
-        return figures(group);
+        return figures(sample(), group);
     }
 
-    private static ObjectNode figures(GroupCase group) {
-        Stretch now = sample(group);
+    private static ObjectNode figures(Stretch now, GroupCase group) {
         return Json.object()
-                .put("rate", Say.round(successRate(group)))
+                .put("rate", Say.round(successRate(now, group)))
+                .put("counted_rate", Say.round(countedRate(now)))
                 .put("failure_share", Say.round(failureShare(now)))
                 .put("deliveries", group.group().activity().deliveries())
                 .put("concurrency", Concurrency.limit(group));
@@ -79,21 +82,41 @@ record Trial(Event step, JsonNode before, GroupCase group) {
                 (double) group.window().ms(), Math.max((double) group.window().recentMs(), 2 * group.serviceMs()));
     }
 
-    private static Stretch sample(GroupCase group) {
+    private static Stretch latest(GroupCase group) {
         return group.whole().ending(sampleMs(group));
     }
 
-    private static double successRate(GroupCase group) {
-        Stretch stretch = sample(group);
-        long successes = stretch.total(Totals::acked) + stretch.total(Totals::ignored);
-        double counted = stretch.perSecond(successes);
+    /** Under a lowered limit nothing goes out until the earlier calls have ended, and that wait says nothing of the limit. */
+    private Stretch sample() {
+        long turnedOver = before.path("deliveries").asLong() + Concurrency.limit(group);
+        return isCut()
+                ? latest(group).endingWhile(reading -> reading.activity().deliveries() >= turnedOver)
+                : latest(group);
+    }
+
+    private static long successes(Stretch stretch) {
+        return stretch.total(Totals::acked) + stretch.total(Totals::ignored);
+    }
+
+    private static double countedRate(Stretch stretch) {
+        return stretch.perSecond(successes(stretch));
+    }
+
+    private double successRate() {
+        return successRate(sample(), group);
+    }
+
+    private static double successRate(Stretch stretch, GroupCase group) {
+        double counted = countedRate(stretch);
         if (!stretch.pressed() || stretch.latencyMs() == 0) {
             return counted;
         }
         // Calls that began together end together, so a short count is rough. Calls at once over latency is a second
         // measure.
-        double byLatency =
-                1000 * group.group().inflight() * Stretch.share(successes, stretch.answers()) / stretch.latencyMs();
+        double byLatency = 1000
+                * group.group().inflight()
+                * Stretch.share(successes(stretch), stretch.answers())
+                / stretch.latencyMs();
         return (counted + byLatency) / 2;
     }
 
@@ -105,6 +128,10 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     private boolean isRaise() {
         return step.cure() == Cure.CONCURRENCY
                 && Concurrency.limit(group) > before.path("concurrency").asLong();
+    }
+
+    private boolean isCut() {
+        return step.cure() == Cure.CONCURRENCY && !isRaise();
     }
 
     /** Counts the calls that were answered with {@code busy} too. */
@@ -126,11 +153,19 @@ record Trial(Event step, JsonNode before, GroupCase group) {
         return isRaise() && failsMore(group.whole().ending(group.nowMs() - step.atMs()));
     }
 
-    /** Under a lowered limit nothing goes out until the earlier calls have ended, which takes long if the downstream has collapsed. */
     private boolean hasTurnedOver() {
-        long deliveries = group.group().activity().deliveries()
-                - before.path("deliveries").asLong();
-        return deliveries >= TURNOVERS * Concurrency.limit(group)
+        Stretch now = sample();
+        boolean enough = now.ms() >= group.window().recentMs()
+                && group.group().activity().deliveries()
+                                - before.path("deliveries").asLong()
+                        >= TURNOVERS * Concurrency.limit(group);
+        // Earlier calls that are still under way use up part of the limit.
+        boolean fair = now.ms() >= sampleMs(group)
+                && now.first().activity().answers() >= before.path("deliveries").asLong() + Concurrency.limit(group)
+                && group.members().stream()
+                        .map(member -> member.view().oldestDeliveryMs())
+                        .allMatch(sinceMs -> sinceMs == null || sinceMs >= step.atMs());
+        return (enough && (helped() || fair))
                 || Math.abs(group.nowMs() - step.atMs())
                         >= MAX_WINDOWS * group.window().ms();
     }
@@ -140,11 +175,11 @@ record Trial(Event step, JsonNode before, GroupCase group) {
             return true;
         }
         long waitMs = isAboutOrder() ? Objects.requireNonNullElse(group.spec().deadlineMs(), 0L) : 0;
-        if (isAboutOrder() && successRate(group) == 0 && group.deliverable() > 0) {
+        if (isAboutOrder() && successRate() == 0 && group.deliverable() > 0) {
             return false;
         }
-        if (step.cure() == Cure.CONCURRENCY && !isRaise() && !hasTurnedOver()) {
-            return false;
+        if (isCut()) {
+            return hasTurnedOver();
         }
         // After a restart, the figures need a while to reach back far enough.
         return Math.abs(group.nowMs() - step.atMs()) >= waitMs + lengthMs(group)
@@ -152,17 +187,24 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     }
 
     boolean helped() {
-        Stretch now = sample(group);
+        Stretch now = sample();
         if (isAboutOrder()) {
             Double onTime = now.onTime();
             // Without the step, every message would have waited behind a backlog that is beyond the deadline.
             return onTime == null || onTime > 0;
         }
-        double rate = successRate(group);
+        double rate = successRate();
         double was = before.path("rate").asDouble();
         boolean keepsUp = now.gap() <= 0 && group.deliverable() == 0;
         if (isRaise()) {
             return !isCutShort() && (rate >= GAIN * was || keepsUp) && rate > 0 && !failsMore(now);
+        }
+        if (isCut() && step.finding() != Code.DOWNSTREAM_SATURATED) {
+            // A cut that the doctor did not advise would hold back any consumers that are added, so it has to pay.
+            return keepsUp
+                    || (now.gap() < 0
+                            && countedRate(now)
+                                    >= RELIEF * before.path("counted_rate").asDouble());
         }
         return rate >= HARMLESS * was || keepsUp;
     }
@@ -174,12 +216,12 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     }
 
     Phrase verdict() {
-        Stretch now = sample(group);
+        Stretch now = sample();
         Double onTime = now.onTime();
         return isAboutOrder() && onTime != null
                 ? Phrase.of("{0} of messages are on time now.", "现在有 {0} 的消息按时完成。", Say.percent(onTime))
                 : Phrase.of(
                         "Throughput went from {0}/s to {1}/s.",
-                        "吞吐量从 {0} 条/秒变为 {1} 条/秒。", before.path("rate").asDouble(), successRate(group));
+                        "吞吐量从 {0} 条/秒变为 {1} 条/秒。", before.path("rate").asDouble(), successRate());
     }
 }

@@ -180,11 +180,8 @@ public record GroupCase(
         }
         int needed =
                 Math.max(least, Plan.consumersNeeded(Math.max(demand(), rateForDeadline()), capacity, Plan.HEADROOM));
-        // Consumers that work on many messages at once and keep up have not shown where their limit is. Nor have those
-        // of a partitioned queue: each part takes the wait behind other parts' messages for time spent working.
-        boolean limitUnseen = !growing
-                && deliverable() == 0
-                && (capacity * serviceMs >= 3000 || queue.parts().size() > 1);
+        // Consumers that work on many messages at once and keep up have not shown where their limit is.
+        boolean limitUnseen = !growing && deliverable() == 0 && capacity * serviceMs >= 3000;
         return limitUnseen && consumers() > 0 ? Math.min(needed, consumers()) : needed;
     }
 
@@ -223,9 +220,13 @@ public record GroupCase(
     /** Consumers that are flat out at a fraction of their peers' rate, while those are as quick as ever. */
     public List<Member> crawling() {
         double peerRate = peerRate();
-        boolean clear = (growing || (deliverable() > 0 && drainRate == 0 && oldestAgeMs() >= window.recentMs()))
-                && baseline != null
-                && peerRate >= 0.8 * baseline.capacity()
+        boolean behind = growing
+                || (deliverable() > 0
+                        ? drainRate == 0 && oldestAgeMs() >= window.recentMs()
+                        : oldestAgeMs() >= window.ms() / 2);
+        // A baseline's capacity is the best that a consumer showed, which is above the usual.
+        boolean clear = behind
+                && (baseline == null || peerRate >= 0.6 * baseline.capacity())
                 && peerRate * window.ms() / 2000 >= MIN_PEER_ANSWERS;
         return !clear
                 ? List.of()
@@ -248,8 +249,15 @@ public record GroupCase(
                 .orElse(0);
     }
 
+    /** Other keys keep the consumers busy for moments, so most of the recent past counts as well as the present. */
     public boolean waitsForKeys() {
-        return waitsForKeys(group);
+        return waitsForKeys(group)
+                || (deliverable() > 0
+                        && 2
+                                        * current.readings().stream()
+                                                .filter(reading -> reading.bound() == Reading.Bound.KEYS)
+                                                .count()
+                                > current.readings().size());
     }
 
     static boolean waitsForKeys(GroupSnapshot group) {

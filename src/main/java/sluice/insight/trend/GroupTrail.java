@@ -1,5 +1,7 @@
 package sluice.insight.trend;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -62,7 +64,8 @@ final class GroupTrail {
 
     /** False once the shard has reopened and begun its counts again. */
     boolean continuesIn(GroupSnapshot group) {
-        return last == null || new Reading(0, group.totals(), group.activity(), 0, 0, false).follows(last);
+        return last == null
+                || new Reading(0, group.totals(), group.activity(), 0, 0, Reading.Bound.OTHER).follows(last);
     }
 
     void add(Sample.OfGroup sample, long nowMs, Window window) {
@@ -163,9 +166,10 @@ final class GroupTrail {
         int working = (int) group.consumers().stream()
                 .filter(each -> !each.benched() && !isSilent(each, nowMs, window) && !isGone(each, nowMs, window))
                 .count();
-        boolean pressed = isPressed(group);
+        Reading.Bound bound = boundOf(group);
+        boolean pressed = bound == Reading.Bound.CONSUMERS;
         Reading bare =
-                new Reading(nowMs, group.totals(), group.activity(), GroupCase.deliverable(group), working, pressed);
+                new Reading(nowMs, group.totals(), group.activity(), GroupCase.deliverable(group), working, bound);
         Stretch recent = new Stretch(readings.until(bare))
                 .since(conditionsOf(group, nowMs).sinceMs())
                 .ending(window.recentMs());
@@ -174,7 +178,7 @@ final class GroupTrail {
                             && last.totals().equals(bare.totals())
                             && last.activity().equals(bare.activity())
                     // An idle group shares its counters, so that a thousand of them take little memory.
-                    ? new Reading(nowMs, last.totals(), last.activity(), GroupCase.deliverable(group), working, pressed)
+                    ? new Reading(nowMs, last.totals(), last.activity(), GroupCase.deliverable(group), working, bound)
                     : bare;
         }
         long sinceMs = recent.first().atMs();
@@ -195,7 +199,7 @@ final class GroupTrail {
                 group.activity(),
                 GroupCase.deliverable(group),
                 working,
-                pressed,
+                bound,
                 curve.capacity(sinceMs),
                 Math.max(0.5, Math.min(service, group.spec().sink() != null ? seenMs : recent.latencyMs())),
                 seenMs > 0);
@@ -213,7 +217,7 @@ final class GroupTrail {
         return Math.max(recent.latencyMs(), recent.pressed() ? Math.min(byRateMs, heldMs) / 2 : 0);
     }
 
-    private boolean isPressed(GroupSnapshot group) {
+    private Reading.Bound boundOf(GroupSnapshot group) {
         boolean throttled = last != null
                 && (group.activity().throttledRounds() > last.activity().throttledRounds()
                         || group.activity().busies() > last.activity().busies());
@@ -221,7 +225,10 @@ final class GroupTrail {
                 || group.spec().paused()
                 || (group.breaker() != null && group.breaker() != Breaker.State.CLOSED);
         boolean capped = group.spec().sink() == null && group.inflight() >= group.inflightLimit();
-        return GroupCase.deliverable(group) > 0 && !held && !capped && !GroupCase.waitsForKeys(group);
+        if (GroupCase.deliverable(group) == 0 || held || capped) {
+            return Reading.Bound.OTHER;
+        }
+        return GroupCase.waitsForKeys(group) ? Reading.Bound.KEYS : Reading.Bound.CONSUMERS;
     }
 
     /** It holds work and has said nothing for much longer than a message takes. */
@@ -264,7 +271,8 @@ final class GroupTrail {
                 && (!changed || (measured && Slope.climbs(recent)) || Slope.rises(unchanged));
         Stretch basis = measured ? unchanged : whole;
         Stretch steady = basis.steadyFrom(recent);
-        Stretch current = growing || steady.ms() > recent.ms() ? steady : basis;
+        // A short stretch in which a growing backlog fell lies between two bursts.
+        Stretch current = (growing ? steady.gap() > 0 : steady.ms() > recent.ms()) ? steady : basis;
         Stretch falling = Slope.turned(unchanged) ? Slope.sincePeak(unchanged) : unchanged;
         boolean stalled = !present.canDeliver() || (recent.handled() == 0 && recent.ms() > 2 * serviceMs);
         return new GroupCase(
@@ -287,11 +295,13 @@ final class GroupTrail {
                 Math.max(
                         current.answers() > 0 ? current.capacity() : capacity,
                         serviceMs == 0 || current.pressed() ? 0 : 1000 / serviceMs),
-                recent.serviceMs() > 0 ? recent.serviceMs() : serviceMs,
+                recent.answers() == 0
+                        ? Math.max(serviceMs, unansweredMs(group, nowMs, window))
+                        : recent.serviceMs() > 0 ? recent.serviceMs() : serviceMs,
                 baseline,
                 quicker != null ? quicker.serviceMs() : baseline != null ? baseline.serviceMs() : 0,
                 Math.max(mostConsumers, group.consumers().size()),
-                trials.verdict(group, whole, recent, baseline),
+                trials.verdict(sample, whole, baseline, onset),
                 onset,
                 group.consumers().stream()
                         .map(each -> new GroupCase.Member(
@@ -301,6 +311,15 @@ final class GroupTrail {
                                 isSilent(each, nowMs, window),
                                 isGone(each, nowMs, window)))
                         .toList());
+    }
+
+    /** While no call ends, the calls under way show the least that one takes. 0 if there are none. */
+    private long unansweredMs(GroupSnapshot group, long nowMs, Window window) {
+        return group.consumers().stream()
+                .filter(each -> each.oldestDeliveryMs() != null && !isSilent(each, nowMs, window))
+                .mapToLong(each -> nowMs - Math.max(requireNonNull(each.oldestDeliveryMs()), each.lastHeardMs()))
+                .min()
+                .orElse(0);
     }
 
     private SlowOrigins.@Nullable Slowest unusual(SlowOrigins.@Nullable Slowest slowest) {
@@ -350,8 +369,11 @@ final class GroupTrail {
             return false;
         }
 
+        // Chance alone does not keep work waiting for a whole window.
+        boolean neverCaughtUp = whole.ms() >= 3 * window.recentMs()
+                && whole.readings().stream().allMatch(reading -> reading.ready() > 0);
         return Slope.climbs(recent)
-                || (Slope.creeps(whole, 1) && recent.arrivals() > 0)
+                || (Slope.creeps(whole, neverCaughtUp ? 0.5 : 1) && recent.arrivals() > 0)
                 || (slow.ms() >= 3 * window.ms()
                         && whole.arrivals() > 0
                         && Slope.creeps(slow, 0.4)

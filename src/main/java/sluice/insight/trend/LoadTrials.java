@@ -3,6 +3,8 @@ package sluice.insight.trend;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.pacing.AutoWindow;
+import sluice.queue.spec.GroupSpec;
 
 /** Looks for an occasion on which more load brought no more throughput: more consumers, or more calls at once. */
 final class LoadTrials {
@@ -13,13 +15,8 @@ final class LoadTrials {
 
     private static final double CLEAR_FALL = 0.65;
 
-    /** A sink's automatic limit goes back after trying this much more, unless that paid. */
-    private static final double RETREAT = 1.2;
-
     private final LatencyCurve curve;
     private final Scaling scaling = new Scaling();
-    /** The most calls at once that a sink has tried since work began to wait for it. */
-    private LatencyCurve.@Nullable Point boldest;
 
     LoadTrials(LatencyCurve curve) {
         this.curve = curve;
@@ -32,32 +29,24 @@ final class LoadTrials {
         } else {
             scaling.add(whole, window, onset == Onset.SLOWNESS);
         }
-        LatencyCurve.Point deepest = curve.deepestPoint(now.atMs());
-        if (!now.pressed()) {
-            boldest = null;
-        } else if (deepest != null && (boldest == null || deepest.depth() >= boldest.depth())) {
-            boldest = deepest;
-        }
     }
 
     @Nullable
-    Saturation verdict(GroupSnapshot group, Stretch whole, Stretch recent, @Nullable Baseline baseline) {
-        Saturation found = scaling.verdict();
-        if (found == null && group.spec().sink() != null) {
-            found = retreat(recent);
+    Saturation verdict(Sample.OfGroup sample, Stretch whole, @Nullable Baseline baseline, Onset onset) {
+        GroupSnapshot group = sample.snapshot();
+        AutoWindow.Ceiling ceiling = sample.ceiling();
+        if (ceiling != null && group.spec().maxInflight() == GroupSpec.AUTO) {
+            return new Saturation(
+                    Saturation.Unit.IN_FLIGHT,
+                    ceiling.window(),
+                    ceiling.rate(),
+                    ceiling.triedWindow(),
+                    ceiling.triedRate());
         }
-        return found != null ? found : deepening(group, whole, baseline);
-    }
-
-    /** A sink tried many more calls at once than it makes now, and they brought nothing. */
-    private @Nullable Saturation retreat(Stretch recent) {
-        double rate = recent.perSecond(recent.answers());
-        double depth = rate * recent.latencyMs() / 1000;
-        return boldest == null || rate == 0 || !recent.pressed() || boldest.depth() < RETREAT * depth
-                ? null
-                : Saturation.below(
-                        LEVELLED,
-                        new Saturation(Saturation.Unit.IN_FLIGHT, depth, rate, boldest.depth(), boldest.rate()));
+        // A slowdown deepens the buffers by itself, and the lesser depths were then measured before it.
+        return scaling.verdict() != null || onset == Onset.SLOWNESS
+                ? scaling.verdict()
+                : deepening(group, whole, baseline);
     }
 
     /** The greatest depth brought no more than the one before it. */

@@ -21,7 +21,8 @@ public enum Onset {
         double crowding = Math.max(
                 1, (double) usual.consumers() / Math.max(1, recent.last().consumers()));
         boolean slower = usual.serviceMs() > 0 && serviceMs > SLOWER * crowding * usual.serviceMs();
-        if (hasBurst(usual, whole)) {
+        // Producers that send in clumps make some steps stand out, without sending any more than usual.
+        if (hasBurst(usual, whole) && whole.inRate() > usual.inRate()) {
             return slower ? BURST : UNKNOWN;
         }
         if (hasUsualLoad(usual, whole)

@@ -7,7 +7,6 @@ import sluice.queue.progress.Totals;
  * What is remembered of a group at one moment.
  *
  * @param consumers those that work: neither stuck nor benched
- * @param pressed whether work waited and only the consumers' speed held it back
  * @param capacity the messages a second that a consumer could at least do, going by latencies; 0 if unknown
  * @param serviceMs how long a message took once it was started; 0 if unknown
  * @param serviceSeen false if buffers hid that time, so that it is only the least that fits the rate
@@ -18,14 +17,27 @@ public record Reading(
         Activity.Counts activity,
         long ready,
         int consumers,
-        boolean pressed,
+        Bound bound,
         double capacity,
         double serviceMs,
         boolean serviceSeen) {
 
+    /** What held waiting work back. */
+    enum Bound {
+        CONSUMERS,
+        KEYS,
+        /** A limit, a pause or the breaker, or no work waited. */
+        OTHER
+    }
+
     /** One that says nothing of the consumers' speed. */
-    Reading(long atMs, Totals totals, Activity.Counts activity, long ready, int consumers, boolean pressed) {
-        this(atMs, totals, activity, ready, consumers, pressed, 0, 0, false);
+    Reading(long atMs, Totals totals, Activity.Counts activity, long ready, int consumers, Bound bound) {
+        this(atMs, totals, activity, ready, consumers, bound, 0, 0, false);
+    }
+
+    /** Whether work waited and only the consumers' speed held it back. */
+    public boolean pressed() {
+        return bound == Bound.CONSUMERS;
     }
 
     /** Messages that left the lag by being dealt with, not by being lost or skipped. */

@@ -14,6 +14,7 @@ import sluice.queue.group.Activity;
 import sluice.queue.group.GroupSnapshot;
 import sluice.queue.group.GroupView;
 import sluice.queue.group.SlowOrigins;
+import sluice.queue.pacing.AutoWindow;
 import sluice.queue.progress.ErrorCounts;
 import sluice.record.ShardClock;
 
@@ -29,7 +30,8 @@ public record Sample(long atMs, List<OfQueue> queues, List<Subscriptions.Waiting
             GroupSnapshot snapshot,
             List<Activity.Band> bands,
             List<ErrorCounts.Reason> errors,
-            SlowOrigins.@Nullable Slowest slowest) {}
+            SlowOrigins.@Nullable Slowest slowest,
+            AutoWindow.@Nullable Ceiling ceiling) {}
 
     /** Runs on the shard's thread, and reads only counters. */
     public static Sample of(Queues all, Collection<Queue> wanted, ShardClock clock, long windowMs) {
@@ -67,6 +69,7 @@ public record Sample(long atMs, List<OfQueue> queues, List<Subscriptions.Waiting
                 group.activity().failures() == 0 && group.retrying() == 0 && group.deadLetters() == 0
                         ? List.of()
                         : view.errors(),
-                view.slowest());
+                view.slowest(),
+                view.ceiling());
     }
 }

@@ -153,7 +153,7 @@ public record Stretch(List<Reading> readings) {
     }
 
     /** The longest ending in which every reading but perhaps the last is like this. */
-    Stretch endingWhile(Predicate<Reading> holds) {
+    public Stretch endingWhile(Predicate<Reading> holds) {
         int from = readings.size() - 1;
         while (from > 0 && holds.test(readings.get(from - 1))) {
             from--;

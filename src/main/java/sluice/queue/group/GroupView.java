@@ -11,6 +11,7 @@ import sluice.queue.mark.Status;
 import sluice.queue.order.LaneMode;
 import sluice.queue.order.LaneSelector;
 import sluice.queue.order.TenantBacklogs;
+import sluice.queue.pacing.AutoWindow;
 import sluice.queue.pacing.Breaker;
 import sluice.queue.progress.ErrorCounts;
 import sluice.queue.progress.Failure;
@@ -152,6 +153,11 @@ public final class GroupView {
     /** Null unless one topic, sender or tenant has far slower messages than the rest. */
     public SlowOrigins.@Nullable Slowest slowest() {
         return group.activity.slowest();
+    }
+
+    /** Null unless the group is a sink that has tried more calls at once in vain. */
+    public AutoWindow.@Nullable Ceiling ceiling() {
+        return group.pacing.ceiling();
     }
 
     public List<ErrorCounts.Reason> errors() {

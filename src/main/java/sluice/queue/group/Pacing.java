@@ -103,6 +103,10 @@ final class Pacing {
         return spec.breaker() == null ? null : new Breaker(spec.breaker());
     }
 
+    AutoWindow.@Nullable Ceiling ceiling() {
+        return sinkWindow == null ? null : sinkWindow.ceiling();
+    }
+
     private static @Nullable AutoWindow sinkWindowFor(GroupSpec spec) {
         int batch = spec.batch().size();
         int max = Math.min(MAX_SINK_BATCHES, GroupSpec.MAX_INFLIGHT / batch) * batch;

@@ -54,27 +54,54 @@ public final class SlowOrigins {
 
     private static final int MIN_SLOW_MS = 20;
 
-    /** Sums of answers. Logarithms keep a few very long calls from deciding. */
-    private static final class Tally {
+    /** Sums of one kind of time. Logarithms keep a few very long calls from deciding. */
+    private static final class Times {
         double count;
-        double tookMs;
-        double ownMs;
-        double logTook;
-        double logOwn;
-        double logOwnSquared;
+        private double sumMs;
+        private double logs;
+        private double squaredLogs;
 
-        void add(double weight, long took, long own, double ofTook, double ofOwn) {
+        void add(double weight, long ms, double log) {
             count = DECAY * count + weight;
-            tookMs = DECAY * tookMs + weight * took;
-            ownMs = DECAY * ownMs + weight * own;
-            logTook = DECAY * logTook + weight * ofTook;
-            logOwn = DECAY * logOwn + weight * ofOwn;
-            logOwnSquared = DECAY * logOwnSquared + weight * ofOwn * ofOwn;
+            sumMs = DECAY * sumMs + weight * ms;
+            logs = DECAY * logs + weight * log;
+            squaredLogs = DECAY * squaredLogs + weight * log * log;
         }
 
-        /** Of {@code logOwn}. */
-        double variance() {
-            return Math.max(0, logOwnSquared / count - Math.pow(logOwn / count, 2));
+        double meanMs() {
+            return sumMs / Math.max(1, count);
+        }
+
+        double meanLog() {
+            return logs / count;
+        }
+
+        private double variance() {
+            return Math.max(0, squaredLogs / count - meanLog() * meanLog());
+        }
+
+        /** The logarithm of how many times longer these are than the others; 0 if that may be chance. */
+        double clearlyAbove(Times others) {
+            double spread = count < MIN_ANSWERS ? Math.max(variance(), others.variance()) : variance();
+            double chance = 4 * Math.sqrt(spread / count + others.variance() / others.count);
+            double above = meanLog() - others.meanLog();
+            return above >= Math.max(Math.log(1.5), chance) ? above : 0;
+        }
+    }
+
+    /** The two times that {@link #answered} is given. */
+    private record Tally(Times took, Times own) {
+        Tally() {
+            this(new Times(), new Times());
+        }
+
+        void add(double weight, long tookMs, long ownMs, double logTook, double logOwn) {
+            took.add(weight, tookMs, logTook);
+            own.add(weight, ownMs, logOwn);
+        }
+
+        double count() {
+            return took.count;
         }
     }
 
@@ -85,32 +112,35 @@ public final class SlowOrigins {
         }
 
         double weight() {
-            return its.ownMs / Math.max(1, its.count);
+            return its.own().meanMs();
         }
 
         /** Its earlier, quick answers would otherwise hide for a long time that it has become slow. */
         boolean hasJumped(double logTook, double logOwn) {
-            return its.count >= MIN_ANSWERS
-                    && Math.min(logTook - its.logTook / its.count, logOwn - its.logOwn / its.count) >= Math.log(JUMP);
+            return its.count() >= MIN_ANSWERS
+                    && Math.min(
+                                    logTook - its.took().meanLog(),
+                                    logOwn - its.own().meanLog())
+                            >= Math.log(JUMP);
         }
 
         boolean standsOut() {
-            if (its.count < MIN_OWN_ANSWERS - 0.5 || others.count < (its.count < MIN_ANSWERS ? 2 : 1) * MIN_ANSWERS) {
+            if (its.count() < MIN_OWN_ANSWERS - 0.5
+                    || others.count() < (its.count() < MIN_ANSWERS ? 1.5 : 1) * MIN_ANSWERS) {
                 return false;
             }
-            // Buffers hide a slow message in the whole time, and threads hide it in its own, so both count.
-            double own = its.logOwn / its.count - others.logOwn / others.count;
-            double whole = its.logTook / its.count - others.logTook / others.count;
-            double spread = its.count < MIN_ANSWERS ? Math.max(its.variance(), others.variance()) : its.variance();
-            return own >= Math.max(Math.log(1.5), 4 * Math.sqrt(spread / its.count + others.variance() / others.count))
-                    && own + whole >= Math.log(4);
+            // Buffers hide a slow message in the whole time. Threads, and batches that are answered together, hide it
+            // in its own.
+            double clear =
+                    Math.max(its.own().clearlyAbove(others.own()), its.took().clearlyAbove(others.took()));
+            return clear > 0 && clear + its.took().meanLog() - others.took().meanLog() >= Math.log(3);
         }
 
         Slowest describe() {
             double extraMs = Math.max(
-                    its.tookMs / its.count - others.tookMs / others.count,
-                    its.ownMs / its.count - others.ownMs / others.count);
-            return new Slowest(trait, name, its.count / (its.count + others.count), extraMs);
+                    its.took().meanMs() - others.took().meanMs(),
+                    its.own().meanMs() - others.own().meanMs());
+            return new Slowest(trait, name, its.count() / (its.count() + others.count()), extraMs);
         }
     }
 
@@ -166,7 +196,7 @@ public final class SlowOrigins {
             if (slot.trait() == trait && slot.covers(origin)) {
                 return;
             }
-            boolean tried = slot.its().count > 0;
+            boolean tried = slot.its().count() > 0;
             quickest = tried && (quickest == null || slot.weight() < quickest.weight()) ? slot : quickest;
         }
         if (slots.size() == SLOTS && quickest != null && ownMs > 1.5 * quickest.weight()) {

@@ -1,5 +1,7 @@
 package sluice.queue.pacing;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Finds how many messages to keep unsettled: the knee, beyond which throughput stops rising, plus some spare work.
  *
@@ -14,6 +16,17 @@ public final class AutoWindow {
         USUAL,
         MORE,
         LESS
+    }
+
+    /** A trial of a wider window that did not pay. The rates are messages a second. */
+    public record Ceiling(int window, double rate, int triedWindow, double triedRate) {
+        public Ceiling plus(Ceiling other) {
+            return new Ceiling(
+                    window + other.window,
+                    rate + other.rate,
+                    triedWindow + other.triedWindow,
+                    triedRate + other.triedRate);
+        }
     }
 
     private static final double SMALL_STEP = 1.25;
@@ -47,6 +60,7 @@ public final class AutoWindow {
     private int rest;
     private int nextRest = 1;
     private boolean tryLessNext;
+    private @Nullable Ceiling ceiling;
 
     private Trial trial = Trial.FIRST;
     private int window;
@@ -74,6 +88,11 @@ public final class AutoWindow {
     /** How many messages the consumer seems to work on at once. */
     public double knee() {
         return knee;
+    }
+
+    /** The widest trial that did not pay; null if one as wide has paid since, or the window is no longer the limit. */
+    public @Nullable Ceiling ceiling() {
+        return ceiling;
     }
 
     /** How much work to keep waiting in the consumer's buffer; none until this is called. */
@@ -125,6 +144,7 @@ public final class AutoWindow {
 
     private void conclude(double meanMs, long elapsedMs, long nowMs) {
         if (fullRounds < 0) {
+            ceiling = null;
             if (trial == Trial.MORE || trial == Trial.LESS) {
                 holdUsual();
             }
@@ -158,8 +178,12 @@ public final class AutoWindow {
                 }
             }
             case MORE -> {
-                if (window > usualWindow
-                        && perMs > usualPerMs * (1 + WORTHWHILE * (window - usualWindow) / usualWindow)) {
+                boolean paid = window > usualWindow
+                        && perMs > usualPerMs * (1 + WORTHWHILE * (window - usualWindow) / usualWindow);
+                if (window > usualWindow && (ceiling == null || window >= ceiling.triedWindow())) {
+                    ceiling = paid ? null : new Ceiling(usualWindow, 1000 * usualPerMs, window, 1000 * perMs);
+                }
+                if (paid) {
                     knee = Math.min(window, Math.max(knee, perMs * usualLatencyMs));
                     adopt(perMs, meanMs);
                     nextRest = 2;

@@ -79,7 +79,7 @@ public record GroupSpec(
                 name = "prefetch",
                 type = INTEGER,
                 fallback = "auto",
-                max = 65_535,
+                max = MAX_PREFETCH,
                 section = "delivery",
                 en = {"In flight for each consumer", "Unsettled messages for each consumer, or auto."},
                 zh = {"每个消费者的并发上限", "每个消费者未确认消息数的上限，或 auto。"})
@@ -220,6 +220,8 @@ public record GroupSpec(
 
     /** Leases live in memory, so even an unlimited group stops here. */
     public static final int MAX_INFLIGHT = 100_000;
+
+    public static final int MAX_PREFETCH = 65_535;
 
     public enum Ack {
         PUBACK,

@@ -15,7 +15,6 @@ import sluice.queue.spec.GroupSpec;
 
 /** Whether more consumers would help, how many, and what else makes room. */
 public final class Capacity {
-    private static final int MAX_PREFETCH = 65_535;
 
     private Capacity() {}
 
@@ -76,13 +75,13 @@ public final class Capacity {
         double factor = Math.max(2, Math.min(50, shortfall));
         int prefetch = group.spec().prefetch();
         if (prefetch != GroupSpec.AUTO
-                && prefetch < MAX_PREFETCH
+                && prefetch < GroupSpec.MAX_PREFETCH
                 && !isCapped(group)
                 && !group.threadsFull()
                 && group.deliverable() > 0
                 && group.members().stream()
                         .anyMatch(member -> member.view().profile().type().isMqtt())) {
-            long more = Math.min(MAX_PREFETCH, (long) Math.ceil(prefetch * factor));
+            long more = Math.min(GroupSpec.MAX_PREFETCH, (long) Math.ceil(prefetch * factor));
             actions.add(Cures.edit(
                             group,
                             Phrase.of(

@@ -40,14 +40,19 @@ public final class DownstreamSaturated {
 
     private static boolean pushesBack(GroupCase group) {
         Stretch whole = group.whole();
-        long busies = whole.count(Activity.Counts::busies);
+        // Consumers that were turned away may be left without work for longer than a short window.
+        long busies = group.trouble().count(Activity.Counts::busies);
         boolean limitedByBusy = group.spec().maxInflight() == GroupSpec.AUTO
                 && group.group().inflight() >= group.group().inflightLimit();
-        boolean manyFail = (whole.failureShare() >= 0.1
+        boolean manyFail = (Math.max(whole.failureShare(), group.trouble().failureShare()) >= 0.1
                         || !group.faulty().isEmpty()
                         || group.group().breaker() == Breaker.State.OPEN)
                 && group.trouble().total(Totals::acked) > 0;
-        return (busies > 0 && (limitedByBusy || (busies >= 3 && busies >= BUSY_SHARE * whole.answers())))
+        return (busies > 0
+                        && (limitedByBusy
+                                || (busies >= 3
+                                        && busies
+                                                >= BUSY_SHARE * group.trouble().answers())))
                 || (manyFail && Errors.mostly(group, Errors::isOverload));
     }
 

@@ -34,7 +34,8 @@ public final class ProducerSurge {
                 group.whole()
                         .ending(Math.max(now.ms(), group.window().ms() / 2))
                         .inRate());
-        double factor = inRate / baseline.inRate();
+        // It may as well hold one clump fewer.
+        double factor = Math.max(inRate, group.inRate()) / baseline.inRate();
         return factor >= SURGE * baseline.doubt() * (1 + 1 / Math.sqrt((double) now.arrivals())) ? factor : 1;
     }
 

@@ -39,17 +39,21 @@ public final class SlowDownstream {
                 || !group.crawling().isEmpty()) {
             return 1;
         }
-        double doubt = baseline.doubt() * (1 + 1 / Math.sqrt((double) now.answers()));
+        // An onset under load has shown the slowdown once already.
+        double doubt = group.onset() == Onset.LOAD ? 1 : baseline.doubt() * (1 + 1 / Math.sqrt((double) now.answers()));
         double service = group.usualServiceMs() > 0 ? group.serviceMs() / group.usualServiceMs() : 1;
         // A fuller batch takes longer without anything having slowed.
         double least = SLOWER_SERVICE
                 * doubt
                 * (group.spec().sink() != null && group.spec().batch().size() > 1 ? 3 : 1);
-        // Consumers that do more than ever have not slowed, whatever a hiccup during a surge did to a few latencies.
+        // Consumers that do as much as ever have not slowed, whatever a surge or the loss of others did to their
+        // latencies.
         boolean outdone = group.spec().sink() == null
-                && group.onset() != Onset.SLOWNESS
+                && (group.onset() != Onset.SLOWNESS
+                        || now.last().consumers() < baseline.consumers()
+                        || ProducerSurge.factor(group) > 1)
                 && now.pressed()
-                && now.capacity() >= baseline.capacity();
+                && now.capacity() >= 0.9 * baseline.capacity();
         double byService =
                 !outdone && service >= least && group.serviceMs() - group.usualServiceMs() >= MIN_DIFFERENCE_MS
                         ? service
@@ -60,8 +64,9 @@ public final class SlowDownstream {
                 : Math.min(
                         mostSlowdown(group, now),
                         baseline.capacity() / now.bestCapacity() / narrowing(group, baseline));
-        boolean flatOut =
-                group.growing() && group.recent().answers() > 0 && (now.last().pressed() || group.deliverable() == 0);
+        boolean working = group.recent().answers() > 0
+                || (group.onset() == Onset.SLOWNESS && group.members().stream().noneMatch(GroupCase.Member::silent));
+        boolean flatOut = group.growing() && working && (now.last().pressed() || group.deliverable() == 0);
         return Math.max(byService, flatOut && capacity >= LOWER_CAPACITY * doubt ? capacity : 1);
     }
 
