@@ -380,6 +380,34 @@ class AutopilotTest {
     }
 
     @Test
+    void aDownstreamThatABurstOverwhelmedIsGivenFewerCallsAndNeverMore() {
+        start("", "prefetch = 16, max_inflight = 32", 1000);
+        clinic.work = delivery ->
+                SimulatedWorker.Result.ack(clinic.about(200 * Math.pow(Math.max(1, clinic.running() / 8.0), 2), 0.2));
+        clinic.rate = 20;
+        run(12);
+        clinic.burst(80);
+        run(4);
+
+        assertThat(events(Event.Type.APPLIED))
+                .filteredOn(step -> step.cure() == Cure.CONCURRENCY)
+                .first()
+                .satisfies(step ->
+                        assertThat(step.change().path("max_inflight").asInt()).isBetween(6, 16));
+        assertThat(clinic.progress().path("on_time").asDouble()).isEqualTo(1);
+    }
+
+    @Test
+    void aRaiseMovesThePrefetchTooIfThatWouldStillHoldTheGroupBack() {
+        slowGateway("max_inflight = 8");
+        run(4);
+
+        assertThat(events(Event.Type.APPLIED).get(0).change().toString())
+                .isEqualTo("{\"max_inflight\":16,\"prefetch\":8}");
+        assertThat(clinic.progress().path("on_time").asDouble()).isEqualTo(1);
+    }
+
+    @Test
     void aLimitThatItLoweredIsTriedAgainOnceTheDownstreamHasRecovered() {
         start("", "prefetch = 32, autopilot.allow = [concurrency]", 1000);
         AtomicInteger slots = new AtomicInteger(2);

@@ -10,6 +10,9 @@ import org.junit.jupiter.api.Test;
 /** {@code -Dincidents.seed=N} draws another set, and {@code -Dincidents.rounds=N} one that is N times as large. {@code -Dincidents.only=REGEX} plays only the kinds of that name. */
 class IncidentSimulationTest {
     private static final int EACH = 4;
+    /** A single round is too small to hold the doctor to one miss in a hundred. */
+    private static final int MISSES_BY_CHANCE = 4;
+
     private static final int INCIDENTS = 240 * Integer.getInteger("incidents.rounds", 1);
 
     static final List<Scenario> HEALTHY = Stream.concat(
@@ -47,7 +50,9 @@ class IncidentSimulationTest {
                 INCIDENTS - troubles);
         Stream.concat(falseAlarms.stream(), misses.stream()).forEach(System.out::println);
 
-        assertThat(falseAlarms).isEmpty();
+        // The goal is under one in 200, which allows none in a single round.
+        assertThat(200 * falseAlarms.size()).isLessThan(INCIDENTS - troubles);
+        assertThat(misses.size() - otherwiseWrong).isLessThanOrEqualTo(Math.max(MISSES_BY_CHANCE, troubles / 100));
         assertThat(misses).hasSizeLessThanOrEqualTo(troubles / 20);
     }
 }

@@ -170,6 +170,24 @@ class SteadinessTest {
     }
 
     @Test
+    void aSurgeInBurstsIsNamedBetweenTheBurstsToo() {
+        Clinic clinic = new Clinic("10s", "");
+        clinic.rate = 30;
+        clinic.hire(2, 2);
+        clinic.run(20_000);
+        for (long atMs = 0; atMs < 60_000; atMs += 3000) {
+            clinic.sim.after(atMs, () -> clinic.burst(400));
+        }
+        clinic.run(15_000);
+
+        watch(
+                clinic,
+                30,
+                () -> assertThat(clinic.finding(Code.PRODUCER_SURGE).summary().en())
+                        .doesNotContain("gap of -"));
+    }
+
+    @Test
     void quickFailuresAfterACureAreNoOutage() {
         Clinic clinic = behindAPrefetch(1000);
         clinic.sim.editGroup(prefetchOffers(clinic).get(0));

@@ -236,15 +236,14 @@ public final class Autopilot {
 
     /** A group with a deadline is left alone while it will meet it, unless messages are about to be lost. */
     private boolean isCalledFor(Cure cure) {
-        if (cure == Cure.CONSUMERS && group.spec().deadlineMs() != null) {
+        Long deadlineMs = group.spec().deadlineMs();
+        if (cure == Cure.CONSUMERS && deadlineMs != null) {
             // What a stuck consumer holds is late already, and would make new messages late unless the others have time
             // for it.
-            return group.consumersForDemand() <= group.recent().last().consumers();
+            return group.group().inflight() <= group.recent().outRate() * deadlineMs / 4000
+                    || group.consumersForDemand() <= group.recent().last().consumers();
         }
-        return group.spec().deadlineMs() == null
-                || held(Code.DEADLINE_AT_RISK) != null
-                || cure.isOneOff()
-                || cure == Cure.RETENTION;
+        return deadlineMs == null || held(Code.DEADLINE_AT_RISK) != null || cure.isOneOff() || cure == Cure.RETENTION;
     }
 
     private boolean isOverruled(Cure cure) {

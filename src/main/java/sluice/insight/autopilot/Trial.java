@@ -9,7 +9,9 @@ import sluice.insight.finding.Phrase;
 import sluice.insight.finding.Say;
 import sluice.insight.incident.Event;
 import sluice.insight.incident.Incident;
+import sluice.insight.trend.Baseline;
 import sluice.insight.trend.GroupCase;
+import sluice.insight.trend.Onset;
 import sluice.insight.trend.Stretch;
 import sluice.queue.group.Activity;
 import sluice.queue.group.AppliedCure;
@@ -201,12 +203,20 @@ record Trial(Event step, JsonNode before, GroupCase group) {
         }
         if (isCut() && step.finding() != Code.DOWNSTREAM_SATURATED) {
             // A cut that the doctor did not advise would hold back any consumers that are added, so it has to pay.
-            return keepsUp
-                    || (now.gap() < 0
-                            && countedRate(now)
-                                    >= RELIEF * before.path("counted_rate").asDouble());
+            return keepsUp || relieved(now);
         }
         return rate >= HARMLESS * was || keepsUp;
+    }
+
+    /** The count before the step may be low by chance, so something else has to point to the load as well. */
+    private boolean relieved(Stretch now) {
+        Baseline usual = group.baseline();
+        boolean wasLoad = group.onset() == Onset.LOAD
+                || group.onset() == Onset.BURST
+                || usual == null
+                || countedRate(now) >= HARMLESS * usual.outRate();
+        return wasLoad
+                && countedRate(now) >= RELIEF * before.path("counted_rate").asDouble();
     }
 
     /** The earlier step of the same kind; null if there was none. */

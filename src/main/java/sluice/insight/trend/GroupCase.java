@@ -235,7 +235,15 @@ public record GroupCase(
                                 && !member.silent()
                                 && !member.view().benched()
                                 && nowMs - member.view().sinceMs() >= window.ms() / 2
-                                && CRAWL * member.rate() <= peerRate)
+                                // One that is given few messages does little without being slow.
+                                && CRAWL * member.rate()
+                                        <= peerRate
+                                                * Math.min(
+                                                        1,
+                                                        2.0
+                                                                * member.view().unsettled()
+                                                                * consumers()
+                                                                / group.inflight()))
                         .toList();
     }
 

@@ -296,7 +296,7 @@ final class GroupTrail {
                         current.answers() > 0 ? current.capacity() : capacity,
                         serviceMs == 0 || current.pressed() ? 0 : 1000 / serviceMs),
                 recent.answers() == 0
-                        ? Math.max(serviceMs, unansweredMs(group, nowMs, window))
+                        ? Math.max(serviceMs, (double) unansweredMs(group, nowMs, window))
                         : recent.serviceMs() > 0 ? recent.serviceMs() : serviceMs,
                 baseline,
                 quicker != null ? quicker.serviceMs() : baseline != null ? baseline.serviceMs() : 0,
