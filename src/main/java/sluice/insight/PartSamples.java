@@ -19,6 +19,7 @@ import sluice.queue.Arrivals;
 import sluice.queue.QueueSnapshot;
 import sluice.queue.TopNames;
 import sluice.queue.group.GroupSnapshot;
+import sluice.queue.group.LatencyBands;
 import sluice.queue.pacing.AutoWindow;
 
 /**
@@ -76,15 +77,10 @@ final class PartSamples {
     }
 
     private static Sample.OfGroup join(GroupSnapshot whole, List<Sample.OfGroup> parts) {
-        int bands = parts.stream().mapToInt(part -> part.bands().size()).max().orElse(0);
         return new Sample.OfGroup(
                 whole,
-                IntStream.range(0, bands)
-                        .mapToObj(band -> PartSums.counters(parts.stream()
-                                .flatMap(
-                                        part -> part.bands().stream().skip(band).limit(1))
-                                .toList()))
-                        .toList(),
+                sum(parts.stream().map(Sample.OfGroup::bands).toList()),
+                sum(parts.stream().map(Sample.OfGroup::groupBands).toList()),
                 PartSums.errors(parts.stream().map(Sample.OfGroup::errors).toList()),
                 parts.stream()
                         .flatMap(part -> Stream.ofNullable(part.slowest()))
@@ -94,6 +90,14 @@ final class PartSamples {
                         .flatMap(part -> Stream.ofNullable(part.ceiling()))
                         .reduce(AutoWindow.Ceiling::plus)
                         .orElse(null));
+    }
+
+    private static List<LatencyBands.Band> sum(List<List<LatencyBands.Band>> parts) {
+        return IntStream.range(0, parts.stream().mapToInt(List::size).max().orElse(0))
+                .mapToObj(band -> PartSums.counters(parts.stream()
+                        .flatMap(part -> part.stream().skip(band).limit(1))
+                        .toList()))
+                .toList();
     }
 
     private static Arrivals.Evidence arrivals(List<Arrivals.Evidence> parts) {

@@ -204,7 +204,11 @@ public record GroupCase(
 
     /** The failures that have occurred within the window, or during the trouble if that is longer. */
     public List<ErrorCounts.Reason> liveErrors() {
-        long sinceMs = trouble.first().atMs();
+        // The trouble's first reading may be up to a window later than its start.
+        long beganMs = growing && baseline != null
+                ? Math.max(baseline.atMs(), remembered.first().atMs())
+                : nowMs;
+        long sinceMs = Math.min(beganMs, trouble.first().atMs());
         return errors.stream().filter(reason -> reason.lastAtMs() >= sinceMs).toList();
     }
 
@@ -220,10 +224,7 @@ public record GroupCase(
     /** Consumers that are flat out at a fraction of their peers' rate, while those are as quick as ever. */
     public List<Member> crawling() {
         double peerRate = peerRate();
-        boolean behind = growing
-                || (deliverable() > 0
-                        ? drainRate == 0 && oldestAgeMs() >= window.recentMs()
-                        : oldestAgeMs() >= window.ms() / 2);
+        boolean behind = growing || deliverable() == 0 || (drainRate == 0 && oldestAgeMs() >= window.recentMs());
         // A baseline's capacity is the best that a consumer showed, which is above the usual.
         boolean clear = behind
                 && (baseline == null || peerRate >= 0.6 * baseline.capacity())
@@ -234,6 +235,7 @@ public record GroupCase(
                         .filter(member -> member.view().unsettled() > 0
                                 && !member.silent()
                                 && !member.view().benched()
+                                && (deliverable() > 0 || holdsLong(member))
                                 && nowMs - member.view().sinceMs() >= window.ms() / 2
                                 // One that is given few messages does little without being slow.
                                 && CRAWL * member.rate()
@@ -245,6 +247,12 @@ public record GroupCase(
                                                                 * consumers()
                                                                 / group.inflight()))
                         .toList();
+    }
+
+    /** While nothing else waits, only what a consumer holds shows that it is flat out. */
+    private boolean holdsLong(Member member) {
+        Long sinceMs = member.view().oldestDeliveryMs();
+        return sinceMs != null && nowMs - sinceMs >= window.ms() / 2;
     }
 
     /** The median consumer's rate. */

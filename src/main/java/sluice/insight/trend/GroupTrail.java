@@ -103,7 +103,7 @@ final class GroupTrail {
                                 curve.deepest(recent.first().atMs())));
             }
         }
-        trials.add(group, whole, window, onset);
+        trials.add(sample, whole, window, onset);
         boolean level = Slope.level(whole);
         boolean caughtUp = !now.pressed() && group.lag() <= whole.inRate() + group.inflight();
         // A group that has yet to catch up has no better past than the time when it was gaining.
@@ -113,7 +113,8 @@ final class GroupTrail {
                 && falling.pressed()
                 && falling.gap() < 0
                 && recent.gap() <= falling.gap() / 2;
-        if ((level && caughtUp) || gaining) {
+        // A shorter past may end before the first full clump of arrivals.
+        if (((level && caughtUp) || gaining) && whole.ms() >= window.ms() / 2) {
             provisional = !caughtUp;
             conditions = caughtUp ? conditions.withoutTrial() : conditions;
             Baseline fresh = Baseline.of(falling, curve.deepest(falling.first().atMs()));
@@ -369,14 +370,15 @@ final class GroupTrail {
             return false;
         }
 
-        // Chance alone does not keep work waiting for a whole window.
-        boolean neverCaughtUp = whole.ms() >= 3 * window.recentMs()
-                && whole.readings().stream().allMatch(reading -> reading.ready() > 0);
+        // Chance alone does not keep work waiting for most of a window.
+        Stretch waiting = whole.endingWhile(reading -> reading.ready() > 0);
+        boolean lasting = waiting.ms() >= 2.5 * window.recentMs() && Slope.creeps(waiting, 0.5);
         return Slope.climbs(recent)
-                || (Slope.creeps(whole, neverCaughtUp ? 0.5 : 1) && recent.arrivals() > 0)
+                || ((lasting || Slope.creeps(whole, 1)) && recent.arrivals() > 0)
                 || (slow.ms() >= 3 * window.ms()
                         && whole.arrivals() > 0
                         && Slope.creeps(slow, 0.4)
+                        && Slope.staysUp(slow, whole)
                         && !Slope.turned(whole));
     }
 }

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import sluice.queue.group.Activity;
+import sluice.queue.group.LatencyBands;
 
 /**
  * The latest latency at each depth, the number of messages that a consumer held. While a consumer has a free thread,
@@ -44,13 +44,13 @@ final class LatencyCurve {
     }
 
     private final NavigableMap<Integer, Point> points = new TreeMap<>();
-    private List<Activity.Band> counted = List.of();
+    private List<LatencyBands.Band> counted = List.of();
 
-    void add(List<Activity.Band> bands, long nowMs, Window window) {
+    void add(List<LatencyBands.Band> bands, long nowMs, Window window) {
         boolean changed = false;
         for (int band = 0; band < bands.size(); band++) {
-            Activity.Band before = band < counted.size() ? counted.get(band) : new Activity.Band(0, 0, 0);
-            Activity.Band now = bands.get(band);
+            LatencyBands.Band before = band < counted.size() ? counted.get(band) : new LatencyBands.Band(0, 0, 0);
+            LatencyBands.Band now = bands.get(band);
             long samples = now.answers() - before.answers();
             if (samples > 0) {
                 changed |= add(
@@ -135,11 +135,11 @@ final class LatencyCurve {
                 .orElse(0);
     }
 
-    /** Null if no depth has had enough answers since then. */
+    /** The deepest point up to a depth; null if none has had enough answers since then. */
     @Nullable
-    Point deepestPoint(long sinceMs) {
+    Point deepestPoint(double depth, long sinceMs) {
         return points.descendingMap().values().stream()
-                .filter(point -> point.atMs() >= sinceMs && point.samples() >= SURE_SAMPLES)
+                .filter(point -> point.depth() <= depth && point.atMs() >= sinceMs && point.samples() >= MIN_SAMPLES)
                 .findFirst()
                 .orElse(null);
     }

@@ -14,20 +14,48 @@ final class LoadTrials {
     private static final double COLLAPSED = -0.5;
 
     private static final double CLEAR_FALL = 0.65;
+    /** Bursts are compared at every sample, so it takes this much more load, for so little more throughput, to rule chance out. */
+    private static final double BURST_LOAD = 3;
+
+    private static final double BURST_GAIN = 0.3;
 
     private final LatencyCurve curve;
     private final Scaling scaling = new Scaling();
+    /** Latency by the deliveries of the whole group. */
+    private final LatencyCurve groupCurve = new LatencyCurve();
+    /** What the group's ordinary bursts have shown. */
+    private @Nullable Saturation inBursts;
 
     LoadTrials(LatencyCurve curve) {
         this.curve = curve;
     }
 
-    void add(GroupSnapshot group, Stretch whole, Window window, Onset onset) {
+    void add(Sample.OfGroup sample, Stretch whole, Window window, Onset onset) {
+        GroupSnapshot group = sample.snapshot();
         Reading now = whole.last();
+        groupCurve.add(sample.groupBands(), now.atMs(), window);
+        compareBursts(whole);
         if (now.consumers() < group.consumers().size()) {
             scaling.startOver();
         } else {
             scaling.add(whole, window, onset == Onset.SLOWNESS);
+        }
+    }
+
+    /** The few calls come after the many, so a slowdown in between cannot pass for their effect. */
+    private void compareBursts(Stretch whole) {
+        LatencyCurve.Point many =
+                groupCurve.deepestPoint(Double.MAX_VALUE, whole.first().atMs());
+        LatencyCurve.Point few = many == null
+                ? null
+                : groupCurve.deepestPoint(
+                        many.depth() / BURST_LOAD, whole.last().atMs());
+        if (many == null) {
+            inBursts = null;
+        } else if (few != null) {
+            inBursts = Saturation.below(
+                    BURST_GAIN,
+                    new Saturation(Saturation.Unit.IN_FLIGHT, few.depth(), few.rate(), many.depth(), many.rate()));
         }
     }
 
@@ -44,9 +72,10 @@ final class LoadTrials {
                     ceiling.triedRate());
         }
         // A slowdown deepens the buffers by itself, and the lesser depths were then measured before it.
-        return scaling.verdict() != null || onset == Onset.SLOWNESS
-                ? scaling.verdict()
-                : deepening(group, whole, baseline);
+        if (scaling.verdict() != null || onset == Onset.SLOWNESS) {
+            return scaling.verdict();
+        }
+        return inBursts != null ? inBursts : deepening(group, whole, baseline);
     }
 
     /** The greatest depth brought no more than the one before it. */

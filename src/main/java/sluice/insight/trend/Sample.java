@@ -10,9 +10,9 @@ import sluice.queue.Queue;
 import sluice.queue.QueueSnapshot;
 import sluice.queue.Queues;
 import sluice.queue.Subscriptions;
-import sluice.queue.group.Activity;
 import sluice.queue.group.GroupSnapshot;
 import sluice.queue.group.GroupView;
+import sluice.queue.group.LatencyBands;
 import sluice.queue.group.SlowOrigins;
 import sluice.queue.pacing.AutoWindow;
 import sluice.queue.progress.ErrorCounts;
@@ -28,7 +28,8 @@ public record Sample(long atMs, List<OfQueue> queues, List<Subscriptions.Waiting
 
     public record OfGroup(
             GroupSnapshot snapshot,
-            List<Activity.Band> bands,
+            List<LatencyBands.Band> bands,
+            List<LatencyBands.Band> groupBands,
             List<ErrorCounts.Reason> errors,
             SlowOrigins.@Nullable Slowest slowest,
             AutoWindow.@Nullable Ceiling ceiling) {}
@@ -66,6 +67,7 @@ public record Sample(long atMs, List<OfQueue> queues, List<Subscriptions.Waiting
         return new OfGroup(
                 group,
                 view.bands(),
+                view.groupBands(),
                 group.activity().failures() == 0 && group.retrying() == 0 && group.deadLetters() == 0
                         ? List.of()
                         : view.errors(),

@@ -19,6 +19,8 @@ final class Scaling {
     private @Nullable Level earlier;
     private @Nullable Saturation verdict;
     private long flatOutAtMs;
+    /** The last time at which no slowdown had been noticed. */
+    private long unslowedAtMs;
 
     /** @param slowing whether messages have begun to take longer for a reason other than the load */
     void add(Stretch whole, Window window, boolean slowing) {
@@ -31,7 +33,9 @@ final class Scaling {
             earlier = current;
         }
         consumers = count;
-        current = measure(whole, window, slowing);
+        unslowedAtMs = slowing ? unslowedAtMs : nowMs;
+        // What the consumers did before a slowdown cannot be compared with what more of them do after it.
+        current = measure(slowing ? whole.since(unslowedAtMs + 1) : whole, window, slowing);
         if (earlier != null && nowMs - earlier.atMs() > 2 * window.ms()) {
             earlier = null;
         }

@@ -27,6 +27,11 @@ final class Slope {
                 && !turned(stretch);
     }
 
+    /** Readings a window apart can all fall within bursts, so they show a trend only if it never came back down between them. */
+    static boolean staysUp(Stretch slow, Stretch whole) {
+        return lowest(whole) - lowest(slow) >= MIN_RISE;
+    }
+
     /** Its low points rise from third to third, as when each burst lands on what is left of the last. */
     static boolean creeps(Stretch stretch, double leastShareOfNoise) {
         int third = stretch.readings().size() / 3;

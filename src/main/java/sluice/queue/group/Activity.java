@@ -1,16 +1,10 @@
 package sluice.queue.group;
 
-import java.util.Arrays;
-import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import sluice.queue.order.Work;
 
 /** What a group has done since the server started. Rates and latencies come from the difference of two copies. */
 public final class Activity {
-    /** Depths of 1, 2, up to 4, up to 8 and so on; the last band has no end. */
-    private static final int BANDS = 16;
-
     /** Shared by all groups that have not delivered yet, of which there may be thousands. */
     private static final Counts NOTHING_YET = new Counts(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
@@ -35,8 +29,10 @@ public final class Activity {
     private long crashes;
     private long crashedAtMs = Long.MIN_VALUE;
     private @Nullable SlowOrigins origins;
-    /** For each band: answers, the sum of their depths and the sum of their latencies. */
-    private long[] bands = {};
+    /** By how many deliveries the consumer held. */
+    final LatencyBands byConsumer = new LatencyBands();
+    /** By how many the whole group held, for the deliveries that waited in no consumer's buffer. */
+    final LatencyBands byGroup = new LatencyBands();
 
     /**
      * @param answers deliveries that ended in an outcome or a timeout, over which {@code latencySumMs} is summed
@@ -64,9 +60,6 @@ public final class Activity {
             long crashes,
             long due,
             long late) {}
-
-    /** The answers to deliveries that were made while their consumer held about the same number. */
-    public record Band(long answers, long depthSum, long latencySumMs) {}
 
     Activity() {}
 
@@ -104,13 +97,10 @@ public final class Activity {
         retryAnswers += lease.retry ? 1 : 0;
         firstFailures += success || lease.retry ? 0 : 1;
         repeatFailures += !success && lease.retry ? 1 : 0;
-        int at = 3 * Math.min(BANDS - 1, Integer.SIZE - Integer.numberOfLeadingZeros(lease.depth - 1));
-        if (at >= bands.length) {
-            bands = Arrays.copyOf(bands, at + 3);
+        byConsumer.add(lease.depth, tookMs);
+        if (lease.depth == 1) {
+            byGroup.add(lease.groupDepth, tookMs);
         }
-        bands[at]++;
-        bands[at + 1] += lease.depth;
-        bands[at + 2] += tookMs;
     }
 
     Counts counts() {
@@ -131,11 +121,5 @@ public final class Activity {
                         crashes,
                         due,
                         late);
-    }
-
-    List<Band> bands() {
-        return IntStream.range(0, bands.length / 3)
-                .mapToObj(band -> new Band(bands[3 * band], bands[3 * band + 1], bands[3 * band + 2]))
-                .toList();
     }
 }

@@ -240,6 +240,7 @@ final class Dispatcher {
         if (group.keyLimiter != null && message.key() != null && work.isFirstAttempt()) {
             group.keyLimiter.sent(message.key(), nowMs);
         }
+        lease.groupDepth = Math.max(1, group.leases.live());
         group.activity.delivered(lease, work);
         bytesLeft -= message.message().weight();
         worker.stage(delivery, group.context.effects());

@@ -146,8 +146,12 @@ public final class GroupView {
                 !worker.pulls.isEmpty());
     }
 
-    public List<Activity.Band> bands() {
-        return group.activity.bands();
+    public List<LatencyBands.Band> bands() {
+        return group.activity.byConsumer.toList();
+    }
+
+    public List<LatencyBands.Band> groupBands() {
+        return group.activity.byGroup.toList();
     }
 
     /** Null unless one topic, sender or tenant has far slower messages than the rest. */

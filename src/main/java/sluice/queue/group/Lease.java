@@ -28,6 +28,8 @@ final class Lease {
     long extendedUntilMs;
     /** How many deliveries its consumer held with this one, of all the queue's parts. */
     int depth;
+    /** How many the whole group held. */
+    int groupDepth;
 
     long numberInWorker;
     long numberInGroup;

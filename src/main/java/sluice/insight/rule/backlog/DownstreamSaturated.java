@@ -47,7 +47,12 @@ public final class DownstreamSaturated {
         boolean manyFail = (Math.max(whole.failureShare(), group.trouble().failureShare()) >= 0.1
                         || !group.faulty().isEmpty()
                         || group.group().breaker() == Breaker.State.OPEN)
-                && group.trouble().total(Totals::acked) > 0;
+                // A breaker can open before a second call succeeds. It is an outage only if later, single calls fail
+                // too.
+                && (group.trouble().total(Totals::acked) > 0
+                        || group.liveErrors().stream()
+                                .allMatch(error -> error.lastAtMs() - error.firstAtMs()
+                                        <= 2 * group.window().stepMs()));
         return (busies > 0
                         && (limitedByBusy
                                 || (busies >= 3
@@ -62,6 +67,8 @@ public final class DownstreamSaturated {
         return baseline != null
                 && group.growing()
                 && group.onset() != Onset.SLOWNESS
+                // A sink's limit may have kept the load from reaching the downstream.
+                && (group.spec().sink() == null || group.group().inflight() > baseline.depth())
                 && ((group.onset() == Onset.LOAD && group.whole().inRate() >= MORE_LOAD * baseline.inRate())
                         || group.onset() == Onset.BURST
                         || ProducerSurge.factor(group) >= MORE_LOAD)

@@ -28,15 +28,15 @@ public final class ProducerSurge {
         if (baseline == null || now.arrivals() == 0) {
             return 1;
         }
-        // A short stretch may hold one more clump of arrivals than usual.
-        double inRate = Math.min(
-                now.inRate(),
-                group.whole()
-                        .ending(Math.max(now.ms(), group.window().ms() / 2))
-                        .inRate());
-        // It may as well hold one clump fewer.
-        double factor = Math.max(inRate, group.inRate()) / baseline.inRate();
+        double factor = inRate(group) / baseline.inRate();
         return factor >= SURGE * baseline.doubt() * (1 + 1 / Math.sqrt((double) now.arrivals())) ? factor : 1;
+    }
+
+    /** A short stretch may hold one clump of arrivals more than usual, or one fewer, so longer ones bound its rate. */
+    private static double inRate(GroupCase group) {
+        Stretch now = group.current();
+        Stretch half = group.whole().ending(Math.max(now.ms(), group.window().ms() / 2));
+        return Math.max(Math.min(now.inRate(), half.inRate()), group.whole().inRate());
     }
 
     public static @Nullable Finding check(GroupCase group, QueueCase queue) {
@@ -57,9 +57,9 @@ public final class ProducerSurge {
                         "Arrivals rose from {0}/s to {1}/s, led by {2}, which leaves a gap of {3}/s{4}.",
                         "到达速率从 {0} 条/秒升至 {1} 条/秒，最多的来自 {2}，缺口为 {3} 条/秒{4}。",
                         before,
-                        group.current().inRate(),
+                        inRate(group),
                         Say.leader(queue.top(Arrivals.Trait.CLIENT)),
-                        group.current().gap(),
+                        inRate(group) - group.current().outRate(),
                         Capacity.need(group));
     }
 }

@@ -39,8 +39,7 @@ public final class SlowDownstream {
                 || !group.crawling().isEmpty()) {
             return 1;
         }
-        // An onset under load has shown the slowdown once already.
-        double doubt = group.onset() == Onset.LOAD ? 1 : baseline.doubt() * (1 + 1 / Math.sqrt((double) now.answers()));
+        double doubt = baseline.doubt() * (1 + 1 / Math.sqrt((double) now.answers()));
         double service = group.usualServiceMs() > 0 ? group.serviceMs() / group.usualServiceMs() : 1;
         // A fuller batch takes longer without anything having slowed.
         double least = SLOWER_SERVICE
@@ -63,11 +62,18 @@ public final class SlowDownstream {
                 ? Math.min(service, baseline.capacity() / now.bestCapacity())
                 : Math.min(
                         mostSlowdown(group, now),
-                        baseline.capacity() / now.bestCapacity() / narrowing(group, baseline));
+                        baseline.capacity() / bestRate(group, now) / narrowing(group, baseline));
         boolean working = group.recent().answers() > 0
                 || (group.onset() == Onset.SLOWNESS && group.members().stream().noneMatch(GroupCase.Member::silent));
         boolean flatOut = group.growing() && working && (now.last().pressed() || group.deliverable() == 0);
         return Math.max(byService, flatOut && capacity >= LOWER_CAPACITY * doubt ? capacity : 1);
+    }
+
+    /** Latencies flatter consumers whose slow calls have yet to end, so once work waits, the best one's count is the bound. */
+    private static double bestRate(GroupCase group, Stretch now) {
+        double counted =
+                group.members().stream().mapToDouble(GroupCase.Member::rate).reduce(now.capacity(), Math::max);
+        return now.last().pressed() ? Math.min(counted, now.bestCapacity()) : now.bestCapacity();
     }
 
     /** No message takes longer than its latency. If throughput fell by more, consumers were given less at once. */
