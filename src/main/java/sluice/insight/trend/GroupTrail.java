@@ -17,6 +17,7 @@ import sluice.queue.progress.Totals;
 /** What is remembered of one group. Its size does not depend on the traffic. */
 final class GroupTrail {
     private static final long MAX_PATIENCE_MS = 30_000;
+    private static final long ENOUGH_PAST_MS = 5000;
     private static final int MIN_BACKLOG = 20;
     private static final int PATIENCE_IN_SERVICE_TIMES = 8;
 
@@ -114,7 +115,7 @@ final class GroupTrail {
                 && falling.gap() < 0
                 && recent.gap() <= falling.gap() / 2;
         // A shorter past may end before the first full clump of arrivals.
-        if (((level && caughtUp) || gaining) && whole.ms() >= window.ms() / 2) {
+        if (((level && caughtUp) || gaining) && whole.ms() >= Math.min(window.ms() / 2, ENOUGH_PAST_MS)) {
             provisional = !caughtUp;
             conditions = caughtUp ? conditions.withoutTrial() : conditions;
             Baseline fresh = Baseline.of(falling, curve.deepest(falling.first().atMs()));
