@@ -1,5 +1,6 @@
 """What shards and a cluster cost, and how evenly a cluster spreads one partitioned queue."""
 import http.server
+import statistics
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -67,10 +68,12 @@ def report_cpu(bench, label, entrance, nodes):
 
 NODE_COUNTS = (1, 2, 3, 6)
 CONNECTIONS = 384
+PACED_PER_SECOND = 12_000
+MAX_WARM_UP_SECONDS = 600
 HTTP_BATCH = 100
 HTTP_PER_SECOND = 2000
 # A compiler thread that ended would take its CPU time with it, and that time is left out of the figures.
-NODE_JVM = "-Xmx512m -XX:-UseDynamicNumberOfCompilerThreads"
+NODE_JVM = "-XX:-UseDynamicNumberOfCompilerThreads"
 
 
 class Discard(http.server.BaseHTTPRequestHandler):
@@ -102,20 +105,38 @@ def capacity(bench):
             nodes[name] = bench.sluice(shared + f"cluster.node_id = {name}", NODE_JVM)
         first = nodes["a"]
         wait_for("even shares", lambda first=first, count=count: has_even_shares(first.call("GET", "/cluster"), count))
-        feed_and_drain(nodes, 1.5 * bench.seconds)
+        warm_up(nodes)
 
-        before = {name: node.cpu_seconds() - node.compiler_seconds() for name, node in nodes.items()}
-        stored = feed_and_drain(nodes, bench.seconds)
-        cpu = {name: node.cpu_seconds() - node.compiler_seconds() - before[name] for name, node in nodes.items()}
-        per_million[count] = sum(cpu.values()) * 1e6 / stored
-        report(f"{count} nodes: their CPU for a million, over {stored:,}", per_million[count], "s")
+        runs = [round(sum(cpu.values()) * 1e6 / stored, 1) for stored, cpu in (measure(nodes, bench.seconds) for _ in range(bench.runs))]
+        per_million[count] = statistics.median(runs)
+        report(f"{count} nodes: their CPU for a million", per_million[count], f"s  {runs}")
         if count == 3:
-            report_shares("CPU", cpu)
+            # A fleet's devices send at their own pace. Unpaced ones would give a part that answers sooner more bytes.
+            first.call("POST", "/queue/bench/purge")
+            report_shares("CPU", measure(nodes, bench.seconds, "-r", PACED_PER_SECOND // count)[1])
             parts = first.call("GET", "/queue/bench/stats")["partitions"]
             report_shares("the queue's bytes", {name: sum(part["bytes"] for part in parts if part["node"] == name) for name in nodes})
             report_shares("the bytes on disk, copies included", {name: node.shard_bytes() for name, node in nodes.items()})
         first.call("POST", "/queue/bench/purge")  # so that the next nodes have little to keep
     report("rise in CPU from 3 nodes to 6", 100 * (per_million[6] / per_million[3] - 1), "%")
+
+
+def warm_up(nodes):
+    """Until the JVMs' compilers are nearly idle. Several JVMs on a few cores take minutes."""
+    for _ in range(MAX_WARM_UP_SECONDS // WARM_UP_SECONDS):
+        compiling = -sum(node.compiler_seconds() for node in nodes.values())
+        _, cpu = measure(nodes, WARM_UP_SECONDS)
+        compiling += sum(node.compiler_seconds() for node in nodes.values())
+        if compiling < sum(cpu.values()) / 4:
+            return
+    report(f"{len(nodes)} nodes", "not warm")
+
+
+def measure(nodes, seconds, *flags):
+    """Returns how many messages went through, and each node's CPU for them without its compilers'."""
+    before = {name: node.cpu_seconds() - node.compiler_seconds() for name, node in nodes.items()}
+    stored = feed_and_drain(nodes, seconds, flags)
+    return stored, {name: node.cpu_seconds() - node.compiler_seconds() - before[name] for name, node in nodes.items()}
 
 
 def wait_for(what, condition):
@@ -133,12 +154,12 @@ def has_even_shares(status, count):
             and all(len(shard["standbys"]) == min(1, count - 1) for shard in status["shards"]))
 
 
-def feed_and_drain(nodes, seconds):
-    """MQTT goes as fast as it is acknowledged. Returns how many messages were stored, once the sink has written them all."""
+def feed_and_drain(nodes, seconds, flags):
+    """Unless a flag paces it, MQTT goes as fast as it is acknowledged. Returns how many messages were stored, once the sink has written them all."""
     first = nodes["a"]
     before = first.progress()["totals"]["enqueued"]
     with ThreadPoolExecutor(2 * len(nodes)) as pool:
-        loads = [pool.submit(node.drive, "pub", "-n", PLENTY, "-d", seconds, "-c", CONNECTIONS // len(nodes), "-w", 16)
+        loads = [pool.submit(node.drive, "pub", "-n", PLENTY, "-d", seconds, "-c", CONNECTIONS // len(nodes), "-w", 16, *flags)
                  for node in nodes.values()]
         loads += [pool.submit(post, node, HTTP_PER_SECOND / len(nodes), seconds) for node in nodes.values()]
         for load in loads:

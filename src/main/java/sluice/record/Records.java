@@ -39,6 +39,11 @@ public interface Records {
         return false;
     }
 
+    /** Whether this turn has written nothing so far. */
+    default boolean isUnchanged() {
+        return false;
+    }
+
     void put(byte[] key, byte[] value);
 
     /** A message has been put into a queue. The store keeps the total, so that it can say how many a damaged log lacks. */

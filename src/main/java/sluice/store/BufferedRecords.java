@@ -34,6 +34,11 @@ public class BufferedRecords implements Records {
         return pendingBytes() >= 2L * Batch.FULL_BYTES;
     }
 
+    @Override
+    public boolean isUnchanged() {
+        return filling.isEmpty();
+    }
+
     /** Ends the batch being filled and stamps it. The one before it must have been committed. */
     public Batch seal() {
         messages += added;

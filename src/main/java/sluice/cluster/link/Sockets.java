@@ -10,6 +10,10 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
@@ -41,7 +45,7 @@ final class Sockets implements AutoCloseable {
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
             Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
             new DefaultThreadFactory("sluice-link"),
-            NioIoHandler.newFactory());
+            Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     private final ThrottledLog log = new ThrottledLog(MonotonicClock.SYSTEM);
 
     /**
@@ -54,7 +58,7 @@ final class Sockets implements AutoCloseable {
         AtomicInteger open = new AtomicInteger();
         ChannelFuture binding = new ServerBootstrap()
                 .group(loops)
-                .channel(NioServerSocketChannel.class)
+                .channel(Epoll.isAvailable() ? EpollServerSocketChannel.class : NioServerSocketChannel.class)
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .handler(listener.acceptThrottle().get())
                 .option(ChannelOption.SO_RCVBUF, RECEIVE_BYTES)
@@ -96,7 +100,7 @@ final class Sockets implements AutoCloseable {
         CompletableFuture<Channel> connected = new CompletableFuture<>();
         ChannelFuture connecting = new Bootstrap()
                 .group(loop)
-                .channel(NioSocketChannel.class)
+                .channel(Epoll.isAvailable() ? EpollSocketChannel.class : NioSocketChannel.class)
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_WITHIN_MS)
                 .option(ChannelOption.SO_RCVBUF, RECEIVE_BYTES)
                 .option(ChannelOption.AUTO_READ, false)

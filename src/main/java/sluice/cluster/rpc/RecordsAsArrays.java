@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.SerializationConfig;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.deser.Deserializers;
+import com.fasterxml.jackson.databind.deser.ResolvableDeserializer;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.Serializers;
 import com.fasterxml.jackson.databind.type.TypeFactory;
@@ -22,6 +23,7 @@ import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -94,7 +96,8 @@ final class RecordsAsArrays extends SimpleModule {
         }
     }
 
-    private static final class Reader extends JsonDeserializer<Object> {
+    private static final class Reader extends JsonDeserializer<Object> implements ResolvableDeserializer {
+        private final List<JsonDeserializer<Object>> readers = new ArrayList<>();
         private final List<JavaType> fields;
         private final Constructor<?> constructor;
         private final Object[] defaults;
@@ -107,6 +110,14 @@ final class RecordsAsArrays extends SimpleModule {
                     .toArray();
         }
 
+        /** Looking a field's reader up would cost more than reading the field. */
+        @Override
+        public void resolve(DeserializationContext context) throws JsonMappingException {
+            for (JavaType field : fields) {
+                readers.add(context.findRootValueDeserializer(field));
+            }
+        }
+
         @Override
         public Object deserialize(JsonParser in, DeserializationContext context) throws IOException {
             if (!in.isExpectedStartArrayToken()) {
@@ -115,7 +126,7 @@ final class RecordsAsArrays extends SimpleModule {
             Object[] values = defaults.clone();
             for (int tag = 0; in.nextToken() != JsonToken.END_ARRAY; tag++) {
                 if (tag < values.length && !in.hasToken(JsonToken.VALUE_NULL)) {
-                    values[tag] = context.readValue(in, fields.get(tag));
+                    values[tag] = readers.get(tag).deserialize(in, context);
                 } else {
                     in.skipChildren();
                 }

@@ -243,6 +243,9 @@ public final class Catalog {
                         .get(Layout.partOf(
                                 KeyExtractor.partitionHash(known.get(0).spec(), scope), width));
             }
+            if (queueIds.size() == 1) {
+                return Map.of(shard, queueIds);
+            }
             sorted.computeIfAbsent(shard, unused -> new ArrayList<>(1)).add(id);
         }
         return sorted;

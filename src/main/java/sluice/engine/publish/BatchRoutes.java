@@ -1,5 +1,7 @@
 package sluice.engine.publish;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,13 +32,19 @@ final class BatchRoutes {
     private boolean widthsAreFixed;
 
     /** By index, the queues that take each message, by the shard of the part. Worked out when it is first needed. */
-    private final Map<Integer, Map<Integer, List<Integer>>> routes = new HashMap<>(0);
+    private final List<@Nullable Map<Integer, List<Integer>>> routes;
+
+    /** A sender mostly keeps to one topic, so the last lookup is remembered. */
+    private String lastTopic = "";
+
+    private List<Integer> lastQueueIds = List.of();
 
     BatchRoutes(List<Message> messages, @Nullable Resend resend, Catalog catalog, EngineSettings settings) {
         this.messages = messages;
         this.resend = resend;
         this.catalog = catalog;
         this.settings = settings;
+        routes = new ArrayList<>(Collections.nCopies(messages.size(), null));
     }
 
     Catalog catalog() {
@@ -47,7 +55,8 @@ final class BatchRoutes {
     void use(Catalog latest) {
         if (!catalog.equals(latest)) {
             catalog = latest;
-            routes.clear();
+            Collections.fill(routes, null);
+            lastTopic = "";
         }
     }
 
@@ -73,22 +82,37 @@ final class BatchRoutes {
                         settings.clock().millis()));
     }
 
+    List<Integer> queuesOf(String topic) {
+        if (!topic.equals(lastTopic)) {
+            lastTopic = topic;
+            lastQueueIds = catalog.route(topic);
+        }
+        return lastQueueIds;
+    }
+
     /** The ids of the queues that have yet to take the message at this index, by the shard of the part that is to get it. */
     Map<Integer, List<Integer>> queuesByShard(int index) {
-        return routes.computeIfAbsent(index, unused -> {
-            Message message = messages.get(index);
-            List<Integer> queueIds = catalog.route(message.topic());
+        Map<Integer, List<Integer>> known = routes.get(index);
+        if (known == null) {
+            known = route(index);
+            routes.set(index, known);
+        }
+        return known;
+    }
+
+    private Map<Integer, List<Integer>> route(int index) {
+        Message message = messages.get(index);
+        List<Integer> queueIds = queuesOf(message.topic());
+        if (resend != null) {
             // A part that took the message under an earlier token may be in another shard than the one that has its key
             // now.
-            for (PublishProgress done : resend == null
-                    ? List.<PublishProgress>of()
-                    : resend.earlierOf(index).values()) {
+            for (PublishProgress done : resend.earlierOf(index).values()) {
                 queueIds = done.queuesLeft(queueIds);
             }
-            return catalog.byShardOfPart(
-                    queueIds,
-                    this::widthOf,
-                    () -> new MessageScope(message, settings.clock().millis(), settings.zone()));
-        });
+        }
+        return catalog.byShardOfPart(
+                queueIds,
+                this::widthOf,
+                () -> new MessageScope(message, settings.clock().millis(), settings.zone()));
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -16,7 +17,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +47,6 @@ final class PublishBatch {
     private record Part(List<Integer> indexes, List<RoutedMessage> messages) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(PublishBatch.class);
-    private static final int NO_SHARD = -1;
 
     private final List<Message> messages;
     private final @Nullable Resend resend;
@@ -116,40 +115,35 @@ final class PublishBatch {
 
     /** The shard that is the only one concerned with the batch; empty if there are several. */
     OptionalInt onlyShard() {
-        int only = NO_SHARD;
-        for (int i = 0; i < messages.size() && shards.count() > 1; i++) {
-            for (int shard : shardsConcerned(i).toArray()) {
-                if (only != NO_SHARD && only != shard) {
-                    return OptionalInt.empty();
-                }
-                only = shard;
-            }
+        BitSet concerned = new BitSet();
+        for (int i = 0; i < messages.size() && shards.count() > 1 && concerned.cardinality() <= 1; i++) {
+            addShardsConcerned(i, concerned);
         }
-        return OptionalInt.of(only == NO_SHARD ? home.number() : only);
+        return concerned.cardinality() > 1
+                ? OptionalInt.empty()
+                : OptionalInt.of(concerned.isEmpty() ? home.number() : concerned.nextSetBit(0));
     }
 
-    private IntStream shardsConcerned(int at) {
+    private BitSet addShardsConcerned(int at, BitSet concerned) {
         Message message = messages.get(at);
         if (dueOf(at) != null) {
+            concerned.set(Shards.FIRST);
             // The sender's shard notes each of its QoS 2 messages.
-            return IntStream.of(Shards.FIRST, message.origin() == null ? Shards.FIRST : home.number())
-                    .distinct();
+            concerned.set(message.origin() == null ? Shards.FIRST : home.number());
+        } else if (OutcomeTopic.covers(message.topic())) {
+            concerned.set(shardOfOutcome(message));
+        } else if (message.retain() || message.origin() != null) {
+            // Any shard may gain a subscriber while a message is being retained, and any may have a note of a QoS 2
+            // message.
+            concerned.set(0, shards.count());
+        } else {
+            SubscriberIndex index = shards.metadata().subscribers();
+            routes.queuesByShard(at).keySet().forEach(concerned::set);
+            index.shardsFor(message.topic()).forEach(concerned::set);
+            index.sharesFor(message.topic(), routes.catalog())
+                    .forEach(share -> share.shards().forEach(concerned::set));
         }
-        if (OutcomeTopic.covers(message.topic())) {
-            return IntStream.of(shardOfOutcome(message));
-        }
-        // Any shard may gain a subscriber while a message is being retained, and any may have a note of a QoS 2
-        // message.
-        if (message.retain() || message.origin() != null) {
-            return IntStream.range(0, shards.count());
-        }
-        SubscriberIndex index = shards.metadata().subscribers();
-        return Stream.of(
-                        routes.queuesByShard(at).keySet().stream().mapToInt(Integer::intValue),
-                        index.shardsFor(message.topic()).stream().mapToInt(Integer::intValue),
-                        index.sharesFor(message.topic(), routes.catalog()).stream()
-                                .flatMapToInt(SubscriberIndex.Share::shards))
-                .flatMapToInt(each -> each);
+        return concerned;
     }
 
     private int shardOfOutcome(Message message) {
@@ -170,7 +164,7 @@ final class PublishBatch {
             }
             Message message = messages.get(i);
             List<Integer> queueIds = shards.count() == 1
-                    ? routes.catalog().route(message.topic())
+                    ? routes.queuesOf(message.topic())
                     : routes.queuesByShard(i).getOrDefault(shard, List.of());
             boolean deliver = message.retain()
                     || message.origin() != null
@@ -245,7 +239,8 @@ final class PublishBatch {
     private void split(Map<Integer, Part> parts, int index, Step step) {
         if (dueOf(index) != null) {
             if (step == Step.QUEUES) {
-                shardsConcerned(index).forEach(shard -> add(partOf(parts, shard), shard, index, scheduling(index)));
+                addShardsConcerned(index, new BitSet()).stream()
+                        .forEach(shard -> add(partOf(parts, shard), shard, index, scheduling(index)));
             }
             return;
         }

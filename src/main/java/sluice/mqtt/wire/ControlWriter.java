@@ -3,6 +3,7 @@ package sluice.mqtt.wire;
 import io.netty.buffer.ByteBuf;
 import java.util.Map;
 import java.util.function.Supplier;
+import sluice.record.ByteWriter;
 import sluice.setting.Text;
 
 /** Writes every packet but PUBLISH, with as much of its reason as the client's version and limits allow. */
@@ -19,7 +20,12 @@ public final class ControlWriter {
 
     public void accept(boolean sessionPresent, Map<Property, Object> properties) {
         if (peer.isMqtt5()) {
-            packet(PacketType.CONNACK, new byte[] {(byte) (sessionPresent ? 1 : 0), 0}, properties, new byte[0]);
+            buffer.get()
+                    .writeBytes(packet(
+                            PacketType.CONNACK,
+                            new byte[] {(byte) (sessionPresent ? 1 : 0), 0},
+                            properties,
+                            new byte[0]));
         } else {
             header(PacketType.CONNACK, 2)
                     .writeByte(sessionPresent && peer.level() == 4 ? 1 : 0)
@@ -80,25 +86,27 @@ public final class ControlWriter {
 
     private void explained(PacketType type, byte[] head, String reason, byte[] tail) {
         String text = Text.cut(reason, MAX_REASON_CHARS);
-        int length =
-                head.length + Encoding.withLength(Encoding.propertyBytes(Property.REASON_STRING, text)) + tail.length;
-        boolean fits = !text.isEmpty() && 1 + Encoding.withLength(length) <= peer.maxPacketBytes();
-        packet(type, head, fits ? Map.of(Property.REASON_STRING, text) : Map.of(), tail);
+        byte[] whole = packet(type, head, Map.of(Property.REASON_STRING, text), tail);
+        boolean fits = !text.isEmpty() && whole.length <= peer.maxPacketBytes();
+        buffer.get().writeBytes(fits ? whole : packet(type, head, Map.of(), tail));
     }
 
-    private void packet(PacketType type, byte[] head, Map<Property, Object> properties, byte[] tail) {
-        int propertyBytes = properties.entrySet().stream()
-                .mapToInt(property -> Encoding.propertyBytes(property.getKey(), property.getValue()))
-                .sum();
-        ByteBuf out = header(type, head.length + Encoding.withLength(propertyBytes) + tail.length);
-        Encoding.variableInt(out.writeBytes(head), propertyBytes);
-        properties.forEach((property, value) -> Encoding.property(out, property, value));
-        out.writeBytes(tail);
+    private static byte[] packet(PacketType type, byte[] head, Map<Property, Object> properties, byte[] tail) {
+        ByteWriter encoded = new ByteWriter(64);
+        properties.forEach((property, value) -> Encoding.property(encoded, property, value));
+        return start(type, head.length + Encoding.withLength(encoded.size()) + tail.length)
+                .putRaw(head, 0, head.length)
+                .putVar(encoded.size())
+                .putRaw(encoded)
+                .putRaw(tail, 0, tail.length)
+                .toBytes();
     }
 
     private ByteBuf header(PacketType type, int length) {
-        ByteBuf out = buffer.get().writeByte(type.firstByte());
-        Encoding.variableInt(out, length);
-        return out;
+        return buffer.get().writeBytes(start(type, length).toBytes());
+    }
+
+    private static ByteWriter start(PacketType type, int length) {
+        return new ByteWriter(16).putByte(type.firstByte()).putVar(length);
     }
 }

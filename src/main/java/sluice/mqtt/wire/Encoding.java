@@ -1,78 +1,47 @@
 package sluice.mqtt.wire;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import org.jspecify.annotations.Nullable;
 import sluice.message.MessageProperties;
+import sluice.record.ByteWriter;
 
-/** Writes MQTT's data types, and says how many bytes each takes. */
+/** Writes MQTT's data types. Fields are gathered in an array, since each small write to a socket's buffer costs far more. */
 final class Encoding {
     static final int MAX_VARIABLE_INT = 268_435_455;
 
     private Encoding() {}
 
-    static int variableIntBytes(int value) {
-        return value < 1 << 7 ? 1 : value < 1 << 14 ? 2 : value < 1 << 21 ? 3 : 4;
-    }
-
     /** The size of something that is preceded by its length. */
     static int withLength(int bytes) {
-        return variableIntBytes(bytes) + bytes;
+        return bytes + (bytes < 1 << 7 ? 1 : bytes < 1 << 14 ? 2 : bytes < 1 << 21 ? 3 : 4);
     }
 
-    static int textBytes(String text) {
-        return 2 + ByteBufUtil.utf8Bytes(text);
+    static ByteWriter twoBytes(ByteWriter out, int value) {
+        return out.putByte(value >> 8).putByte(value);
     }
 
-    static void variableInt(ByteBuf out, int value) {
-        int rest = value;
-        for (; rest >= 0x80; rest >>>= 7) {
-            out.writeByte(rest | 0x80);
-        }
-        out.writeByte(rest);
-    }
-
-    static void text(ByteBuf out, String text) {
-        int bytes = ByteBufUtil.utf8Bytes(text);
-        ByteBufUtil.reserveAndWriteUtf8(out.writeShort(bytes), text, bytes);
+    static void binary(ByteWriter out, byte[] value) {
+        twoBytes(out, value.length).putRaw(value, 0, value.length);
     }
 
     /** Writes nothing for null. */
-    static void property(ByteBuf out, Property property, @Nullable Object value) {
+    static void property(ByteWriter out, Property property, @Nullable Object value) {
         if (value == null) {
             return;
         }
-        out.writeByte(property.id);
+        out.putByte(property.id);
         switch (property.type) {
-            case FLAG -> out.writeByte(((Number) value).intValue());
-            case SHORT -> out.writeShort(((Number) value).intValue());
-            case INT -> out.writeInt(((Number) value).intValue());
-            case VARIABLE_INT -> variableInt(out, ((Number) value).intValue());
-            case TEXT -> text(out, (String) value);
-            case BINARY -> out.writeShort(((byte[]) value).length).writeBytes((byte[]) value);
+            case FLAG -> out.putByte(((Number) value).intValue());
+            case SHORT -> twoBytes(out, ((Number) value).intValue());
+            case INT -> out.putInt(((Number) value).intValue());
+            case VARIABLE_INT -> out.putVar(((Number) value).intValue());
+            case TEXT -> binary(out, ((String) value).getBytes(UTF_8));
+            case BINARY -> binary(out, (byte[]) value);
             case PAIR -> {
-                text(out, ((MessageProperties.UserProperty) value).name());
-                text(out, ((MessageProperties.UserProperty) value).value());
+                binary(out, ((MessageProperties.UserProperty) value).name().getBytes(UTF_8));
+                binary(out, ((MessageProperties.UserProperty) value).value().getBytes(UTF_8));
             }
         }
-    }
-
-    /** Zero for null. */
-    static int propertyBytes(Property property, @Nullable Object value) {
-        if (value == null) {
-            return 0;
-        }
-        return 1
-                + switch (property.type) {
-                    case FLAG -> 1;
-                    case SHORT -> 2;
-                    case INT -> 4;
-                    case VARIABLE_INT -> variableIntBytes(((Number) value).intValue());
-                    case TEXT -> textBytes((String) value);
-                    case BINARY -> 2 + ((byte[]) value).length;
-                    case PAIR ->
-                        textBytes(((MessageProperties.UserProperty) value).name())
-                                + textBytes(((MessageProperties.UserProperty) value).value());
-                };
     }
 }

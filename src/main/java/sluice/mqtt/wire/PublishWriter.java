@@ -1,5 +1,7 @@
 package sluice.mqtt.wire;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
 import java.util.Map;
@@ -8,6 +10,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import sluice.message.Message;
 import sluice.message.MessageProperties;
+import sluice.record.ByteWriter;
 import sluice.session.Outgoing;
 
 /** Writes PUBLISH packets for one client, and gives the first topics that it sends an alias if the client takes any. */
@@ -16,6 +19,9 @@ public final class PublishWriter {
 
     /** The property, and a byte more in each of two lengths. */
     private static final int MAX_ALIAS_BYTES = 5;
+
+    /** Room for those of a delivery from a queue. */
+    private static final int USUAL_PROPERTY_BYTES = 128;
 
     private final Peer peer;
     private final Supplier<ByteBuf> buffer;
@@ -32,33 +38,29 @@ public final class PublishWriter {
     /** Returns false, and writes nothing, if the packet is larger than the client takes. */
     public boolean write(Outgoing outgoing, int packetId, boolean duplicate, long nowMs) {
         Message message = outgoing.message();
-        String topic = message.topic();
-        int propertyBytes = peer.isMqtt5() ? propertyBytes(outgoing) : 0;
-        int length = length(outgoing, topic, propertyBytes);
+        byte[] topic = message.topic().getBytes(UTF_8);
+        ByteWriter properties = peer.isMqtt5() ? properties(outgoing, nowMs) : null;
+        int length = length(outgoing, topic, properties);
         int spare = peer.maxPacketBytes() - 1 - Encoding.withLength(length);
         if (spare < 0 || length > Encoding.MAX_VARIABLE_INT - MAX_ALIAS_BYTES) {
             return false;
         }
-        Integer alias = null;
-        if (peer.maxAliases() > 0 && spare >= MAX_ALIAS_BYTES) {
-            boolean known = aliases.containsKey(topic);
-            alias = aliasOf(topic);
-            topic = known ? "" : topic;
-            propertyBytes += Encoding.propertyBytes(Property.TOPIC_ALIAS, alias);
-            length = length(outgoing, topic, propertyBytes);
+        if (properties != null && peer.maxAliases() > 0 && spare >= MAX_ALIAS_BYTES) {
+            topic = aliases.containsKey(message.topic()) ? new byte[0] : topic;
+            Encoding.property(properties, Property.TOPIC_ALIAS, aliasOf(message.topic()));
+            length = length(outgoing, topic, properties);
         }
-        ByteBuf out = buffer.get();
+
         int flags = (duplicate ? 8 : 0) | outgoing.qos() << 1 | (outgoing.retain() ? 1 : 0);
-        Encoding.variableInt(out.writeByte(PacketType.PUBLISH.firstByte() | flags), length);
-        Encoding.text(out, topic);
+        ByteWriter head = new ByteWriter(1 + Encoding.withLength(length) - message.payload().length);
+        Encoding.binary(head.putByte(PacketType.PUBLISH.firstByte() | flags).putVar(length), topic);
         if (outgoing.qos() > 0) {
-            out.writeShort(packetId);
+            Encoding.twoBytes(head, packetId);
         }
-        if (peer.isMqtt5()) {
-            Encoding.variableInt(out, propertyBytes);
-            Encoding.property(out, Property.TOPIC_ALIAS, alias);
-            writeProperties(out, outgoing, nowMs);
+        if (properties != null) {
+            head.putVar(properties.size()).putRaw(properties);
         }
+        buffer.get().writeBytes(head.toBytes());
         payloads.accept(message.payload());
         return true;
     }
@@ -70,30 +72,16 @@ public final class PublishWriter {
         return aliases.get(topic);
     }
 
-    private int length(Outgoing outgoing, String topic, int propertyBytes) {
-        return Encoding.textBytes(topic)
+    private static int length(Outgoing outgoing, byte[] topic, @Nullable ByteWriter properties) {
+        return 2
+                + topic.length
                 + (outgoing.qos() > 0 ? 2 : 0)
-                + (peer.isMqtt5() ? Encoding.withLength(propertyBytes) : 0)
+                + (properties == null ? 0 : Encoding.withLength(properties.size()))
                 + outgoing.message().payload().length;
     }
 
-    private static int propertyBytes(Outgoing outgoing) {
-        MessageProperties properties = outgoing.message().properties();
-        int bytes = Encoding.propertyBytes(Property.PAYLOAD_FORMAT, payloadFormat(properties))
-                + Encoding.propertyBytes(Property.MESSAGE_EXPIRY, secondsLeft(outgoing, 0))
-                + Encoding.propertyBytes(Property.CONTENT_TYPE, properties.contentType())
-                + Encoding.propertyBytes(Property.RESPONSE_TOPIC, properties.responseTopic())
-                + Encoding.propertyBytes(Property.CORRELATION_DATA, properties.correlationData());
-        for (Integer id : outgoing.subscriptionIds()) {
-            bytes += Encoding.propertyBytes(Property.SUBSCRIPTION_ID, id);
-        }
-        for (MessageProperties.UserProperty pair : properties.userProperties()) {
-            bytes += Encoding.propertyBytes(Property.USER_PROPERTY, pair);
-        }
-        return bytes;
-    }
-
-    private static void writeProperties(ByteBuf out, Outgoing outgoing, long nowMs) {
+    private static ByteWriter properties(Outgoing outgoing, long nowMs) {
+        ByteWriter out = new ByteWriter(USUAL_PROPERTY_BYTES);
         MessageProperties properties = outgoing.message().properties();
         Encoding.property(out, Property.PAYLOAD_FORMAT, payloadFormat(properties));
         Encoding.property(out, Property.MESSAGE_EXPIRY, secondsLeft(outgoing, nowMs));
@@ -106,6 +94,7 @@ public final class PublishWriter {
         for (MessageProperties.UserProperty pair : properties.userProperties()) {
             Encoding.property(out, Property.USER_PROPERTY, pair);
         }
+        return out;
     }
 
     private static @Nullable Integer payloadFormat(MessageProperties properties) {

@@ -133,6 +133,12 @@ final class Dispatcher {
                 lease.probe = true;
                 open.probeSent(nowMs);
             }
+            // With nothing to sync, a short round is sent at once, and the consumer works on it while the next is read.
+            if (lease != null
+                    && lease.worker.hasFullBurst()
+                    && group.context.records().isUnchanged()) {
+                return nowMs;
+            }
         }
         if (share != null
                 && group.progress.lag() > group.leases.live()

@@ -28,6 +28,9 @@ final class Worker {
 
     static final int MAX_AUTO_WINDOW = 2000;
     private static final int MAX_UNWRITTEN_BYTES = 1 << 20;
+    /** Enough deliveries for one write to a socket. */
+    private static final int BURST = 250;
+
     private static final int MAX_PULL_BYTES = 4 << 20;
     private static final double LATENCY_SMOOTHING = 0.05;
 
@@ -181,6 +184,10 @@ final class Worker {
                         || pulls.getFirst().memory().held() >= MAX_PULL_BYTES)) {
             handOver(effects);
         }
+    }
+
+    boolean hasFullBurst() {
+        return staged.size() >= BURST && profile.type().isMqtt();
     }
 
     void handOver(Effects effects) {
