@@ -123,6 +123,8 @@ def capacity(bench):
 
 def warm_up(nodes):
     """Until the JVMs' compilers are nearly idle. Several JVMs on a few cores take minutes."""
+    for node in nodes.values():
+        node.favour_compilers()
     for _ in range(MAX_WARM_UP_SECONDS // WARM_UP_SECONDS):
         compiling = -sum(node.compiler_seconds() for node in nodes.values())
         _, cpu = measure(nodes, WARM_UP_SECONDS)

@@ -134,14 +134,22 @@ class Sluice(Server):
     def cpu_seconds(self):
         return cpu_seconds_in(Path(f"/proc/{self.process.pid}/stat").read_text())
 
-    def compiler_seconds(self):
-        """The part of its CPU time that the JVM's compilers have taken."""
-        total = 0
+    def compilers(self):
+        """The /proc/PID/task/TID/stat of each of the JVM's compiler threads."""
         for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
             with contextlib.suppress(OSError):  # the thread has ended
                 stat = (thread / "stat").read_text()
-                total += cpu_seconds_in(stat) if "CompilerThre" in stat else 0
-        return total
+                if "CompilerThre" in stat:
+                    yield stat
+
+    def compiler_seconds(self):
+        return sum(cpu_seconds_in(stat) for stat in self.compilers())
+
+    def favour_compilers(self):
+        """Shortens the warm-up, where the user may raise a thread's priority."""
+        for stat in self.compilers():
+            with contextlib.suppress(PermissionError):
+                os.setpriority(os.PRIO_PROCESS, int(stat.split()[0]), -12)
 
     def shard_bytes(self):
         total = 0

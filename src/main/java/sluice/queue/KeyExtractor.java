@@ -1,5 +1,6 @@
 package sluice.queue;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Instant;
@@ -16,6 +17,7 @@ import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.spec.QueueSpec;
 import sluice.record.ShardClock;
+import sluice.record.ShardId;
 import sluice.setting.Text;
 import sluice.setting.Times;
 
@@ -100,6 +102,10 @@ public final class KeyExtractor {
 
     /** What picks a message's part: the hash of its key, else of its dedupe id's device, else of its sender. */
     public static int partitionHash(QueueSpec spec, MessageScope scope) {
+        return ShardId.hashOf(partitionKey(spec, scope).getBytes(UTF_8));
+    }
+
+    private static String partitionKey(QueueSpec spec, MessageScope scope) {
         String key;
         try {
             key = keyOf(spec, scope);
@@ -107,15 +113,15 @@ public final class KeyExtractor {
             key = null;
         }
         if (key != null) {
-            return key.hashCode();
+            return key;
         }
         String id = spec.dedupe() == null ? null : usable(statedId(spec.dedupe(), scope));
         if (id != null) {
             int colon = id.lastIndexOf(':');
-            return (colon < 0 ? id : id.substring(0, colon)).hashCode();
+            return colon < 0 ? id : id.substring(0, colon);
         }
         Sender sender = scope.message().sender();
-        return Objects.requireNonNullElse(sender.account(), sender.clientId()).hashCode();
+        return Objects.requireNonNullElse(sender.account(), sender.clientId());
     }
 
     private static @Nullable String statedId(QueueSpec.Dedupe dedupe, MessageScope scope) {

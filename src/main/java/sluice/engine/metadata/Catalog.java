@@ -240,7 +240,7 @@ public final class Catalog {
                 int width = layout.raises().isEmpty() ? layout.width() : widths.applyAsInt(known.get(0));
                 scope = scope == null ? message.get() : scope;
                 shard = layout.shards()
-                        .get(Layout.partOf(
+                        .get(layout.partOf(
                                 KeyExtractor.partitionHash(known.get(0).spec(), scope), width));
             }
             if (queueIds.size() == 1) {

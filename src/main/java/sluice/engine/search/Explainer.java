@@ -19,7 +19,6 @@ import sluice.queue.EvictionPreview;
 import sluice.queue.KeyExtractor;
 import sluice.queue.Queue;
 import sluice.queue.log.StoredMessage;
-import sluice.queue.partition.Layout;
 import sluice.queue.spec.QueueSpec;
 
 /** Says what each queue would make of a message, and stores nothing. */
@@ -72,9 +71,10 @@ public final class Explainer {
 
     /** An earlier part may know the message for a duplicate, although its key has moved on. */
     private static boolean hasKey(Queue part, MessageScope scope) {
-        return Layout.partOf(
-                        KeyExtractor.partitionHash(part.spec(), scope),
-                        part.layout().width())
+        return part.layout()
+                        .partOf(
+                                KeyExtractor.partitionHash(part.spec(), scope),
+                                part.layout().width())
                 == part.layout().index();
     }
 

@@ -46,12 +46,15 @@ public record Layout(int queueId, int index, List<Integer> shards, int width, Li
     }
 
     /**
-     * The part for a key's hash. Each added part takes an equal share from every earlier one, and no key moves between
-     * earlier parts. Stored messages were placed by it, so it must never change.
+     * The part for a key's hash, among so many. Stored messages were placed by it, so it must never change.
+     *
+     * <p>A queue that began with a part in every shard keeps a key in the shard of the session of that name, so a device's own
+     * messages are not forwarded. Each added part takes an equal share from every earlier one, and no key moves between earlier parts.
      */
-    public static int partOf(int hash, int width) {
-        int part = 0;
-        for (int added = 1; added < width; added++) {
+    public int partOf(int hash, int among) {
+        int atFirst = Math.max(1, raises.isEmpty() ? width : raises.get(0).from());
+        int part = Math.floorMod(ShardId.slotOf(hash) - shards.get(0), atFirst);
+        for (int added = atFirst; added < among; added++) {
             long mixed = ((long) hash << 32 | added) * 0x9E3779B97F4A7C15L;
             mixed = (mixed ^ mixed >>> 32) * 0xD6E8FEB86659FD93L;
             mixed = (mixed ^ mixed >>> 32) * 0xD6E8FEB86659FD93L;

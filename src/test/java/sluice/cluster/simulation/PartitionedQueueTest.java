@@ -45,6 +45,7 @@ import sluice.queue.progress.Totals;
 import sluice.queue.spec.Cure;
 import sluice.queue.spec.GroupSpec;
 import sluice.queue.spec.QueueSpec;
+import sluice.record.ShardId;
 import sluice.session.stored.AwaitingPubrel;
 import sluice.session.stored.PublishProgress;
 import sluice.setting.Refusal;
@@ -298,7 +299,7 @@ class PartitionedQueueTest {
         widen(3);
         String moved = IntStream.range(0, 99)
                 .mapToObj(number -> "k" + number)
-                .filter(key -> Layout.partOf(key.hashCode(), 3) > 0)
+                .filter(key -> Layout.whole(1, ShardId.ALONE).partOf(ShardId.hashOf(key.getBytes(UTF_8)), 3) > 0)
                 .findFirst()
                 .orElseThrow();
         publish(List.of(Simulation.message("device", "t/1", "0", moved)));
