@@ -1,6 +1,5 @@
 """What shards and a cluster cost, and how evenly a cluster spreads one partitioned queue."""
 import http.server
-import statistics
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -66,7 +65,6 @@ def report_cpu(bench, label, entrance, nodes):
         report(f"{label}: CPU of {name} for a million", (each.cpu_seconds() - before[name]) * 1e6 / acked, "s")
 
 
-NODE_COUNTS = (1, 2, 3, 6)
 CONNECTIONS = 384
 PACED_PER_SECOND = 12_000
 MAX_WARM_UP_SECONDS = 600
@@ -99,26 +97,41 @@ def capacity(bench):
         sinks.out {{ type = http, url = "http://127.0.0.1:{service.server_port}" }}
         cluster {{ bind = "127.0.0.1:0", secret = benchmark, kafka.bootstrap_servers = "{bench.kafka_cluster(3)}" }}
         """
-    nodes, per_million = {}, {}
-    for count in NODE_COUNTS:
-        for name in "abcdef"[len(nodes):count]:
-            nodes[name] = bench.sluice(shared + f"cluster.node_id = {name}", NODE_JVM)
-        first = nodes["a"]
-        wait_for("even shares", lambda first=first, count=count: has_even_shares(first.call("GET", "/cluster"), count))
-        warm_up(nodes)
 
-        runs = [round(sum(cpu.values()) * 1e6 / stored, 1) for stored, cpu in (measure(nodes, bench.seconds) for _ in range(bench.runs))]
-        per_million[count] = statistics.median(runs)
-        report(f"{count} nodes: their CPU for a million", per_million[count], f"s  {runs}")
-        if count == 3:
-            # A fleet's devices send at their own pace. Unpaced ones would give a part that answers sooner more bytes.
-            first.call("POST", "/queue/bench/purge")
-            report_shares("CPU", measure(nodes, bench.seconds, "-r", PACED_PER_SECOND // count)[1])
-            parts = first.call("GET", "/queue/bench/stats")["partitions"]
-            report_shares("the queue's bytes", {name: sum(part["bytes"] for part in parts if part["node"] == name) for name in nodes})
-            report_shares("the bytes on disk, copies included", {name: node.shard_bytes() for name, node in nodes.items()})
-        first.call("POST", "/queue/bench/purge")  # so that the next nodes have little to keep
-    report("rise in CPU from 3 nodes to 6", 100 * (per_million[6] / per_million[3] - 1), "%")
+    def grow(nodes, prefix, count):
+        if nodes:
+            nodes["a"].call("POST", "/queue/bench/purge")  # so that the next node has little to copy
+        for name in "abcdef"[len(nodes):count]:
+            nodes[name] = bench.sluice(f"{shared}cluster {{ node_id = {name}, kafka.topic_prefix = {prefix} }}", NODE_JVM)
+        wait_for("even shares", lambda: has_even_shares(nodes["a"].call("GET", "/cluster"), count))
+        warm_up(nodes)
+        return nodes
+
+    small = {}
+    for count in (1, 2):
+        grow(small, "small", count)
+        compare("CPU for a million", {f"{count} nodes": [cpu_for_a_million(small, bench.seconds) for _ in range(bench.runs)]}, "s")
+    grow(small, "small", 3)
+    report_spread(small, bench.seconds)
+
+    # A second cluster, so that the two sizes can take turns and meet the same noise.
+    clusters = {"6 nodes": grow({}, "large", 6), "3 nodes": small}
+    runs = [[cpu_for_a_million(nodes, bench.seconds) for nodes in clusters.values()] for _ in range(bench.runs)]
+    compare("CPU for a million", dict(zip(clusters, map(list, zip(*runs)))), "s")
+
+
+def cpu_for_a_million(nodes, seconds):
+    stored, cpu = measure(nodes, seconds)
+    return round(sum(cpu.values()) * 1e6 / stored, 1)
+
+
+def report_spread(nodes, seconds):
+    """A fleet's devices send at their own pace. Unpaced ones would give a part that answers sooner more bytes."""
+    nodes["a"].call("POST", "/queue/bench/purge")
+    report_shares("CPU", measure(nodes, seconds, "-r", PACED_PER_SECOND // len(nodes))[1])
+    parts = nodes["a"].call("GET", "/queue/bench/stats")["partitions"]
+    report_shares("the queue's bytes", {name: sum(part["bytes"] for part in parts if part["node"] == name) for name in nodes})
+    report_shares("the bytes on disk, copies included", {name: node.shard_bytes() for name, node in nodes.items()})
 
 
 def warm_up(nodes):
@@ -129,7 +142,7 @@ def warm_up(nodes):
         compiling = -sum(node.compiler_seconds() for node in nodes.values())
         _, cpu = measure(nodes, WARM_UP_SECONDS)
         compiling += sum(node.compiler_seconds() for node in nodes.values())
-        if compiling < sum(cpu.values()) / 4:
+        if compiling < sum(cpu.values()) / 5:
             return
     report(f"{len(nodes)} nodes", "not warm")
 
