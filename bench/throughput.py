@@ -114,7 +114,7 @@ def sync_p99_ms(path):
 
 
 def dedupe(bench, ids=21_000_000):
-    """The driver sends no ids, so `sluice bench` does, and its plain ingest is the measure. It fails unless Sluice catches every resend."""
+    """The driver sends no repeats, so `sluice bench` does, and its plain ingest is the measure. It fails unless Sluice catches every resend."""
     for workload in ("dedupe-seq", "dedupe-random"):
         sluice = bench.sluice("")
         data = ("--data", sluice.directory / "data")
@@ -125,6 +125,25 @@ def dedupe(bench, ids=21_000_000):
                            "at 2 million ids": [rate_around(ours, 2_000_000)]})
         report(f"{workload}: peak RSS", sluice.peak_rss_mb(), "MB")
         sluice.stop()
+
+
+def dedupe_restart(bench, ids=20_000_000):
+    """The driver's `msg_id` is no counter, so each is looked for in the index, as a random one is."""
+    sluice, sent = bench.sluice(queue("dedupe.window = 24h")), 0
+
+    def publish(*flags):
+        nonlocal sent
+        result = sluice.drive("pub", "-o", sent, *flags)
+        sent += result["sent"]
+        return result["msgs_per_s"]
+
+    publish("-n", ids)
+    before = [publish("-n", PLENTY, "-d", bench.seconds) for _ in range(bench.runs)]
+    sluice.kill()
+    sluice.start()
+    publish("-n", PLENTY, "-d", WARM_UP_SECONDS)
+    after = [publish("-n", PLENTY, "-d", bench.seconds) for _ in range(bench.runs)]
+    compare("past 20 million ids", {"after kill -9": after, "before": before})
 
 
 def own_load(*words):

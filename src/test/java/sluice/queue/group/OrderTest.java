@@ -33,6 +33,17 @@ class OrderTest {
     }
 
     @Test
+    void aWideWindowIsFilledInOrderThoughItTakesSeveralRounds() {
+        sim.editGroup("prefetch = 900");
+        IntStream.range(0, 1000).forEach(i -> offer("k", i));
+        sim.settle();
+        TestConsumer worker = new TestConsumer(sim, "w").subscribe("q", 900);
+
+        assertThat(worker.payloads())
+                .isEqualTo(IntStream.range(0, 900).mapToObj(i -> "k" + i).toList());
+    }
+
+    @Test
     void aHotKeyStaysInOrderAndOthersDoNotWaitForIt() {
         sim.editGroup("order = per_key");
         IntStream.range(0, 10_000).forEach(i -> offer("hot", i));
