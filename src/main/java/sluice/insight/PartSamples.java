@@ -12,6 +12,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import sluice.engine.admin.PartSums;
 import sluice.engine.metadata.Catalog;
 import sluice.insight.trend.Sample;
@@ -86,10 +87,17 @@ final class PartSamples {
                         .flatMap(part -> Stream.ofNullable(part.slowest()))
                         .max(Comparator.comparingDouble(each -> each.share() * each.extraMs()))
                         .orElse(null),
-                parts.stream()
-                        .flatMap(part -> Stream.ofNullable(part.ceiling()))
-                        .reduce(AutoWindow.Ceiling::plus)
-                        .orElse(null));
+                ceiling(parts));
+    }
+
+    /** The trial of one part among several may have failed by chance. */
+    private static AutoWindow.@Nullable Ceiling ceiling(List<Sample.OfGroup> parts) {
+        List<AutoWindow.Ceiling> found = parts.stream()
+                .flatMap(part -> Stream.ofNullable(part.ceiling()))
+                .toList();
+        return 2 * found.size() > parts.size()
+                ? found.stream().reduce(AutoWindow.Ceiling::plus).orElseThrow()
+                : null;
     }
 
     private static List<LatencyBands.Band> sum(List<List<LatencyBands.Band>> parts) {

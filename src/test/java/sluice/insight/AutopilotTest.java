@@ -398,6 +398,26 @@ class AutopilotTest {
     }
 
     @Test
+    void aCutThatACrashInterruptsIsJudgedByTheCallsAfterIt() {
+        start("", "prefetch = 32, autopilot.allow = [concurrency]", 1000);
+        clinic.work = delivery ->
+                SimulatedWorker.Result.ack(clinic.about(50 * Math.pow(Math.max(1, clinic.running() / 8.0), 2), 0));
+        run(30);
+        clinic.rate = 300;
+        for (int i = 0; i < 50 && applied().isEmpty(); i++) {
+            run(0.1);
+        }
+        clinic.kill(2);
+        clinic.sim.crash();
+        clinic.restartWatch();
+        clinic.hire(2, 1000);
+        run(2);
+
+        assertThat(clinic.sim.progress().spec().maxInflight()).isBetween(1, 32);
+        assertThat(events(Event.Type.KEPT)).isNotEmpty();
+    }
+
+    @Test
     void aRaiseMovesThePrefetchTooIfThatWouldStillHoldTheGroupBack() {
         slowGateway("max_inflight = 8");
         run(4);

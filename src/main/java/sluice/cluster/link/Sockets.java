@@ -10,10 +10,6 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.epoll.Epoll;
-import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
@@ -45,7 +41,7 @@ final class Sockets implements AutoCloseable {
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
             Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
             new DefaultThreadFactory("sluice-link"),
-            Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+            NioIoHandler.newFactory());
     private final ThrottledLog log = new ThrottledLog(MonotonicClock.SYSTEM);
 
     /**
@@ -58,7 +54,7 @@ final class Sockets implements AutoCloseable {
         AtomicInteger open = new AtomicInteger();
         ChannelFuture binding = new ServerBootstrap()
                 .group(loops)
-                .channel(Epoll.isAvailable() ? EpollServerSocketChannel.class : NioServerSocketChannel.class)
+                .channel(NioServerSocketChannel.class)
                 .option(ChannelOption.SO_REUSEADDR, true)
                 .handler(listener.acceptThrottle().get())
                 .option(ChannelOption.SO_RCVBUF, RECEIVE_BYTES)
@@ -100,7 +96,7 @@ final class Sockets implements AutoCloseable {
         CompletableFuture<Channel> connected = new CompletableFuture<>();
         ChannelFuture connecting = new Bootstrap()
                 .group(loop)
-                .channel(Epoll.isAvailable() ? EpollSocketChannel.class : NioSocketChannel.class)
+                .channel(NioSocketChannel.class)
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_WITHIN_MS)
                 .option(ChannelOption.SO_RCVBUF, RECEIVE_BYTES)
                 .option(ChannelOption.AUTO_READ, false)

@@ -240,7 +240,8 @@ public final class Autopilot {
         if (cure == Cure.CONSUMERS && deadlineMs != null) {
             // What a stuck consumer holds is late already, and would make new messages late unless the others have time
             // for it.
-            return group.group().inflight() <= group.recent().outRate() * deadlineMs / 4000
+            double doneByDeadline = group.recent().outRate() * deadlineMs / 1000;
+            return group.group().inflight() <= doneByDeadline / 4
                     || group.consumersForDemand() <= group.recent().last().consumers();
         }
         return deadlineMs == null || held(Code.DEADLINE_AT_RISK) != null || cure.isOneOff() || cure == Cure.RETENTION;

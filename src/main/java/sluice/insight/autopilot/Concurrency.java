@@ -96,8 +96,7 @@ final class Concurrency {
     static @Nullable JsonNode probe(Incident incident, GroupCase group) {
         Baseline baseline = group.baseline();
         // Automatic limits make this experiment themselves.
-        boolean fixed =
-                group.spec().maxInflight() != GroupSpec.AUTO || group.spec().prefetch() != GroupSpec.AUTO;
+        boolean fixed = limit(group) < GroupSpec.MAX_INFLIGHT;
         if (!fixed
                 || baseline == null
                 || group.onset() == Onset.SLOWNESS
@@ -113,9 +112,7 @@ final class Concurrency {
                 && group.recent().failureShare() < 0.1
                 && group.crawling().isEmpty()
                 && group.members().stream().noneMatch(GroupCase.Member::silent);
-        return inDoubt
-                ? with("max_inflight", Math.max(calls / LATER_FACTOR, (long) Math.ceil(1.5 * usualCalls)), group)
-                : null;
+        return inDoubt ? cut(Math.max(calls / LATER_FACTOR, (long) Math.ceil(1.5 * usualCalls)), group) : null;
     }
 
     /** Less is worth trying only while the load does harm: it costs throughput, or the downstream turns calls away. */
@@ -147,7 +144,7 @@ final class Concurrency {
                 && last.before().path("rate").asDouble()
                         < (hasSlowed(group) ? BACKFIRED : COLLAPSED)
                                 * step.before().path("rate").asDouble();
-        return backfired ? with("max_inflight", Math.max(1, limit(group) / LATER_FACTOR), group) : null;
+        return backfired && failures(incident, group, false) == 0 ? cut(limit(group) / LATER_FACTOR, group) : null;
     }
 
     /** A downstream that has recovered does not show it under a lowered limit, so now and then the limit is doubled on trial. */
@@ -199,6 +196,13 @@ final class Concurrency {
             }
         }
         return failures;
+    }
+
+    /** A sink keeps room for a whole batch. Null if that leaves nothing to cut. */
+    private static @Nullable JsonNode cut(long wanted, GroupCase group) {
+        long bounded = Math.max(
+                wanted, group.spec().sink() == null ? 1 : group.spec().batch().size());
+        return bounded < limit(group) ? with("max_inflight", bounded, group) : null;
     }
 
     private static JsonNode with(String field, long value, GroupCase group) {

@@ -90,7 +90,7 @@ record Trial(Event step, JsonNode before, GroupCase group) {
 
     /** Under a lowered limit nothing goes out until the earlier calls have ended, and that wait says nothing of the limit. */
     private Stretch sample() {
-        long turnedOver = before.path("deliveries").asLong() + Concurrency.limit(group);
+        long turnedOver = deliveriesBefore() + Concurrency.limit(group);
         return isCut()
                 ? latest(group).endingWhile(reading -> reading.activity().deliveries() >= turnedOver)
                 : latest(group);
@@ -102,6 +102,12 @@ record Trial(Event step, JsonNode before, GroupCase group) {
 
     private static double countedRate(Stretch stretch) {
         return stretch.perSecond(successes(stretch));
+    }
+
+    /** The count begins again after a restart or a failover. */
+    private long deliveriesBefore() {
+        long counted = before.path("deliveries").asLong();
+        return group.group().activity().deliveries() < counted ? 0 : counted;
     }
 
     private double successRate() {
@@ -158,12 +164,10 @@ record Trial(Event step, JsonNode before, GroupCase group) {
     private boolean hasTurnedOver() {
         Stretch now = sample();
         boolean enough = now.ms() >= group.window().recentMs()
-                && group.group().activity().deliveries()
-                                - before.path("deliveries").asLong()
-                        >= TURNOVERS * Concurrency.limit(group);
+                && group.group().activity().deliveries() - deliveriesBefore() >= TURNOVERS * Concurrency.limit(group);
         // Earlier calls that are still under way use up part of the limit.
         boolean fair = now.ms() >= sampleMs(group)
-                && now.first().activity().answers() >= before.path("deliveries").asLong() + Concurrency.limit(group)
+                && now.first().activity().answers() >= deliveriesBefore() + Concurrency.limit(group)
                 && group.members().stream()
                         .map(member -> member.view().oldestDeliveryMs())
                         .allMatch(sinceMs -> sinceMs == null || sinceMs >= step.atMs());
@@ -216,7 +220,7 @@ record Trial(Event step, JsonNode before, GroupCase group) {
                 || usual == null
                 || countedRate(now) >= HARMLESS * usual.outRate();
         return wasLoad
-                && countedRate(now) >= RELIEF * before.path("counted_rate").asDouble();
+                && countedRate(now) > RELIEF * before.path("counted_rate").asDouble();
     }
 
     /** The earlier step of the same kind; null if there was none. */

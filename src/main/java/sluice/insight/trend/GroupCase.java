@@ -249,10 +249,10 @@ public record GroupCase(
                         .toList();
     }
 
-    /** While nothing else waits, only what a consumer holds shows that it is flat out. */
+    /** While nothing else waits, only what waits at a consumer shows that it is flat out. One long job does not. */
     private boolean holdsLong(Member member) {
         Long sinceMs = member.view().oldestDeliveryMs();
-        return sinceMs != null && nowMs - sinceMs >= window.ms() / 2;
+        return member.view().unsettled() > 1 && sinceMs != null && nowMs - sinceMs >= window.ms() / 2;
     }
 
     /** The median consumer's rate. */

@@ -72,7 +72,11 @@ final class Dispatcher {
                 wakeAtMs = Math.min(wakeAtMs, nowMs + MEMORY_POLL_MS);
             }
             worker.auto.setSpareMs(spareWorkMs(), nowMs);
-            worker.auto.roundEnded(worker.unsettled >= worker.auto.window());
+            boolean full = worker.unsettled >= worker.auto.window();
+            // A round that goes on at once has yet to show whether the window is the limit.
+            if (full || !more) {
+                worker.auto.roundEnded(full);
+            }
             wakeAtMs = Math.min(wakeAtMs, worker.heldUntilMs > nowMs ? worker.heldUntilMs : Units.INFINITE);
             if (!more && !worker.pulls.isEmpty()) {
                 wakeAtMs = Math.min(wakeAtMs, endOverduePulls(worker, nowMs));
@@ -135,6 +139,7 @@ final class Dispatcher {
             }
             // With nothing to sync, a short round is sent at once, and the consumer works on it while the next is read.
             if (lease != null
+                    && share == null
                     && lease.worker.hasFullBurst()
                     && group.context.records().isUnchanged()) {
                 return nowMs;

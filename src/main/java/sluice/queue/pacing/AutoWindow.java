@@ -90,7 +90,7 @@ public final class AutoWindow {
         return knee;
     }
 
-    /** The widest trial that did not pay; null if one as wide has paid since, or the window is no longer the limit. */
+    /** The widest trial that did not pay; null if one as wide has paid since, throughput has doubled, or the window is no longer the limit. */
     public @Nullable Ceiling ceiling() {
         return ceiling;
     }
@@ -209,6 +209,9 @@ public final class AutoWindow {
     }
 
     private void adopt(double perMs, double meanMs) {
+        if (ceiling != null && 1000 * perMs > BIG_STEP * Math.max(ceiling.rate(), ceiling.triedRate())) {
+            ceiling = null;
+        }
         usualPerMs = perMs;
         usualLatencyMs = meanMs;
         usualWindow = window;

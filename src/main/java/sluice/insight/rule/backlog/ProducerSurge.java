@@ -45,6 +45,7 @@ public final class ProducerSurge {
             return null;
         }
         double before = requireNonNull(group.baseline()).inRate();
+        double now = Math.max(inRate(group), group.current().inRate());
         return Capacity.describe(Draft.of(Code.PRODUCER_SURGE, Severity.WARNING, group), group)
                 .with("in_rate_before", before)
                 .with("top_clients", queue.top(Arrivals.Trait.CLIENT))
@@ -57,9 +58,9 @@ public final class ProducerSurge {
                         "Arrivals rose from {0}/s to {1}/s, led by {2}, which leaves a gap of {3}/s{4}.",
                         "到达速率从 {0} 条/秒升至 {1} 条/秒，最多的来自 {2}，缺口为 {3} 条/秒{4}。",
                         before,
-                        inRate(group),
+                        now,
                         Say.leader(queue.top(Arrivals.Trait.CLIENT)),
-                        inRate(group) - group.current().outRate(),
+                        now - group.current().outRate(),
                         Capacity.need(group));
     }
 }
