@@ -1,6 +1,5 @@
 package sluice.queue;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Instant;
@@ -17,7 +16,6 @@ import sluice.queue.log.Lane;
 import sluice.queue.log.StoredMessage;
 import sluice.queue.spec.QueueSpec;
 import sluice.record.ShardClock;
-import sluice.record.ShardId;
 import sluice.setting.Text;
 import sluice.setting.Times;
 
@@ -100,12 +98,8 @@ public final class KeyExtractor {
                         : spec.keyExpression().render(scope));
     }
 
-    /** What picks a message's part: the hash of its key, else of its dedupe id's device, else of its sender. */
-    public static int partitionHash(QueueSpec spec, MessageScope scope) {
-        return ShardId.hashOf(partitionKey(spec, scope).getBytes(UTF_8));
-    }
-
-    private static String partitionKey(QueueSpec spec, MessageScope scope) {
+    /** What picks a message's part: its key, else its dedupe id's device, else its sender. */
+    public static String partitionKey(QueueSpec spec, MessageScope scope) {
         String key;
         try {
             key = keyOf(spec, scope);

@@ -112,7 +112,7 @@ public final class Queue {
     /** Null unless a raise has given the message's key to another part. A repeat of what this part took before stays here. */
     EnqueueResult.@Nullable Moved movedAway(MessageScope scope) {
         int part =
-                layout.raises().isEmpty() ? layout.index() : layout.nextPartOf(KeyExtractor.partitionHash(spec, scope));
+                layout.raises().isEmpty() ? layout.index() : layout.nextPartOf(KeyExtractor.partitionKey(spec, scope));
         return part == layout.index()
                         || (spec.dedupe() != null && label(scope).verdict() == Admission.Verdict.DUPLICATE)
                 ? null

@@ -42,17 +42,8 @@ public record ShardId(int shard, int shards) {
 
     /** What the keys of a session start with. */
     public static int slotOf(byte[] clientId) {
-        return slotOf(hashOf(clientId));
-    }
-
-    public static int slotOf(int hash) {
-        return Integer.remainderUnsigned(hash, SLOTS);
-    }
-
-    /** The hash of a client id, or of a message's key. */
-    public static int hashOf(byte[] name) {
         CRC32C hash = new CRC32C();
-        hash.update(name);
-        return (int) hash.getValue();
+        hash.update(clientId);
+        return (int) (hash.getValue() % SLOTS);
     }
 }

@@ -241,7 +241,7 @@ public final class Catalog {
                 scope = scope == null ? message.get() : scope;
                 shard = layout.shards()
                         .get(layout.partOf(
-                                KeyExtractor.partitionHash(known.get(0).spec(), scope), width));
+                                KeyExtractor.partitionKey(known.get(0).spec(), scope), width));
             }
             if (queueIds.size() == 1) {
                 return Map.of(shard, queueIds);

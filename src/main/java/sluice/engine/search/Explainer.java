@@ -73,7 +73,7 @@ public final class Explainer {
     private static boolean hasKey(Queue part, MessageScope scope) {
         return part.layout()
                         .partOf(
-                                KeyExtractor.partitionHash(part.spec(), scope),
+                                KeyExtractor.partitionKey(part.spec(), scope),
                                 part.layout().width())
                 == part.layout().index();
     }

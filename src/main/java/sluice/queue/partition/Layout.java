@@ -1,5 +1,7 @@
 package sluice.queue.partition;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -46,16 +48,16 @@ public record Layout(int queueId, int index, List<Integer> shards, int width, Li
     }
 
     /**
-     * The part for a key's hash, among so many. Stored messages were placed by it, so it must never change.
+     * The part for a key, among so many. Stored messages were placed by it, so it must never change.
      *
      * <p>A queue that began with a part in every shard keeps a key in the shard of the session of that name, so a device's own
      * messages are not forwarded. Each added part takes an equal share from every earlier one, and no key moves between earlier parts.
      */
-    public int partOf(int hash, int among) {
+    public int partOf(String key, int among) {
         int atFirst = Math.max(1, raises.isEmpty() ? width : raises.get(0).from());
-        int part = Math.floorMod(ShardId.slotOf(hash) - shards.get(0), atFirst);
+        int part = Math.floorMod(ShardId.slotOf(key.getBytes(UTF_8)) - shards.get(0), atFirst);
         for (int added = atFirst; added < among; added++) {
-            long mixed = ((long) hash << 32 | added) * 0x9E3779B97F4A7C15L;
+            long mixed = ((long) key.hashCode() << 32 | added) * 0x9E3779B97F4A7C15L;
             mixed = (mixed ^ mixed >>> 32) * 0xD6E8FEB86659FD93L;
             mixed = (mixed ^ mixed >>> 32) * 0xD6E8FEB86659FD93L;
             part = (mixed >>> 33) % (added + 1) == 0 ? added : part;
@@ -120,9 +122,9 @@ public record Layout(int queueId, int index, List<Integer> shards, int width, Li
     }
 
     /** The part to which a key went from this one; this one's own index if the key has stayed. */
-    public int nextPartOf(int hash) {
+    public int nextPartOf(String key) {
         for (Raise raise : raises) {
-            int part = partOf(hash, raise.to());
+            int part = partOf(key, raise.to());
             if (index < raise.from() && part >= raise.from()) {
                 return part;
             }

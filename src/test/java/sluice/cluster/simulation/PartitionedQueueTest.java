@@ -299,7 +299,7 @@ class PartitionedQueueTest {
         widen(3);
         String moved = IntStream.range(0, 99)
                 .mapToObj(number -> "k" + number)
-                .filter(key -> Layout.whole(1, ShardId.ALONE).partOf(ShardId.hashOf(key.getBytes(UTF_8)), 3) > 0)
+                .filter(key -> Layout.whole(1, ShardId.ALONE).partOf(key, 3) > 0)
                 .findFirst()
                 .orElseThrow();
         publish(List.of(Simulation.message("device", "t/1", "0", moved)));
