@@ -49,6 +49,9 @@ final class RocksTuning {
                 // Otherwise the shard's thread deletes obsolete files itself, when it closes the last cursor on them.
                 .setAvoidUnnecessaryBlockingIO(true)
                 .setMaxOpenFiles(512)
+                // A backlog is read in order, so the kernel should read ahead. Otherwise the shard waits for the disk
+                // at each chunk.
+                .setAdviseRandomOnOpen(false)
                 .setAllowConcurrentMemtableWrite(false)
                 .setKeepLogFileNum(3)
                 .setMaxLogFileSize(4 * MB)
