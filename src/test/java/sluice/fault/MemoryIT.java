@@ -8,21 +8,26 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import sluice.servers.ChildServer;
+import sluice.sink.MockService;
 import sluice.testing.RestClient;
 import sluice.testing.ServerProcess;
 
@@ -34,6 +39,10 @@ class MemoryIT {
     Path directory;
 
     private final Queue<PlainClient> clients = new ConcurrentLinkedQueue<>();
+
+    @AutoClose
+    private final MockService service = new MockService();
+
     private ServerProcess server;
     private RestClient rest;
 
@@ -289,23 +298,38 @@ class MemoryIT {
         assertThat(rest.progress("copy7", "default").path("lag").asInt()).isEqualTo(30);
     }
 
-    @Test
-    void theLargestMessageThatTheHeapAllowsGoesEveryWay() {
-        start(4, "mqtt.max_packet_size = 256MB, http.max_body_size = 256MB, queues.q.groups.g3.format = envelope");
+    /** The most zeros that still go as text, and only zeros. The rest is quotes, which JSON doubles. */
+    @ParameterizedTest
+    @CsvSource({"0.19, false", "1, true"})
+    void theLargestMessageThatTheHeapAllowsGoesEveryWay(double shareOfZeros, boolean asBase64) {
+        AtomicInteger atService = new AtomicInteger();
+        service.answer = request -> {
+            service.requests.clear();
+            atService.incrementAndGet();
+            return MockService.OK;
+        };
+        start(4, """
+                mqtt.max_packet_size = 256MB, http.max_body_size = 256MB
+                queues.q.groups { g3.format = envelope, web { sink = web, paused = true } }
+                sinks.web { type = http, url = "%s" }
+                """.formatted(service.url()));
         assertThat(server.log()).contains("mqtt.max_packet_size is 8MB, the most that this heap allows");
-        byte[] zeros = new byte[(8 << 20) - 16];
-        onThreads(6, i -> publish("t", zeros, 1)).join();
+        byte[] payload = new byte[(8 << 20) - 16];
+        Arrays.fill(payload, 0, (int) (payload.length * (1 - shareOfZeros)), (byte) '"');
+        String base64 = Base64.getEncoder().encodeToString(payload);
+        onThreads(6, i -> publish("t", payload, 1)).join();
         String body = "{'topic': 't', 'payload_encoding': 'base64', 'payload': '%s'}";
-        rest.post("/publish", body.formatted(Base64.getEncoder().encodeToString(zeros)));
+        rest.post("/publish", body.formatted(base64));
         assertThat(rest.send(
                                 "POST",
                                 "/publish",
                                 body.formatted(Base64.getEncoder().encodeToString(new byte[8 << 20])))
                         .body())
                 .contains("the most that this heap allows");
+        rest.post("/queue/q/groups/web/resume", "{}");
         onThreads(4, way -> {
                     switch (way) {
-                        case 0 -> pull("g0", 2, zeros.length);
+                        case 0 -> pull("g0", 2, asBase64 ? base64.length() : payload.length);
                         case 1 ->
                             assertThat(rest.get("/queue/q/messages")
                                             .path("data")
@@ -316,11 +340,13 @@ class MemoryIT {
                                     connect("c" + way, false).subscribe("$queue/q@g" + way)) {
                                 IntStream.range(0, 7)
                                         .forEach(i -> assertThat(consumer.take().length)
-                                                .isGreaterThanOrEqualTo(zeros.length));
+                                                .isGreaterThanOrEqualTo(payload.length));
                             }
                         }
                     }
                 })
                 .join();
+        await().atMost(Mqtt.PATIENCE)
+                .untilAtomic(atService, requests -> assertThat(requests).isEqualTo(7));
     }
 }

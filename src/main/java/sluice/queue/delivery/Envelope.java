@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Base64;
+import org.jspecify.annotations.Nullable;
 import sluice.message.Message;
 import sluice.message.MessageProperties;
 import sluice.queue.log.Lane;
@@ -15,6 +16,12 @@ import sluice.setting.Times;
 
 /** A message as JSON, for HTTP and for MQTT clients that cannot see properties. */
 public final class Envelope {
+    /**
+     * Binary data such as a file of zeros can be valid UTF-8, and six times as long in JSON. The heap has no room for that with
+     * the largest messages, so past this size it goes as base64. No message within the default limit gets there.
+     */
+    private static final long MAX_INFLATED_BYTES = 8 << 20;
+
     private Envelope() {}
 
     public static ObjectNode of(Delivery delivery) {
@@ -55,11 +62,20 @@ public final class Envelope {
     }
 
     private static void putBytes(String name, byte[] bytes, ObjectNode out) {
+        String text = asText(bytes);
+        out.put(name, text != null ? text : Base64.getEncoder().encodeToString(bytes))
+                .put(name + "_encoding", text != null ? "plain" : "base64");
+    }
+
+    /** Null if they are to go as base64. */
+    private static @Nullable String asText(byte[] bytes) {
+        if (bytes.length > MAX_INFLATED_BYTES / 6 && isInflated(bytes, escapedBytes(bytes))) {
+            return null;
+        }
         try {
-            out.put(name, UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString())
-                    .put(name + "_encoding", "plain");
+            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
         } catch (CharacterCodingException binary) {
-            out.put(name, Base64.getEncoder().encodeToString(bytes)).put(name + "_encoding", "base64");
+            return null;
         }
     }
 
@@ -73,11 +89,21 @@ public final class Envelope {
         }
     }
 
-    /** Roughly what a payload takes in JSON, which spells a control character in six bytes. */
+    /** Roughly what a payload takes in JSON. */
     public static long jsonBytes(byte[] payload) {
+        long escaped = escapedBytes(payload);
+        return isInflated(payload, escaped) ? payload.length * 4L / 3 : escaped;
+    }
+
+    private static boolean isInflated(byte[] payload, long escapedBytes) {
+        return escapedBytes > Math.max(MAX_INFLATED_BYTES, 2L * payload.length);
+    }
+
+    /** Counts only the control characters that JSON spells in six bytes. Line ends and tabs take two. */
+    private static long escapedBytes(byte[] payload) {
         long bytes = payload.length;
         for (byte each : payload) {
-            bytes += (each & 0xE0) == 0 ? 5 : 0;
+            bytes += (each & 0xE0) == 0 && each != '\n' && each != '\r' && each != '\t' ? 5 : 0;
         }
         return bytes;
     }
