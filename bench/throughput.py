@@ -1,4 +1,5 @@
 """Sluice beside its peers, under the same driver, taking turns so that both meet the same noise."""
+import bisect
 import json
 import os
 import statistics
@@ -8,6 +9,7 @@ import time
 from harness import FILTER, ROOT, compare, free_port, queue, report
 
 WARM_UP_SECONDS = 5
+STEADY_RATE = 5000
 PLENTY = 200_000_000
 
 
@@ -92,25 +94,37 @@ def shapes(bench):
     servers = warmed_up(bench.sluice(queue()), bench.peer("mosquitto"))
     rates = {server.name: [] for server in servers}
     p99 = {server.name: [] for server in servers}
-    p99["the disk's own append and fdatasync"] = []
+    p99["the disk's own sync"], p99["the wait for that disk alone"] = syncs, waits = [], []
     for _ in range(bench.runs):
-        p99["the disk's own append and fdatasync"].append(round(sync_p99_ms(bench.work / "sync"), 3))
+        ends = sync_ends(bench.work / "sync", bench.seconds)
+        syncs.append(p99_ms([end - began for began, end in zip(ends, ends[1:])]))
+        waits.append(p99_ms(waits_for_sync(ends)))
         for server in servers:
             rates[server.name].append(ingest_and_drain(server, bench.seconds, "-c", 1000, "-w", 1)[0]["msgs_per_s"])
-            p99[server.name].append(live(server, bench.seconds + 2, "-r", 5000, "-W", 2)["e2e_p99_ms"])
+            p99[server.name].append(live(server, bench.seconds + 2, "-r", STEADY_RATE, "-W", 2)["e2e_p99_ms"])
     compare("ingest from 1,000 connections", rates)
-    compare("p99 at 5,000/s", p99, "ms")
+    compare(f"p99 at {STEADY_RATE:,}/s", p99, "ms")
 
 
-def sync_p99_ms(path):
-    times = []
+def sync_ends(path, seconds):
+    """Appends and syncs without a pause. Returns when it began, and when each sync ended."""
     with open(path, "wb", buffering=0) as file:
-        for _ in range(3000):
-            began = time.perf_counter()
+        ends = [time.perf_counter()]
+        while ends[-1] < ends[0] + seconds:
             file.write(bytes(4096))
             os.fdatasync(file.fileno())
-            times.append(1000 * (time.perf_counter() - began))
-    return statistics.quantiles(times, n=100)[98]
+            ends.append(time.perf_counter())
+    return ends
+
+
+def waits_for_sync(ends):
+    """What steady arrivals would wait if only the disk took time: for the sync under way, and then for their own."""
+    arrivals = (ends[0] + number / STEADY_RATE for number in range(int((ends[-2] - ends[0]) * STEADY_RATE)))
+    return [ends[bisect.bisect_left(ends, arrival) + 1] - arrival for arrival in arrivals]
+
+
+def p99_ms(seconds):
+    return round(1000 * statistics.quantiles(seconds, n=100)[98], 3)
 
 
 def dedupe(bench, ids=21_000_000):
