@@ -184,7 +184,7 @@ def feed_and_drain(nodes, seconds, flags):
 
 
 def post(node, per_second, seconds):
-    """Each message has a key of its own, or all would go to the part of their one sender."""
+    """Each message of a batch has another key, or all would go to the part of their one sender."""
     batch = [{"topic": f"device/{n}/telemetry", "qos": 1, "payload": "x" * 256,
               "properties": {"user_properties": {"sluice-key": f"{node.port}-{n}"}}} for n in range(HTTP_BATCH)]
     began, sent = time.monotonic(), 0

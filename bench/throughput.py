@@ -94,14 +94,14 @@ def shapes(bench):
     servers = warmed_up(bench.sluice(queue()), bench.peer("mosquitto"))
     rates = {server.name: [] for server in servers}
     p99 = {server.name: [] for server in servers}
-    p99["the disk's own sync"], p99["the wait for that disk alone"] = syncs, waits = [], []
+    p99["the disk's own sync"], p99["the disk alone, estimated"] = syncs, waits = [], []
     for _ in range(bench.runs):
-        ends = sync_ends(bench.work / "sync", bench.seconds)
-        syncs.append(p99_ms([end - began for began, end in zip(ends, ends[1:])]))
-        waits.append(p99_ms(waits_for_sync(ends)))
         for server in servers:
             rates[server.name].append(ingest_and_drain(server, bench.seconds, "-c", 1000, "-w", 1)[0]["msgs_per_s"])
             p99[server.name].append(live(server, bench.seconds + 2, "-r", STEADY_RATE, "-W", 2)["e2e_p99_ms"])
+        ends = sync_ends(bench.work / "sync", bench.seconds)
+        syncs.append(p99_ms([end - began for began, end in zip(ends, ends[1:])]))
+        waits.append(p99_ms(waits_for_sync(ends)))
     compare("ingest from 1,000 connections", rates)
     compare(f"p99 at {STEADY_RATE:,}/s", p99, "ms")
 
@@ -155,9 +155,9 @@ def dedupe_restart(bench, ids=20_000_000):
     before = [publish("-n", PLENTY, "-d", bench.seconds) for _ in range(bench.runs)]
     sluice.kill()
     sluice.start()
-    publish("-n", PLENTY, "-d", WARM_UP_SECONDS)
+    report(f"the first {WARM_UP_SECONDS} s after kill -9, at {sent:,} ids", publish("-n", PLENTY, "-d", WARM_UP_SECONDS), "/s")
     after = [publish("-n", PLENTY, "-d", bench.seconds) for _ in range(bench.runs)]
-    compare("past 20 million ids", {"after kill -9": after, "before": before})
+    compare(f"from {ids:,} to {sent:,} ids", {"after kill -9": after, "before": before})
 
 
 def own_load(*words):

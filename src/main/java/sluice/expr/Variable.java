@@ -49,6 +49,8 @@ final class Variable implements Term {
         } else if (scope != null && path.get(0).equals("payload") && !isPayloadAsText(scope)) {
             JsonNode plain = path.size() == 2 ? scope.plainField(path.get(1)) : null;
             value = valueOf(plain != null ? plain : scope.payload().at(path.subList(1, path.size())), run);
+        } else if (scope != null && path.get(0).equals("payload") && isTextInBase64(scope)) {
+            value = scope.field("payload");
         }
         if (value == null) {
             value = valueOf(inBindings(run), run);
@@ -84,6 +86,12 @@ final class Variable implements Term {
         return path.size() == 1
                 && scope.payload().whole() == null
                 && scope.bindings().has("payload");
+    }
+
+    /** An envelope has some large texts in base64, to keep its JSON small. A mapping is to get the text. */
+    private static boolean isTextInBase64(MessageScope scope) {
+        return scope.bindings().path("payload_encoding").asText().equals("base64")
+                && Bytes.decode(Bytes.of(scope.message().payload())) != null;
     }
 
     private JsonNode inBindings(Evaluation run) {

@@ -36,7 +36,7 @@ public final class MemoryBudget {
         return new MemoryBudget(heapBytes, directBytes == 0 ? heapBytes : directBytes);
     }
 
-    /** A 32nd of the heap, in whole megabytes: on its way a message is copied several times, and JSON can make it more than twice as long. */
+    /** A 32nd of the heap, in whole megabytes: on its way a message is copied several times, and JSON can make it twice as long. */
     public static int largestMessageBytes() {
         long megabytes = Math.round(Runtime.getRuntime().maxMemory() / 32.0 / MEGABYTE);
         return (int) (Math.max(2, Math.min(megabytes, 256)) * MEGABYTE);

@@ -40,9 +40,7 @@ public interface Records {
     }
 
     /** Whether this turn has written nothing so far. */
-    default boolean isUnchanged() {
-        return false;
-    }
+    boolean isUnchanged();
 
     void put(byte[] key, byte[] value);
 

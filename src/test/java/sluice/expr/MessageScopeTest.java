@@ -21,6 +21,7 @@ import sluice.message.Message;
 import sluice.message.MessageProperties;
 import sluice.message.MessageProperties.UserProperty;
 import sluice.message.Sender;
+import sluice.queue.delivery.Envelope;
 import sluice.setting.Json;
 
 class MessageScopeTest {
@@ -150,6 +151,19 @@ class MessageScopeTest {
         }
         assertThatThrownBy(() -> Expression.compile("upper(payload.n)").evaluate(scope))
                 .isInstanceOf(EvaluationException.class);
+    }
+
+    @Test
+    void aSinksPayloadIsBase64OnlyIfItIsNotText() throws EvaluationException {
+        String padded = "abc" + "\0".repeat(2 << 20);
+        assertThat(payloadForSink(padded.getBytes(UTF_8)).equals(padded)).isTrue();
+        assertThat(payloadForSink(new byte[] {-1})).isEqualTo("/w==");
+    }
+
+    private static String payloadForSink(byte[] payload) throws EvaluationException {
+        Message message = Scopes.message(payload);
+        return Expression.compile("payload")
+                .render(new MessageScope(message, 0, ZoneOffset.UTC).bind(Envelope.putContent(message, Json.object())));
     }
 
     @Test

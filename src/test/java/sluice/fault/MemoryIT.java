@@ -298,10 +298,10 @@ class MemoryIT {
         assertThat(rest.progress("copy7", "default").path("lag").asInt()).isEqualTo(30);
     }
 
-    /** The most zeros that still go as text, and only zeros. The rest is quotes, which JSON doubles. */
+    /** Quotes make the longest JSON that is still text. Zeros would make it three times as long as that. */
     @ParameterizedTest
-    @CsvSource({"0.19, false", "1, true"})
-    void theLargestMessageThatTheHeapAllowsGoesEveryWay(double shareOfZeros, boolean asBase64) {
+    @CsvSource({"34, false", "0, true"})
+    void theLargestMessageThatTheHeapAllowsGoesEveryWay(byte filling, boolean asBase64) {
         AtomicInteger atService = new AtomicInteger();
         service.answer = request -> {
             service.requests.clear();
@@ -315,7 +315,7 @@ class MemoryIT {
                 """.formatted(service.url()));
         assertThat(server.log()).contains("mqtt.max_packet_size is 8MB, the most that this heap allows");
         byte[] payload = new byte[(8 << 20) - 16];
-        Arrays.fill(payload, 0, (int) (payload.length * (1 - shareOfZeros)), (byte) '"');
+        Arrays.fill(payload, filling);
         String base64 = Base64.getEncoder().encodeToString(payload);
         onThreads(6, i -> publish("t", payload, 1)).join();
         String body = "{'topic': 't', 'payload_encoding': 'base64', 'payload': '%s'}";

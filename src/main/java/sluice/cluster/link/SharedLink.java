@@ -69,7 +69,7 @@ final class SharedLink extends SimpleChannelInboundHandler<Object> {
         ChannelHandler accepted = new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel stream) {
-                stream.pipeline().addLast(new StreamBytes(memory, SharedLink.this::window));
+                stream.pipeline().addLast(new StreamBytes(memory));
                 stream.write(new DefaultHttp2HeadersFrame(new DefaultHttp2Headers().status("200")));
                 accept.accept(stream);
             }
@@ -110,10 +110,6 @@ final class SharedLink extends SimpleChannelInboundHandler<Object> {
         new SharedLink(link, Http2FrameCodecBuilder.forServer(), memory, accept);
     }
 
-    private int window() {
-        return scarce ? SCARCE_WINDOW_BYTES : STREAM_WINDOW_BYTES;
-    }
-
     boolean isOpen() {
         return channel.isActive();
     }
@@ -125,7 +121,7 @@ final class SharedLink extends SimpleChannelInboundHandler<Object> {
     CompletableFuture<Channel> openStream() {
         CompletableFuture<Channel> opened = new CompletableFuture<>();
         Future<? extends Channel> opening = new Http2StreamChannelBootstrap(channel)
-                .handler(new StreamBytes(memory, SharedLink.this::window))
+                .handler(new StreamBytes(memory))
                 .open();
         opening.addListener(done -> {
             if (done.isSuccess()) {
@@ -155,7 +151,8 @@ final class SharedLink extends SimpleChannelInboundHandler<Object> {
     public void channelReadComplete(ChannelHandlerContext context) {
         if (scarce ? !memory.isCrowded() : memory.isFull()) {
             scarce = !scarce;
-            context.writeAndFlush(new DefaultHttp2SettingsFrame(new Http2Settings().initialWindowSize(window())));
+            context.writeAndFlush(new DefaultHttp2SettingsFrame(
+                    new Http2Settings().initialWindowSize(scarce ? SCARCE_WINDOW_BYTES : STREAM_WINDOW_BYTES)));
         }
     }
 

@@ -12,7 +12,6 @@ import io.netty.handler.codec.http2.Http2StreamChannelOption;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.function.IntSupplier;
 import sluice.memory.Account;
 import sluice.memory.MemoryPool;
 
@@ -26,18 +25,13 @@ final class StreamBytes extends ChannelDuplexHandler {
     private static final long LINGER_MS = 15_000;
 
     private final Account memory;
-    private final IntSupplier window;
 
     /** A copy, since a frame is a slice that would keep a whole read of the link in memory. */
     private ByteBuf unread = Unpooled.EMPTY_BUFFER;
 
     private boolean closing;
-    /** The credit that has been written since this stream last flushed the link. */
-    private int unsentCredit;
 
-    /** @param window the size of each stream's window now */
-    StreamBytes(MemoryPool pool, IntSupplier window) {
-        this.window = window;
+    StreamBytes(MemoryPool pool) {
         memory = pool.open();
     }
 
@@ -85,12 +79,7 @@ final class StreamBytes extends ChannelDuplexHandler {
     private void passOnIfWanted(ChannelHandlerContext context) {
         int bytes = unread.readableBytes();
         if (bytes > 0 && (closing || context.channel().config().isAutoRead())) {
-            context.write(new DefaultHttp2WindowUpdateFrame(bytes));
-            // While the sender has half of its window left, the credit can wait for the answer, which saves a write.
-            unsentCredit += bytes;
-            if (2 * unsentCredit >= window.getAsInt()) {
-                flush(context);
-            }
+            context.writeAndFlush(new DefaultHttp2WindowUpdateFrame(bytes));
             passOn(context);
         }
     }
@@ -109,12 +98,6 @@ final class StreamBytes extends ChannelDuplexHandler {
     @Override
     public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
         context.write(message instanceof ByteBuf bytes ? new DefaultHttp2DataFrame(bytes) : message, promise);
-    }
-
-    @Override
-    public void flush(ChannelHandlerContext context) {
-        unsentCredit = 0;
-        context.flush();
     }
 
     /** The first close lets what was written arrive, as a socket's does. A second does not wait. */

@@ -35,7 +35,7 @@ final class BatchRoutes {
     private final List<@Nullable Map<Integer, List<Integer>>> routes;
 
     /** A sender mostly keeps to one topic, so the last lookup is remembered. */
-    private String lastTopic = "";
+    private @Nullable String lastTopic;
 
     private List<Integer> lastQueueIds = List.of();
 
@@ -56,7 +56,7 @@ final class BatchRoutes {
         if (!catalog.equals(latest)) {
             catalog = latest;
             Collections.fill(routes, null);
-            lastTopic = "";
+            lastTopic = null;
         }
     }
 

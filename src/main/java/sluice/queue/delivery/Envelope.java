@@ -99,11 +99,15 @@ public final class Envelope {
         return escapedBytes > Math.max(MAX_INFLATED_BYTES, 2L * payload.length);
     }
 
-    /** Counts only the control characters that JSON spells in six bytes. Line ends and tabs take two. */
+    /** JSON spells a quote, a backslash, a tab or a line end in two bytes, and nearly every other control character in six. */
     private static long escapedBytes(byte[] payload) {
         long bytes = payload.length;
         for (byte each : payload) {
-            bytes += (each & 0xE0) == 0 && each != '\n' && each != '\r' && each != '\t' ? 5 : 0;
+            if (each == '"' || each == '\\' || each == '\n' || each == '\r' || each == '\t') {
+                bytes++;
+            } else if ((each & 0xE0) == 0) {
+                bytes += 5;
+            }
         }
         return bytes;
     }

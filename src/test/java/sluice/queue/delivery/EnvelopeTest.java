@@ -24,6 +24,13 @@ class EnvelopeTest {
     }
 
     @Test
+    void everyEscapeIsCounted() {
+        String text = "a\"\\\n\r\t\0é";
+        assertThat(Envelope.jsonBytes(text.getBytes(UTF_8)))
+                .isEqualTo(Json.write(envelopeOf(text).get("payload")).length - 2);
+    }
+
+    @Test
     void zerosWithinTheDefaultLimitStayText() {
         assertThat(encodingOf("\0".repeat(1025 << 10))).isEqualTo("plain");
     }
