@@ -136,6 +136,8 @@ def report_spread(nodes, seconds):
 
 def warm_up(nodes):
     """Until the JVMs' compilers are nearly idle. Several JVMs on a few cores take minutes."""
+    # Cold nodes under full load, behind their compilers, would be too slow to answer each other, and their shards would move.
+    measure(nodes, 4 * WARM_UP_SECONDS, "-r", PACED_PER_SECOND // 4 // len(nodes))
     for node in nodes.values():
         node.favour_compilers()
     for _ in range(MAX_WARM_UP_SECONDS // WARM_UP_SECONDS):

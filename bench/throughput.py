@@ -142,22 +142,22 @@ def dedupe(bench, ids=21_000_000):
 
 
 def dedupe_restart(bench, ids=20_000_000):
-    """The driver's `msg_id` is no counter, so each is looked for in the index, as a random one is."""
-    sluice, sent = bench.sluice(queue("dedupe.window = 24h")), 0
+    """Two servers with as many ids take turns, of which one has been killed. The driver's `msg_id` is looked up as a random one is."""
+    servers = {name: bench.sluice(queue("dedupe.window = 24h")) for name in ("after kill -9", "never stopped")}
+    sent = dict.fromkeys(servers, 0)
 
-    def publish(*flags):
-        nonlocal sent
-        result = sluice.drive("pub", "-o", sent, *flags)
-        sent += result["sent"]
+    def publish(name, *flags):
+        result = servers[name].drive("pub", "-o", sent[name], *flags)
+        sent[name] += result["sent"]
         return result["msgs_per_s"]
 
-    publish("-n", ids)
-    before = [publish("-n", PLENTY, "-d", bench.seconds) for _ in range(bench.runs)]
-    sluice.kill()
-    sluice.start()
-    report(f"the first {WARM_UP_SECONDS} s after kill -9, at {sent:,} ids", publish("-n", PLENTY, "-d", WARM_UP_SECONDS), "/s")
-    after = [publish("-n", PLENTY, "-d", bench.seconds) for _ in range(bench.runs)]
-    compare(f"from {ids:,} to {sent:,} ids", {"after kill -9": after, "before": before})
+    for name in servers:
+        publish(name, "-n", ids)
+    servers["after kill -9"].kill()
+    servers["after kill -9"].start()
+    compare(f"the first {WARM_UP_SECONDS} s", {name: [publish(name, "-n", PLENTY, "-d", WARM_UP_SECONDS)] for name in servers})
+    runs = [[publish(name, "-n", PLENTY, "-d", bench.seconds) for name in servers] for _ in range(bench.runs)]
+    compare("from then on", dict(zip(servers, map(list, zip(*runs)))))
 
 
 def own_load(*words):
