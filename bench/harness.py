@@ -149,7 +149,7 @@ class Sluice(Server):
         """Shortens the warm-up, where the user may raise a thread's priority."""
         for stat in self.compilers():
             with contextlib.suppress(PermissionError):
-                os.setpriority(os.PRIO_PROCESS, int(stat.split()[0]), -6)
+                os.setpriority(os.PRIO_PROCESS, int(stat.split()[0]), -12)
 
     def shard_bytes(self):
         total = 0
