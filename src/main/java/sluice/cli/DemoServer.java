@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import sluice.cli.connect.DemoDirectory;
 import sluice.cli.connect.Rest;
@@ -114,8 +115,16 @@ final class DemoServer implements AutoCloseable {
                 : " PATH=" + Commands.word(launcherDir) + ":\"$PATH\"";
     }
 
-    /** The JVM would report the signal as a failure. */
-    private void stopAndExit() {
+    /** Ctrl-C waits for this command, which would otherwise report that the server has gone. */
+    synchronized int runUndisturbed(IntSupplier command) {
+        return command.getAsInt();
+    }
+
+    /**
+     * The lock is held to the end, so a story that fails because the server has gone waits in {@link #close}, and prints no
+     * error. Without the halt, the JVM would report the signal as a failure.
+     */
+    private synchronized void stopAndExit() {
         stop();
         Runtime.getRuntime().halt(0);
     }
@@ -128,7 +137,7 @@ final class DemoServer implements AutoCloseable {
 
     @Override
     public void close() {
-        Runtime.getRuntime().removeShutdownHook(onSignal);
         stop();
+        Runtime.getRuntime().removeShutdownHook(onSignal);
     }
 }

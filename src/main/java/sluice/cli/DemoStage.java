@@ -38,6 +38,7 @@ final class DemoStage implements Stage {
     private static final String COLUMNS = "%8s %7s %7s %8s %8s %7s  ";
 
     private final Terminal terminal;
+    private final DemoServer server;
     private final Rest rest;
     private final Story incident;
     private final boolean once;
@@ -54,6 +55,7 @@ final class DemoStage implements Stage {
         environment.keySet().removeIf(name -> name.startsWith("SLUICE_"));
         environment.put("SLUICE_DATA_DIR", server.dataDir().toString());
         terminal = new Terminal(outer.in(), outer.out(), outer.err(), environment, outer.keyboard());
+        this.server = server;
         rest = server.rest();
         this.incident = incident;
         this.once = once;
@@ -162,7 +164,7 @@ final class DemoStage implements Stage {
     public void type(String command) {
         prompt(command);
         String[] words = command.split(" ", -1);
-        if (Main.run(terminal, Arrays.copyOfRange(words, 1, words.length)) != 0) {
+        if (server.runUndisturbed(() -> Main.run(terminal, Arrays.copyOfRange(words, 1, words.length))) != 0) {
             throw new CommandFailure("The demo cannot go on without that command.");
         }
     }

@@ -208,12 +208,10 @@ class QueueConsumerIT extends BrokerScenario {
         leaveSession("w", "$share/q/t/#", 1);
         connect("p").publishNumbers("t/a", 100);
         RawClient worker = connect(Hello.level(4, "w").persistent());
-        eventually(() -> assertThat(group().inflight()).isEqualTo(32));
+        List<Received> early = Stream.generate(worker::message).limit(32).toList();
 
         worker.send(worker.subscribePacket("$share/q/t/#", 1, Bytes.of()));
-        for (int dropped = 0; dropped < 32; dropped++) {
-            worker.ack(worker.message());
-        }
+        early.forEach(worker::ack);
         worker.expect(Received.SUBACK);
 
         assertThat(worker.take(100)).isEqualTo(numbers(0, 100));
