@@ -82,6 +82,7 @@ def tls(bench):
 def client(bench):
     """How long a command takes, from its start to its end."""
     server, seconds = bench.sluice(queue()), []
+    time.sleep(WARM_UP_SECONDS)  # after a new build, the launcher is still making its class archive
     for _ in range(11):
         began = time.monotonic()
         server.cli("lag")

@@ -152,8 +152,9 @@ public final class Main {
         }
         // Reading every command's annotations would cost more than running the one that was asked for.
         List<Class<?>> named = COMMANDS.stream()
-                .filter(type -> args.length > 0
-                        && type.getAnnotation(Command.class).name().equals(args[0]))
+                .filter(type ->
+                        args.length > 0 && type.getSimpleName().equalsIgnoreCase(args[0].replace("-", "") + "Command"))
+                .filter(type -> type.getAnnotation(Command.class).name().equals(args[0]))
                 .filter(type -> type != CommandLine.HelpCommand.class)
                 .toList();
         return parser(terminal, named.isEmpty() ? COMMANDS : named).execute(args);
