@@ -31,9 +31,8 @@ def cluster(bench):
 
     first, single = node("a"), bench.sluice(queue())
     ingest(bench, "ingest", {"one node": first, "single server": single})
-    report_cpu(bench, "single server", single, {"it": single})
+    compare_cpu(bench, {"one node": first, "single server": single})
     single.stop()
-    report_cpu(bench, "one node", first, {"it": first})
 
     waiting, began = first.progress()["lag"], time.monotonic()
     second = node("b")
@@ -56,6 +55,16 @@ def cluster(bench):
 def is_settled(status):
     return ([node["state"] for node in status["nodes"]] == ["owner", "owner"]
             and [shard["owner"] for shard in status["shards"] if shard["queues"]] == ["b"])
+
+
+def compare_cpu(bench, servers):
+    costs = {name: [] for name in servers}
+    for _ in range(bench.runs):
+        for name, server in servers.items():
+            before = server.cpu_seconds()
+            acked = server.drive("pub", "-n", PLENTY, "-d", bench.seconds)["acked"]
+            costs[name].append(round((server.cpu_seconds() - before) * 1e6 / acked, 2))
+    compare("CPU for a million", costs, "s")
 
 
 def report_cpu(bench, label, entrance, nodes):

@@ -128,47 +128,44 @@ def p99_ms(seconds):
     return round(1000 * statistics.quantiles(seconds, n=100)[98], 3)
 
 
-def dedupe(bench, ids=21_000_000):
-    """The driver sends no repeats, so `sluice bench` does, and its plain ingest is the measure. It fails unless Sluice catches every resend."""
-    for workload in ("dedupe-seq", "dedupe-random"):
-        sluice = bench.sluice("")
-        data = ("--data", sluice.directory / "data")
-        plain = own_load("ingest", *data, "--duration", f"{bench.seconds}s")
-        ours = own_load(workload, *data, "--count", ids)
-        report(f"{workload}: resends caught, of {ours['resent']:,}", ours["caught"])
-        compare(workload, {"at 20 million ids": [rate_around(ours, 20_000_000)], "plain": [round(plain["rate"])],
-                           "at 2 million ids": [rate_around(ours, 2_000_000)]})
-        report(f"{workload}: peak RSS", sluice.peak_rss_mb(), "MB")
-        sluice.stop()
-
-
-def dedupe_restart(bench, ids=20_000_000):
-    """Two servers with as many ids take turns, of which one has been killed. The driver's `msg_id` is looked up as a random one is."""
-    servers = {name: bench.sluice(queue("dedupe.window = 24h")) for name in ("after kill -9", "never stopped")}
+def dedupe(bench, ids=20_000_000):
+    """A server for each kind of id takes turns with one that does not deduplicate, before and after a kill of the two."""
+    servers = {name: bench.sluice(queue("dedupe.window = 24h")) for name in ("seq", "msg_id")}
+    servers["plain"] = bench.sluice(queue())
     sent = dict.fromkeys(servers, 0)
 
     def publish(name, *flags):
-        result = servers[name].drive("pub", "-o", sent[name], *flags)
+        result = servers[name].drive("pub", "-e", "msg_id" if name == "msg_id" else "seq", "-o", sent[name], *flags)
         sent[name] += result["sent"]
         return result["msgs_per_s"]
 
+    def take_turns(label, runs, seconds):
+        rates = {name: [] for name in servers}
+        for _ in range(runs):
+            for name in servers:
+                rates[name].append(publish(name, "-n", PLENTY, "-d", seconds))
+        for name in ("seq", "msg_id"):
+            compare(label, {name: rates[name], "plain": rates["plain"]})
+
     for name in servers:
         publish(name, "-n", ids)
-    servers["after kill -9"].kill()
-    servers["after kill -9"].start()
-    compare(f"the first {WARM_UP_SECONDS} s", {name: [publish(name, "-n", PLENTY, "-d", WARM_UP_SECONDS)] for name in servers})
-    runs = [[publish(name, "-n", PLENTY, "-d", bench.seconds) for name in servers] for _ in range(bench.runs)]
-    compare("from then on", dict(zip(servers, map(list, zip(*runs)))))
+    take_turns(f"from {ids:,} ids on", bench.runs, bench.seconds)
+    for name in ("seq", "msg_id"):
+        report(f"peak RSS, {name}", servers[name].peak_rss_mb(), "MB")
+        servers[name].kill()
+        servers[name].start()
+    take_turns(f"the first {WARM_UP_SECONDS} s after kill -9", 1, WARM_UP_SECONDS)
+    take_turns("after that", bench.runs, bench.seconds)
 
 
-def own_load(*words):
-    command = [ROOT / "sluice", "bench", "--json", "--warmup", f"{WARM_UP_SECONDS}s", *words]
-    return json.loads(subprocess.check_output([str(word) for word in command]))["data"][0]
-
-
-def rate_around(result, count, reach=1_000_000):
-    first, *_, last = (each for each in result["stretches"] if abs(each["messages"] - count) <= reach)
-    return round(1000 * (last["messages"] - first["messages"]) / (last["until_ms"] - first["until_ms"]))
+def dedupe_resends(bench, ids=21_000_000):
+    """The driver sends no repeats, so `sluice bench` does. It fails unless Sluice catches every one."""
+    for workload in ("dedupe-seq", "dedupe-random"):
+        sluice = bench.sluice("")
+        command = [ROOT / "sluice", "bench", workload, "--json", "--data", sluice.directory / "data", "--count", str(ids)]
+        result = json.loads(subprocess.check_output(command))["data"][0]
+        report(f"{workload}: resends caught, of {result['resent']:,}", result["caught"])
+        sluice.stop()
 
 
 def pubsub(bench):
