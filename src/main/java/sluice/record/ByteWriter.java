@@ -33,7 +33,7 @@ public final class ByteWriter {
 
     /** Seven bits a byte, low bits first: short for small numbers that are not negative. */
     public ByteWriter putVar(long value) {
-        reserve(10);
+        reserve((Long.SIZE - Long.numberOfLeadingZeros(value | 1) + 6) / 7);
         long rest = value;
         while ((rest & ~0x7FL) != 0) {
             bytes[size++] = (byte) (rest | 0x80);

@@ -9,6 +9,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
@@ -145,10 +146,14 @@ final class Inventory implements AutoCloseable {
     private static byte[] encode(Note note) {
         String fields = note.sequence() + " " + note.messages() + " " + note.manifest() + " " + note.manifestBytes()
                 + " " + note.manifestChecksum();
-        String line = fields + " " + checksum(fields);
-        return (line + " ".repeat(COPY_BYTES - 1 - line.length()) + "\n")
-                .repeat(2)
-                .getBytes(ISO_8859_1);
+        byte[] line = (fields + " " + checksum(fields)).getBytes(ISO_8859_1);
+        byte[] copies = new byte[2 * COPY_BYTES];
+        Arrays.fill(copies, (byte) ' ');
+        for (int at = 0; at < copies.length; at += COPY_BYTES) {
+            System.arraycopy(line, 0, copies, at, line.length);
+            copies[at + COPY_BYTES - 1] = '\n';
+        }
+        return copies;
     }
 
     private static long number(Matcher match, int group) {
