@@ -58,6 +58,13 @@ def is_settled(status):
 
 
 def compare_cpu(bench, servers):
+    """A node has more code to compile, so each server is first loaded until its compilers use under a twentieth of its CPU."""
+    for server in servers.values():
+        for _ in range(20):
+            before, compiling = server.cpu_seconds(), server.compiler_seconds()
+            server.drive("pub", "-n", PLENTY, "-d", WARM_UP_SECONDS)
+            if server.compiler_seconds() - compiling < (server.cpu_seconds() - before) / 20:
+                break
     costs = {name: [] for name in servers}
     for _ in range(bench.runs):
         for name, server in servers.items():

@@ -138,6 +138,10 @@ final class DemoServer implements AutoCloseable {
     @Override
     public void close() {
         stop();
-        Runtime.getRuntime().removeShutdownHook(onSignal);
+        try {
+            Runtime.getRuntime().removeShutdownHook(onSignal);
+        } catch (IllegalStateException signalled) {
+            // Ctrl-C came during the clean-up, and the hook ends the process.
+        }
     }
 }

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -51,6 +52,12 @@ class LauncherIT {
         Files.delete(archive);
         Files.writeString(archive, "cut short");
         assertThat(version(cache, "")).matches(VERSION);
+
+        // As a job leaves it that was cut short.
+        Files.delete(archive);
+        Files.setLastModifiedTime(archive.getParent(), FileTime.fromMillis(0));
+        version(cache, "");
+        await().atMost(Duration.ofMinutes(2)).until(() -> Files.exists(archive));
     }
 
     @Test
