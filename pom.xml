@@ -100,6 +100,8 @@
         <configuration>
           <!-- They spend much of their time waiting, so three fit on two cores. -->
           <forkCount>3</forkCount>
+          <!-- The slowest are in cli, cluster, docs and fault. Started last, they would run alone for minutes. -->
+          <runOrder>alphabetical</runOrder>
           <argLine>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m -Dsluice.fork=${surefire.forkNumber}</argLine>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
