@@ -51,8 +51,9 @@ public final class MessageScope {
     public @Nullable String payloadField(String name) {
         JsonNode plain = plainField(name);
         JsonNode field = plain != null ? plain : payload().field(name);
-        if (field.isIntegralNumber()) {
-            return field.asText();
+        // Plain text is ASCII, so there is nothing to check in it.
+        if (field.isIntegralNumber() || (plain != null && plain.isTextual())) {
+            return field.asText().isEmpty() ? null : field.asText();
         }
         try {
             String text = field.isValueNode() ? Values.render(JsonValues.scalar(field)) : "";

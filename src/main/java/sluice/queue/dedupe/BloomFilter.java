@@ -2,7 +2,7 @@ package sluice.queue.dedupe;
 
 /** A Bloom filter of fingerprints, in the bytes that are stored. It passes about 1% of those that it does not hold. */
 final class BloomFilter {
-    private static final int BITS_EACH = 10;
+    static final int BITS_EACH = 10;
     private static final int PROBES = 5;
 
     private BloomFilter() {}

@@ -9,11 +9,17 @@ public final class DedupeMemory {
     /** A start reads this many ids at most, and their pointers take 16 to 32 bytes each. */
     private static final int UNSORTED_IDS_OF_ALL_SHARDS = 250_000;
 
-    /** The filters take about 1.3 bytes for an id. */
+    /** A filter takes 1.25 to 2.5 bytes for an id. */
     private static final long FILTER_BYTES_OF_ALL_SHARDS = Runtime.getRuntime().maxMemory() / 8;
 
-    final FilterCache filters;
+    /** A part of a filter has this many bytes, or up to twice as many. */
+    private static final int FILTER_PART_BYTES = 4 << 10;
+
     final HighestCounters counters;
+    final int idsPerFilterPart;
+
+    /** At first a power of two, so that one {@link IndexFilter} can use them all. */
+    int freeFilterParts;
 
     private final int maxUnsorted;
 
@@ -33,7 +39,8 @@ public final class DedupeMemory {
 
     DedupeMemory(Records records, int maxUnsorted, long filterBytes) {
         this.maxUnsorted = maxUnsorted;
-        filters = new FilterCache(filterBytes);
+        freeFilterParts = Integer.highestOneBit(Math.toIntExact(filterBytes / FILTER_PART_BYTES));
+        idsPerFilterPart = (int) (filterBytes / Math.max(1, freeFilterParts) * Byte.SIZE / BloomFilter.BITS_EACH);
         counters = new HighestCounters(records);
     }
 

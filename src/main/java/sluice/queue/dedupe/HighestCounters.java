@@ -9,66 +9,84 @@ import sluice.record.Records;
 
 /**
  * For dedupe ids that end in a counter, as {@code device:17} does: a bound on the counters that each device has used.
- * An id above it is new, which spares a lookup. Devices share a fixed number of slots, so a bound
- * may be too high, and is never too low.
+ * An id above it is new, which spares a lookup.
+ *
+ * <p>It is a hash table of fixed size. The first devices to reach a bucket keep a slot each for good, and later ones share
+ * its last slot. So a bound may be too high, and is never too low.
  */
 final class HighestCounters {
-    private static final int SLOT_BITS = 17;
+    private static final int BUCKET_BITS = 15;
+
+    /** Four slots. A slot is the hash of a device, or 0 while it is free, and then one more than the highest counter. */
+    private static final int LONGS_PER_BUCKET = 8;
 
     /** Few, since with many queues nearly every id changes a page that is then written. */
-    private static final int SLOTS_PER_PAGE = 32;
+    private static final int LONGS_PER_PAGE = 8 * LONGS_PER_BUCKET;
 
     private static final byte[] PREFIX = Kind.DEDUPE_COUNTERS.key().toBytes();
     private static final int MAX_DIGITS = 18;
     private static final long NO_COUNTER = -1;
 
-    /** One more than the highest counter. */
-    private long[] bounds = {};
-
     private final Records records;
     private final BitSet changedPages = new BitSet();
+
+    /** Empty until an id has a counter. */
+    private long[] table = {};
 
     HighestCounters(Records records) {
         this.records = records;
         records.forEach(PREFIX, row -> {
-            int slot = row.keyAfter(PREFIX).getInt() * SLOTS_PER_PAGE;
+            allocate();
+            int at = row.keyAfter(PREFIX).getInt() * LONGS_PER_PAGE;
             for (ByteReader in = new ByteReader(row.value()); in.hasMore(); ) {
-                raise(slot++, in.getVar());
+                table[at++] = in.getVar();
             }
         });
-        changedPages.clear();
     }
 
     boolean mayInclude(int queueId, String id) {
         int start = id.lastIndexOf(':') + 1;
         long counter = counterIn(id, start);
-        return counter == NO_COUNTER || (bounds.length > 0 && counter < bounds[slot(queueId, id, start)]);
+        return counter == NO_COUNTER || (table.length > 0 && counter < table[slotOf(device(queueId, id, start)) + 1]);
     }
 
     void add(int queueId, String id) {
         int start = id.lastIndexOf(':') + 1;
         long counter = counterIn(id, start);
-        if (counter != NO_COUNTER) {
-            raise(slot(queueId, id, start), counter + 1);
+        if (counter == NO_COUNTER) {
+            return;
         }
-    }
-
-    private void raise(int slot, long bound) {
-        bounds = bounds.length > 0 ? bounds : new long[1 << SLOT_BITS];
-        if (bound > bounds[slot]) {
-            bounds[slot] = bound;
-            changedPages.set(slot / SLOTS_PER_PAGE);
+        allocate();
+        int device = device(queueId, id, start);
+        int slot = slotOf(device);
+        if (counter >= table[slot + 1]) {
+            table[slot] = device;
+            table[slot + 1] = counter + 1;
+            changedPages.set(slot / LONGS_PER_PAGE);
         }
     }
 
     void save() {
         changedPages.stream().forEach(page -> {
-            ByteWriter out = new ByteWriter(2 * SLOTS_PER_PAGE);
-            Arrays.stream(bounds, page * SLOTS_PER_PAGE, (page + 1) * SLOTS_PER_PAGE)
+            ByteWriter out = new ByteWriter(2 * LONGS_PER_PAGE);
+            Arrays.stream(table, page * LONGS_PER_PAGE, (page + 1) * LONGS_PER_PAGE)
                     .forEach(out::putVar);
             records.put(ByteWriter.startingWith(PREFIX).putInt(page).toBytes(), out.toBytes());
         });
         changedPages.clear();
+    }
+
+    private void allocate() {
+        table = table.length > 0 ? table : new long[LONGS_PER_BUCKET << BUCKET_BITS];
+    }
+
+    private int slotOf(int device) {
+        int slot = (device >>> (Integer.SIZE - 1 - BUCKET_BITS)) * LONGS_PER_BUCKET;
+        int last = slot + LONGS_PER_BUCKET - 2;
+        while (slot < last && table[slot] != device && table[slot] != 0) {
+            slot += 2;
+        }
+        return slot;
     }
 
     private static long counterIn(String id, int start) {
@@ -80,8 +98,12 @@ final class HighestCounters {
         return counter;
     }
 
-    private static int slot(int queueId, String id, int deviceLength) {
-        int hash = 31 * id.substring(0, deviceLength).hashCode() + queueId;
-        return (hash * 0x9E3779B9) >>> (Integer.SIZE - SLOT_BITS);
+    /** A positive hash of the queue and the start of an id. */
+    private static int device(int queueId, String id, int length) {
+        long hash = queueId * Pointers.MIXER;
+        for (int at = 0; at < length; at++) {
+            hash = (hash + id.charAt(at)) * Pointers.MIXER;
+        }
+        return (int) (hash >>> (Integer.SIZE + 1)) | 1;
     }
 }

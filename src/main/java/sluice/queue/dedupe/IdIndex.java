@@ -1,6 +1,7 @@
 package sluice.queue.dedupe;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +20,8 @@ import sluice.record.Records;
  *
  * <p>An id is appended to the {@link IdLog}, and a pointer to it is kept in a {@link PointerTable}. When memory is short,
  * the table is written as a {@link SortedRun}. Four runs of one level are merged into one of the next, so a lookup asks
- * only a few. A pointer is always confirmed in the log, which makes the answer exact.
+ * only a few, and an {@link IndexFilter} spares most new ids even that. A pointer is always confirmed in the log, which
+ * makes the answer exact.
  */
 final class IdIndex implements DedupeMemory.Unsorted {
 
@@ -35,6 +37,7 @@ final class IdIndex implements DedupeMemory.Unsorted {
     private final int queueId;
     private final long generation;
     private final IdLog log;
+    private final IndexFilter filter;
 
     /** The oldest first. */
     private final List<SortedRun> runs = new ArrayList<>(0);
@@ -53,6 +56,7 @@ final class IdIndex implements DedupeMemory.Unsorted {
         this.queueId = queueId;
         this.generation = generation;
         log = new IdLog(records, prefix(Kind.DEDUPE_LOG));
+        filter = new IndexFilter(memory);
     }
 
     void create(long secret) {
@@ -100,10 +104,18 @@ final class IdIndex implements DedupeMemory.Unsorted {
         }
         long fingerprint = Pointers.fingerprint(id, seed);
         IdLog.Entry entry = table.find(fingerprint, id, log);
-        for (int i = runs.size() - 1; i >= 0 && entry == null; i--) {
-            entry = runs.get(i).find(fingerprint, id, log);
+        return entry == null && !runs.isEmpty() && filter.mayHold(fingerprint) ? findInRuns(fingerprint, id) : entry;
+    }
+
+    private IdLog.@Nullable Entry findInRuns(long fingerprint, String id) {
+        for (int i = runs.size() - 1; i >= 0; i--) {
+            IdLog.Entry entry = runs.get(i).find(fingerprint, id, log);
+            if (entry != null) {
+                return entry;
+            }
         }
-        return entry;
+        filter.missed(fingerprint, runs);
+        return null;
     }
 
     /** Whether a pointer could not name another block. */
@@ -129,7 +141,9 @@ final class IdIndex implements DedupeMemory.Unsorted {
     public void writeRun() {
         log.seal();
         SortedRun run = run(0, firstBlockOfTable, table.size());
-        run.write(table.sorted(), 0, run.pages);
+        long[] pointers = table.sorted();
+        run.write(pointers, 0, run.pages);
+        Arrays.stream(pointers).forEach(filter::add);
         runs.add(run);
         memory.release(this, table.size());
         table = new PointerTable();
@@ -180,7 +194,7 @@ final class IdIndex implements DedupeMemory.Unsorted {
     /** Gives its memory back. It must not be used again. */
     void close() {
         memory.release(this, table.size());
-        runs.forEach(SortedRun::uncache);
+        filter.close();
     }
 
     void delete() {
@@ -199,7 +213,7 @@ final class IdIndex implements DedupeMemory.Unsorted {
     }
 
     private SortedRun run(int level, int firstBlock, long size) {
-        return new SortedRun(records, memory.filters, prefix(Kind.DEDUPE_RUN), level, firstBlock, size);
+        return new SortedRun(records, prefix(Kind.DEDUPE_RUN), level, firstBlock, size);
     }
 
     private byte[] prefix(Kind kind) {

@@ -33,13 +33,10 @@ final class SortedRun {
     final int pages;
 
     private final Records records;
-    private final FilterCache filters;
     private final byte[] prefix;
-    private final long firstCacheKey;
 
-    SortedRun(Records records, FilterCache filters, byte[] generation, int level, int firstBlock, long size) {
+    SortedRun(Records records, byte[] generation, int level, int firstBlock, long size) {
         this.records = records;
-        this.filters = filters;
         this.level = level;
         this.firstBlock = firstBlock;
         this.size = size;
@@ -48,13 +45,12 @@ final class SortedRun {
                 .putByte(level)
                 .putInt(firstBlock)
                 .toBytes();
-        firstCacheKey = filters.reserveKeys(pages);
     }
 
     /** The entry for an id, from the blocks that its fingerprint points to. */
     IdLog.@Nullable Entry find(long fingerprint, String id, IdLog log) {
         int page = Pointers.rangeOf(fingerprint, pages);
-        if (!BloomFilter.mayHold(filter(page), fingerprint)) {
+        if (!BloomFilter.mayHold(stored(FILTER, page), fingerprint)) {
             return null;
         }
         long[] pointers = read(page);
@@ -70,21 +66,9 @@ final class SortedRun {
         return null;
     }
 
-    private byte[] filter(int page) {
-        byte[] filter = filters.get(firstCacheKey + page);
-        if (filter == null) {
-            filter = stored(FILTER, page);
-            filters.put(firstCacheKey + page, filter);
-        }
-        return filter;
-    }
-
-    /** Writes a range of pages. The pointers are sorted, and those that belong to other pages are passed over. */
+    /** Writes a range of pages, from all their pointers in order. */
     void write(long[] pointers, int fromPage, int toPage) {
         int start = 0;
-        while (start < pointers.length && pageOf(pointers[start]) < fromPage) {
-            start++;
-        }
         for (int page = fromPage; page < toPage; page++) {
             int end = start;
             while (end < pointers.length && pageOf(pointers[end]) == page) {
@@ -103,23 +87,41 @@ final class SortedRun {
 
     /** Writes a range of pages from what other runs hold for them. */
     void merge(List<SortedRun> sources, int fromPage, int toPage) {
-        List<long[]> read = new ArrayList<>();
-        for (SortedRun source : sources) {
-            for (long page = (long) fromPage * source.pages / pages;
-                    page * pages < (long) toPage * source.pages;
-                    page++) {
-                read.add(source.read((int) page));
-            }
+        long[] all = joined(sources.stream()
+                .map(source -> source.readRanges(fromPage, toPage, pages))
+                .toList());
+        Arrays.sort(all);
+        write(all, fromPage, toPage);
+    }
+
+    /** Its pointers in some of so many equal ranges of fingerprints. */
+    long[] readRanges(int from, int to, int ranges) {
+        List<long[]> found = new ArrayList<>();
+        for (long page = (long) from * pages / ranges; page * ranges < (long) to * pages; page++) {
+            long[] pointers = read((int) page);
+            found.add(Arrays.copyOfRange(
+                    pointers, countBefore(pointers, from, ranges), countBefore(pointers, to, ranges)));
         }
-        LongBuffer all =
-                LongBuffer.allocate(read.stream().mapToInt(page -> page.length).sum());
-        read.forEach(all::put);
-        Arrays.sort(all.array());
-        write(all.array(), fromPage, toPage);
+        return joined(found);
+    }
+
+    /** How many of these sorted pointers lie before one of so many equal ranges. */
+    private static int countBefore(long[] pointers, int range, int ranges) {
+        int count = 0;
+        while (count < pointers.length && Pointers.rangeOf(Pointers.fingerprintOf(pointers[count]), ranges) < range) {
+            count++;
+        }
+        return count;
+    }
+
+    private static long[] joined(List<long[]> arrays) {
+        LongBuffer all = LongBuffer.allocate(
+                arrays.stream().mapToInt(each -> each.length).sum());
+        arrays.forEach(all::put);
+        return all.array();
     }
 
     void delete() {
-        uncache();
         if (pages >= MANY_PAGES) {
             records.deletePrefix(prefix);
             return;
@@ -128,10 +130,6 @@ final class SortedRun {
             records.delete(key(PAGE, page));
             records.delete(key(FILTER, page));
         }
-    }
-
-    void uncache() {
-        filters.remove(firstCacheKey, pages);
     }
 
     private int pageOf(long pointer) {

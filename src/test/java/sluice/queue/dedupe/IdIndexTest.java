@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import sluice.record.Kind;
 import sluice.store.BufferedRecords;
 import sluice.store.DataDirectory;
@@ -35,10 +37,11 @@ class IdIndexTest {
     private BufferedRecords records;
     private DedupeMemory memory;
     private int maxUnsorted = 20;
+    private long filterBytes = 20_000;
 
     private void restart() {
         records = new BufferedRecords(store);
-        memory = new DedupeMemory(records, maxUnsorted, 20_000);
+        memory = new DedupeMemory(records, maxUnsorted, filterBytes);
     }
 
     private IdIndex open(int queueId) {
@@ -69,9 +72,10 @@ class IdIndexTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"20, 3000", "2500, 90000"})
-    void holdsWhatWasCommittedThroughMergesAndCrashes(int maxUnsorted, int total) {
+    @CsvSource({"20, 3000, 20000", "2500, 90000, 20000", "2500, 90000, 1000000"})
+    void holdsWhatWasCommittedThroughMergesAndCrashes(int maxUnsorted, int total, long filterBytes) {
         this.maxUnsorted = maxUnsorted;
+        this.filterBytes = filterBytes;
         restart();
         IdIndex index = open(1);
         int committed = 0;
@@ -96,6 +100,87 @@ class IdIndexTest {
         commit();
         assertThat(List.of(Kind.DEDUPE_LOG, Kind.DEDUPE_RUN, Kind.DEDUPE_INDEX))
                 .allMatch(kind -> store.count(kind) == 0);
+    }
+
+    /** Adds ids that must be new, and returns how many records of runs were read to find that out. */
+    private long addNew(IdIndex index, IntStream numbers, IntFunction<String> idOf) {
+        return numbers.mapToLong(number -> {
+                    long before = store.reads(Kind.DEDUPE_RUN);
+                    assertThat(index.find(idOf.apply(number))).isNull();
+                    long reads = store.reads(Kind.DEDUPE_RUN) - before;
+                    index.add(new IdLog.Entry(idOf.apply(number), null, new Seen(1, 1, number)));
+                    if (number % 100 == 99) {
+                        commit(index);
+                    }
+                    return reads;
+                })
+                .sum();
+    }
+
+    private static void assertFinds(IdIndex index, IntStream numbers, IntFunction<String> idOf) {
+        assertThat(numbers.filter(number -> index.find(idOf.apply(number)) == null))
+                .isEmpty();
+    }
+
+    /** The budgets are none, one that the ids outgrow, one that they overfill, and plenty. */
+    @ParameterizedTest
+    @ValueSource(longs = {0, 10_000, 40_000, 1_000_000})
+    void theFilterHidesNoIdWhileItGrowsAndGivesItsMemoryBack(long budget) {
+        maxUnsorted = 1000;
+        filterBytes = budget;
+        restart();
+        int free = memory.freeFilterParts;
+        IdIndex index = open(1);
+
+        for (int count = 0; count < 50_000; count += 500) {
+            addNew(index, IntStream.range(count, count + 500), number -> "x" + number);
+            assertFinds(index, random.ints(100, 0, count + 500), number -> "x" + number);
+            assertThat(memory.freeFilterParts).isNotNegative();
+        }
+        index.close();
+
+        assertThat(memory.freeFilterParts).isEqualTo(free);
+    }
+
+    @Test
+    void newRandomIdsRarelyReadARunAlsoAfterARestart() {
+        maxUnsorted = 1000;
+        filterBytes = 1_000_000;
+        restart();
+        assertThat(addNew(open(1), IntStream.range(0, 50_000), number -> "x" + number))
+                .isLessThan(5000);
+
+        restart();
+        IdIndex index = open(1);
+        assertThat(addNew(index, IntStream.range(50_000, 60_000), number -> "x" + number))
+                .isLessThan(1000);
+        assertFinds(index, random.ints(1000, 0, 60_000), number -> "x" + number);
+    }
+
+    @Test
+    void theRisingCountersOfAFleetRarelyReadARun() {
+        maxUnsorted = 5000;
+        filterBytes = 0;
+        restart();
+
+        assertThat(addNew(open(1), IntStream.range(0, 50_000), number -> "d" + number % 10_000 + ":" + number / 10_000))
+                .isLessThan(100);
+    }
+
+    @Test
+    void noCounterIsHiddenWhenDevicesOutnumberTheSlots() {
+        restart();
+        List<String> ids = IntStream.range(0, 300_000)
+                .mapToObj(device -> "d" + device + ":" + random.nextInt(1000))
+                .toList();
+        ids.forEach(id -> memory.counters.add(1, id));
+        memory.counters.save();
+        commit();
+        restart();
+
+        assertThat(ids.stream().filter(id -> !memory.counters.mayInclude(1, id)))
+                .isEmpty();
+        assertThat(memory.counters.mayInclude(1, "d7:1000")).isFalse();
     }
 
     /** Fingerprints, filters and the slots of counters are all part of the stored format. */
