@@ -39,7 +39,7 @@ public interface Records {
         return false;
     }
 
-    /** Whether this turn has written nothing so far. */
+    /** Whether nothing waits to be committed. */
     boolean isUnchanged();
 
     void put(byte[] key, byte[] value);

@@ -36,7 +36,7 @@ public class BufferedRecords implements Records {
 
     @Override
     public boolean isUnchanged() {
-        return filling.isEmpty();
+        return filling.isEmpty() && committing.isEmpty();
     }
 
     /** Ends the batch being filled and stamps it. The one before it must have been committed. */

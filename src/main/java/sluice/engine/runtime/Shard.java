@@ -63,6 +63,16 @@ public final class Shard {
     private static final long REOPEN_PAUSE_MS = 1000;
     private static final int TASKS_PER_STEP = 256;
     private static final int MAX_WAITING_REQUESTS = 200_000;
+
+    /**
+     * With this much written, a batch is committed while the queues hand out messages, and not afterwards. With less, that
+     * would gain little, and whatever the queues write would need a sync of its own.
+     */
+    private static final int BUSY_BATCH_BYTES = 16 << 10;
+
+    /** During a commit, the shard is woken only for this much work. Waking it costs about a tenth of that. */
+    private static final long WORTH_WAKING_NS = 50_000;
+
     private static final CompletableFuture<Void> CONFIRMED = CompletableFuture.completedFuture(null);
 
     private final Supplier<Store> opener;
@@ -79,6 +89,9 @@ public final class Shard {
     private volatile Phase phase = Phase.SERVING;
     private volatile boolean closing;
     private volatile @Nullable Refusal outage;
+
+    /** A moving average of the time that a task takes. */
+    private volatile long usualTaskNs;
 
     private BufferedRecords records;
     private ShardState state;
@@ -188,11 +201,12 @@ public final class Shard {
     }
 
     private void post(Task task) {
-        waiting.incrementAndGet();
+        int tasks = waiting.incrementAndGet();
         inbox.add(task);
         if (phase == Phase.CLOSED) {
             refuseInbox(Refusal.stopping());
-        } else {
+        } else if (!committer.isBusy() || tasks * usualTaskNs >= WORTH_WAKING_NS) {
+            // Otherwise the end of the commit wakes it.
             loop.wake();
         }
     }
@@ -279,7 +293,13 @@ public final class Shard {
         long wakeAtMs = nowMs + SAVE_EVERY_MS;
         if (committing == null) {
             wakeAtMs = Math.min(wakeAtMs, state.work());
-            endTurn(nowMs, last);
+            if (records.pendingBytes() >= BUSY_BATCH_BYTES) {
+                endTurn(nowMs, last);
+                workQueuesDuringCommit();
+            } else {
+                wakeAtMs = Math.min(wakeAtMs, state.workQueues());
+                endTurn(nowMs, last);
+            }
             if (last && committing == null) {
                 state.close();
                 phase = Phase.CLOSED;
@@ -295,6 +315,14 @@ public final class Shard {
             return 0;
         }
         return Math.min(sliceDueInMs(), committing != null ? SAVE_EVERY_MS : Math.max(0, wakeAtMs - nowMs));
+    }
+
+    /** Deliveries that have written nothing depend only on the batch that is being committed, so they leave with its replies. */
+    private void workQueuesDuringCommit() {
+        state.workQueues();
+        if (records.pendingBytes() == 0) {
+            requireNonNull(committing).takeEffects(turn);
+        }
     }
 
     private long sliceDueInMs() {
@@ -317,7 +345,8 @@ public final class Shard {
 
     /** A step ends once it has taken as long as a commit, so that costly requests and the journal work side by side. */
     private void readInbox() {
-        long untilNs = scheduler.nanoTime() + committer.lastNanos();
+        long startNs = scheduler.nanoTime();
+        long untilNs = startNs + committer.lastNanos();
         for (int read = 0; read < TASKS_PER_STEP && hasTasksAndRoom(); read++) {
             Consumer<ShardState> rest = state.takeDeferred();
             if (rest == null) {
@@ -331,6 +360,8 @@ public final class Shard {
             task.action().accept(state);
             long nowNs = scheduler.nanoTime();
             slices.noteOtherRequest(nowNs);
+            usualTaskNs = (15 * usualTaskNs + nowNs - startNs) / 16;
+            startNs = nowNs;
             if (nowNs - untilNs > 0) {
                 return;
             }

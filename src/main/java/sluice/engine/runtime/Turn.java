@@ -25,6 +25,12 @@ final class Turn {
         effects.add(effect);
     }
 
+    /** Takes over the effects of the next turn, which must have no requests or changes of its own. */
+    void takeEffects(Turn next) {
+        effects.addAll(next.effects);
+        next.effects.clear();
+    }
+
     void expect(CompletableFuture<?> reply) {
         replies.add(reply);
     }

@@ -169,12 +169,17 @@ public final class ShardState {
         return store;
     }
 
-    /** Runs timers and hands out messages; returns when to be called again. */
+    /** Runs the timers and deliveries of everything but the queues; returns when to be called again. */
     public long work() {
         long wakeAtMs = Math.min(sessions.work(), retained.work());
         followUpSessions();
         wakeAtMs = Math.min(wakeAtMs, Math.min(watchSchedule(), idempotency.work()));
-        wakeAtMs = Math.min(wakeAtMs, Math.min(presence.work(), queues.work()));
+        return Math.min(wakeAtMs, presence.work());
+    }
+
+    /** As {@link #work}, for the queues. It may also run just after a batch has been sealed. */
+    public long workQueues() {
+        long wakeAtMs = queues.work();
         queues.askForRounds(environment.listener()::roundsWanted);
         return Math.min(wakeAtMs, queues.askForPermits(environment.listener()::permitsWanted));
     }

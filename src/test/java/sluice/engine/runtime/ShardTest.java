@@ -19,6 +19,7 @@ import sluice.engine.Engine;
 import sluice.engine.publish.Publisher;
 import sluice.engine.state.EngineSettings;
 import sluice.engine.state.PublishResult;
+import sluice.message.Message;
 import sluice.queue.QueueAddress;
 import sluice.queue.delivery.Consumer;
 import sluice.queue.delivery.ConsumerProfile;
@@ -70,6 +71,12 @@ class ShardTest {
         return engine.publisher().publish(List.of(Simulation.message("device", "t", payload, null)));
     }
 
+    /** Two messages with one key. The second makes the first one's chunk a record of the batch. */
+    private CompletableFuture<List<PublishResult>> publishLargeBatch() {
+        Message large = Simulation.message("device", "t", "x".repeat(100_000), "key");
+        return engine.publisher().publish(List.of(large, large));
+    }
+
     private void stallCommits() {
         store.beforeCommit(commitsAllowed::acquireUninterruptibly);
     }
@@ -94,6 +101,46 @@ class ShardTest {
         assertThat(duplicate.join())
                 .containsExactly(new PublishResult(first.join().get(0).id(), true, true, true, List.of(), null));
         assertThat(delivered).hasSize(1);
+    }
+
+    @Test
+    void theDeliveriesOfALargeBatchWaitForItsCommitAndForNoOther() {
+        stallCommits();
+        CompletableFuture<?> reply = publishLargeBatch();
+        await().until(commitsAllowed::hasQueuedThreads);
+        CompletableFuture<?> next = publish("next");
+        awaitInboxRead();
+        assertThat(delivered).isEmpty();
+
+        commitsAllowed.release();
+        await().until(() -> reply.isDone() && delivered.size() == 2);
+        assertThat(next).isNotDone();
+    }
+
+    @Test
+    void aDeliveryThatWritesDuringALargeCommitWaitsForItsOwn() {
+        engine.groups()
+                .update("q", "default", Simulation.json("key_rate_limit { count = 1, per = 1h }"), "test")
+                .join();
+        stallCommits();
+        CompletableFuture<?> reply = publishLargeBatch();
+
+        commitsAllowed.release();
+        await().until(() -> reply.isDone() && commitsAllowed.hasQueuedThreads());
+        assertThat(delivered).isEmpty();
+        commitsAllowed.release(1000);
+        await().until(() -> delivered.size() == 1);
+    }
+
+    @Test
+    void nothingOfALargeBatchIsDeliveredIfItsCommitFails() {
+        store.beforeCommit(() -> {
+            throw new StoreException("No space left on device.");
+        });
+
+        assertThat(publishLargeBatch().join().get(0).problem()).isNotNull();
+        await().until(() -> !dropped.isEmpty());
+        assertThat(delivered).isEmpty();
     }
 
     @Test
