@@ -3,6 +3,7 @@ import base64
 import contextlib
 import json
 import os
+import re
 import socket
 import statistics
 import subprocess
@@ -42,6 +43,11 @@ def cpu_seconds_in(stat):
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def machine_ticks():
+    """The time of all cores: user, nice, system, idle, waiting for a disk, interrupts, soft interrupts, and withheld by the host."""
+    return [int(word) for word in Path("/proc/stat").read_text().split()[1:9]]
+
+
 def report(label, value, unit=""):
     text = value if isinstance(value, str) else f"{value:,.0f}" if value >= 100 or value == int(value) else f"{value:.2f}"
     print(f"{label:<58} {text:>12} {unit}", flush=True)
@@ -65,13 +71,16 @@ class Server:
 
     def drive(self, mode, *flags):
         command = [self.bench.driver, mode, "-p", self.port, "-f", self.subscription, "-t", 900, "-i", 30, *flags]
+        before = machine_ticks()
         done = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True)
+        ticks = [now - then for now, then in zip(machine_ticks(), before)]
         if done.returncode != 0:
             raise RuntimeError(f"the driver failed against {self.name}: {done.stdout}")
         result = json.loads(done.stdout)
         if result.get("refused") or result.get("missing"):
             raise RuntimeError(f"{self.name} refused or lost messages: {result}")
-        return result
+        percent = 100 / max(1, sum(ticks))
+        return {**result, "idle": (ticks[3] + ticks[4]) * percent, "steal": ticks[7] * percent}
 
 
 class Sluice(Server):
@@ -133,6 +142,9 @@ class Sluice(Server):
 
     def cpu_seconds(self):
         return cpu_seconds_in(Path(f"/proc/{self.process.pid}/stat").read_text())
+
+    def commit_seconds(self):
+        return float(re.search(rb"^sluice_commit_seconds_total (\S+)", self.fetch("GET", "/metrics"), re.MULTILINE)[1])
 
     def compilers(self):
         """The /proc/PID/task/TID/stat of each of the JVM's compiler threads."""

@@ -1,5 +1,6 @@
 """Sluice beside its peers, under the same driver, taking turns so that both meet the same noise."""
 import bisect
+import collections
 import json
 import os
 import statistics
@@ -50,6 +51,17 @@ def queues(bench):
     for phase, runs in rates.items():
         compare(phase, runs)
     report("Sluice's peak RSS", servers[0].peak_rss_mb(), "MB")
+    report_limit("live", servers[0], lambda: live(servers[0], bench.seconds))
+    report_limit("ingest", servers[0], lambda: servers[0].drive("pub", "-n", PLENTY, "-d", bench.seconds))
+    report_limit("ingest with 256 in flight each", servers[0], lambda: servers[0].drive("pub", "-n", PLENTY, "-d", bench.seconds, "-w", 256))
+
+
+def report_limit(label, sluice, load):
+    """Shows whether a load waits for the cores or for the commits."""
+    before = sluice.commit_seconds()
+    result = load()
+    committing = 100 * (sluice.commit_seconds() - before) / result["seconds"]
+    report(f"{label}, one more run", result["msgs_per_s"], f"/s  committing {committing:.0f}% of the time, cores {result['idle']:.0f}% idle")
 
 
 def cold(bench):
@@ -96,15 +108,23 @@ def shapes(bench):
     rates = {server.name: [] for server in servers}
     p99 = {server.name: [] for server in servers}
     p99["the disk's own sync"], p99["the disk alone, estimated"] = syncs, waits = [], []
+    details = collections.defaultdict(list)
     for _ in range(bench.runs):
         for server in servers:
-            rates[server.name].append(ingest_and_drain(server, bench.seconds, "-c", 1000, "-w", 1)[0]["msgs_per_s"])
-            p99[server.name].append(live(server, bench.seconds + 2, "-r", STEADY_RATE, "-W", 2)["e2e_p99_ms"])
+            fleet = ingest_and_drain(server, bench.seconds, "-c", 1000, "-w", 1)[0]
+            steady = live(server, bench.seconds + 2, "-r", STEADY_RATE, "-W", 2)
+            rates[server.name].append(fleet["msgs_per_s"])
+            p99[server.name].append(steady["e2e_p99_ms"])
+            details[f"1,000 connections, {server.name}: driver's CPU a message", "µs"].append(1e6 * fleet["cpu_s"] / fleet["acked"])
+            details[f"p50 at {STEADY_RATE:,}/s, {server.name}", "ms"].append(steady["e2e_p50_ms"])
+            details[f"CPU withheld by the host meanwhile, {server.name}", "%"].append(steady["steal"])
         ends = sync_ends(bench.work / "sync", bench.seconds)
         syncs.append(p99_ms([end - began for began, end in zip(ends, ends[1:])]))
         waits.append(p99_ms(waits_for_sync(ends)))
     compare("ingest from 1,000 connections", rates)
     compare(f"p99 at {STEADY_RATE:,}/s", p99, "ms")
+    for (label, unit), runs in details.items():
+        report(label, statistics.median(runs), unit)
 
 
 def sync_ends(path, seconds):
