@@ -38,7 +38,8 @@ import sluice.setting.Text;
 
 /**
  * All the queues of one shard, and the entry to their rules. A method that throws a {@link Refusal} has changed
- * nothing. The owner calls {@link #work} after each few calls, then {@link #save} before it commits.
+ * nothing. The owner calls {@link #save} before each commit, and {@link #work} after each few calls, either before that
+ * save or during the commit.
  */
 public final class Queues {
     public static final long TICK_MS = 100;

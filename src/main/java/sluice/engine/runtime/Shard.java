@@ -293,7 +293,7 @@ public final class Shard {
         long wakeAtMs = nowMs + SAVE_EVERY_MS;
         if (committing == null) {
             wakeAtMs = Math.min(wakeAtMs, state.work());
-            if (records.pendingBytes() >= BUSY_BATCH_BYTES) {
+            if (records.pendingBytes() >= BUSY_BATCH_BYTES && !turn.hasQueueWrites()) {
                 endTurn(nowMs, last);
                 workQueuesDuringCommit();
             } else {
@@ -317,11 +317,16 @@ public final class Shard {
         return Math.min(sliceDueInMs(), committing != null ? SAVE_EVERY_MS : Math.max(0, wakeAtMs - nowMs));
     }
 
-    /** Deliveries that have written nothing depend only on the batch that is being committed, so they leave with its replies. */
+    /**
+     * Deliveries that have written nothing depend only on the batch that is being committed, so they leave with its replies.
+     * If the queues do write, their next round comes before its commit, or they could fill every batch ahead of the requests.
+     */
     private void workQueuesDuringCommit() {
         state.workQueues();
         if (records.pendingBytes() == 0) {
             requireNonNull(committing).takeEffects(turn);
+        } else {
+            turn.noteQueueWrites();
         }
     }
 

@@ -11,6 +11,7 @@ final class Turn {
     private final List<CompletableFuture<?>> replies = new ArrayList<>();
 
     private boolean hasSlice;
+    private boolean hasQueueWrites;
 
     void noteSlice() {
         hasSlice = true;
@@ -19,6 +20,15 @@ final class Turn {
     /** Whether a long job has had its share of this turn. */
     boolean hasSlice() {
         return hasSlice;
+    }
+
+    void noteQueueWrites() {
+        hasQueueWrites = true;
+    }
+
+    /** Whether its batch began with what the queues wrote during the commit before. */
+    boolean hasQueueWrites() {
+        return hasQueueWrites;
     }
 
     void add(Runnable effect) {

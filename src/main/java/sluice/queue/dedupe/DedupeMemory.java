@@ -18,7 +18,7 @@ public final class DedupeMemory {
     final HighestCounters counters;
     final int idsPerFilterPart;
 
-    /** At first a power of two, so that one {@link IndexFilter} can use them all. */
+    /** How many parts the {@link IndexFilter}s may still take. The budget is a power of two, as their sizes are. */
     int freeFilterParts;
 
     private final int maxUnsorted;

@@ -11,17 +11,18 @@ import sluice.record.Records;
  * For dedupe ids that end in a counter, as {@code device:17} does: a bound on the counters that each device has used.
  * An id above it is new, which spares a lookup.
  *
- * <p>It is a hash table of fixed size. The first devices to reach a bucket keep a slot each for good, and later ones share
- * its last slot. So a bound may be too high, and is never too low.
+ * <p>The table has a fixed size. The first devices to reach a bucket keep a bound of their own there for good, and all
+ * others use the shared bounds. So a bound may be too high, and is never too low.
  */
 final class HighestCounters {
-    private static final int BUCKET_BITS = 15;
+    private static final int SHARED_BITS = 17;
+    private static final int BUCKET_BITS = 14;
 
-    /** Four slots. A slot is the hash of a device, or 0 while it is free, and then one more than the highest counter. */
+    /** A bucket has four slots of two longs each: a device's hash, which is 0 in a free slot, and its bound. */
     private static final int LONGS_PER_BUCKET = 8;
 
-    /** Few, since with many queues nearly every id changes a page that is then written. */
-    private static final int LONGS_PER_PAGE = 8 * LONGS_PER_BUCKET;
+    /** A page is small, since with many queues nearly every id changes one that is then written. */
+    private static final int LONGS_PER_PAGE = 32;
 
     private static final byte[] PREFIX = Kind.DEDUPE_COUNTERS.key().toBytes();
     private static final int MAX_DIGITS = 18;
@@ -30,7 +31,10 @@ final class HighestCounters {
     private final Records records;
     private final BitSet changedPages = new BitSet();
 
-    /** Empty until an id has a counter. */
+    /**
+     * The table holds the shared bounds, followed by the buckets. A bound is one more than the highest counter. It is
+     * empty until an id has a counter.
+     */
     private long[] table = {};
 
     HighestCounters(Records records) {
@@ -47,7 +51,7 @@ final class HighestCounters {
     boolean mayInclude(int queueId, String id) {
         int start = id.lastIndexOf(':') + 1;
         long counter = counterIn(id, start);
-        return counter == NO_COUNTER || (table.length > 0 && counter < table[slotOf(device(queueId, id, start)) + 1]);
+        return counter == NO_COUNTER || (table.length > 0 && counter < table[boundOf(device(queueId, id, start))]);
     }
 
     void add(int queueId, String id) {
@@ -57,13 +61,21 @@ final class HighestCounters {
             return;
         }
         allocate();
-        int device = device(queueId, id, start);
+        long device = device(queueId, id, start);
         int slot = slotOf(device);
-        if (counter >= table[slot + 1]) {
-            table[slot] = device;
-            table[slot + 1] = counter + 1;
-            changedPages.set(slot / LONGS_PER_PAGE);
+        if (table[slot] == 0) {
+            set(slot + 1, table[boundOf(device)]);
+            set(slot, device);
         }
+        int bound = boundOf(device);
+        if (counter >= table[bound]) {
+            set(bound, counter + 1);
+        }
+    }
+
+    private void set(int index, long value) {
+        table[index] = value;
+        changedPages.set(index / LONGS_PER_PAGE);
     }
 
     void save() {
@@ -77,11 +89,18 @@ final class HighestCounters {
     }
 
     private void allocate() {
-        table = table.length > 0 ? table : new long[LONGS_PER_BUCKET << BUCKET_BITS];
+        table = table.length > 0 ? table : new long[(1 << SHARED_BITS) + (LONGS_PER_BUCKET << BUCKET_BITS)];
     }
 
-    private int slotOf(int device) {
-        int slot = (device >>> (Integer.SIZE - 1 - BUCKET_BITS)) * LONGS_PER_BUCKET;
+    /** Where in the table a device's bound is. */
+    private int boundOf(long device) {
+        int slot = slotOf(device);
+        return table[slot] == device ? slot + 1 : (int) device >>> (Integer.SIZE - SHARED_BITS);
+    }
+
+    /** The slot that is the device's own, else the first free one of its bucket, else the last. */
+    private int slotOf(long device) {
+        int slot = (1 << SHARED_BITS) + ((int) device >>> (Integer.SIZE - BUCKET_BITS)) * LONGS_PER_BUCKET;
         int last = slot + LONGS_PER_BUCKET - 2;
         while (slot < last && table[slot] != device && table[slot] != 0) {
             slot += 2;
@@ -98,12 +117,12 @@ final class HighestCounters {
         return counter;
     }
 
-    /** A positive hash of the queue and the start of an id. */
-    private static int device(int queueId, String id, int length) {
-        long hash = queueId * Pointers.MIXER;
+    /** A hash of the queue and the start of an id. One more bit above its 32 keeps it from being 0. */
+    private static long device(int queueId, String id, int length) {
+        int hash = 0;
         for (int at = 0; at < length; at++) {
-            hash = (hash + id.charAt(at)) * Pointers.MIXER;
+            hash = 31 * hash + id.charAt(at);
         }
-        return (int) (hash >>> (Integer.SIZE + 1)) | 1;
+        return 1L << Integer.SIZE | Integer.toUnsignedLong((31 * hash + queueId) * 0x9E3779B9);
     }
 }

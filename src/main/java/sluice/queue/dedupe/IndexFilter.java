@@ -18,7 +18,7 @@ final class IndexFilter {
 
     private final DedupeMemory memory;
 
-    /** A power of two of them, or none. One that is null passes everything. */
+    /** The number of parts is a power of two, or 0. A part that is null passes every fingerprint. */
     private byte[] @Nullable [] parts = {};
 
     private final BitSet toBuild = new BitSet(0);
@@ -61,9 +61,12 @@ final class IndexFilter {
         resize(0);
     }
 
-    /** As many as so many ids need or the budget allows; none if that is too few to help. */
+    /**
+     * How many parts the filter should have for so many ids; 0 if it can get too few to help. It grows into at most half of
+     * the memory that others have left, so that the next generation and other queues get some too.
+     */
     private int partsFor(long ids) {
-        int allowed = Integer.highestOneBit(parts.length + memory.freeFilterParts);
+        int allowed = Math.max(parts.length, Integer.highestOneBit((parts.length + memory.freeFilterParts) / 2));
         long count = Math.min(allowed, Math.max(1, parts.length));
         while (count < allowed && count * memory.idsPerFilterPart < ids) {
             count *= 2;

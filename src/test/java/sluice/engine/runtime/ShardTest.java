@@ -43,7 +43,15 @@ class ShardTest {
         engine.queues()
                 .create(Simulation.json("name = q, topic_filter = t, is_lastvalue = false, dedupe {}"), "test")
                 .join();
-        Consumer consumer = new Consumer() {
+        ConsumerProfile profile =
+                new ConsumerProfile("w", "", ConsumerProfile.Type.SINK, 10, ConsumerProfile.UNLIMITED);
+        engine.consumers()
+                .subscribe(newConsumer(), QueueAddress.ByName.parse("q"), profile, filter -> true)
+                .join();
+    }
+
+    private Consumer newConsumer() {
+        return new Consumer() {
             @Override
             public void deliver(List<Delivery> deliveries) {
                 delivered.addAll(deliveries);
@@ -54,11 +62,6 @@ class ShardTest {
                 dropped.add(reason);
             }
         };
-        ConsumerProfile profile =
-                new ConsumerProfile("w", "", ConsumerProfile.Type.SINK, 10, ConsumerProfile.UNLIMITED);
-        engine.consumers()
-                .subscribe(consumer, QueueAddress.ByName.parse("q"), profile, filter -> true)
-                .join();
     }
 
     @AfterEach
@@ -130,6 +133,33 @@ class ShardTest {
         assertThat(delivered).isEmpty();
         commitsAllowed.release(1000);
         await().until(() -> delivered.size() == 1);
+    }
+
+    /** Each round of the group makes dead letters until the batch is overfull. */
+    @Test
+    void queuesThatFillEveryBatchLeaveRoomForRequests() {
+        engine.queues()
+                .create(Simulation.json("name = big, topic_filter = big, is_lastvalue = false"), "test")
+                .join();
+        engine.groups()
+                .update("big", "default", Simulation.json("retry { max_attempts = 1 }"), "test")
+                .join();
+        Message tooLarge = Simulation.message("device", "big", "x".repeat(1 << 20), null);
+        IntStream.range(0, 60)
+                .forEach(i -> engine.publisher().publish(List.of(tooLarge)).join());
+        stallCommits();
+        ConsumerProfile small = new ConsumerProfile("small", "", ConsumerProfile.Type.MQTT, 10, 1000);
+        CompletableFuture<?> subscribed =
+                engine.consumers().subscribe(newConsumer(), QueueAddress.ByName.parse("big"), small, filter -> true);
+        await().until(commitsAllowed::hasQueuedThreads);
+        CompletableFuture<?> large = publishLargeBatch();
+        awaitInboxRead();
+        commitsAllowed.release(2);
+        await().until(() -> subscribed.isDone() && large.isDone());
+
+        commitsAllowed.release();
+
+        awaitInboxRead();
     }
 
     @Test

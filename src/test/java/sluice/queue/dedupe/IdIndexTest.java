@@ -124,7 +124,7 @@ class IdIndexTest {
 
     /** The budgets are none, one that the ids outgrow, one that they overfill, and plenty. */
     @ParameterizedTest
-    @ValueSource(longs = {0, 10_000, 40_000, 1_000_000})
+    @ValueSource(longs = {0, 20_000, 80_000, 1_000_000})
     void theFilterHidesNoIdWhileItGrowsAndGivesItsMemoryBack(long budget) {
         maxUnsorted = 1000;
         filterBytes = budget;
@@ -140,6 +140,20 @@ class IdIndexTest {
         index.close();
 
         assertThat(memory.freeFilterParts).isEqualTo(free);
+    }
+
+    @Test
+    void anIndexThatOutgrowsTheBudgetLeavesSomeForTheNext() {
+        maxUnsorted = 1000;
+        filterBytes = 80_000;
+        restart();
+        int free = memory.freeFilterParts;
+
+        addNew(open(1), IntStream.range(0, 80_000), number -> "x" + number);
+
+        assertThat(memory.freeFilterParts).isEqualTo(free / 2);
+        assertThat(addNew(open(2), IntStream.range(0, 10_000), number -> "x" + number))
+                .isLessThan(1000);
     }
 
     @Test
@@ -184,9 +198,10 @@ class IdIndexTest {
     }
 
     /** Fingerprints, filters and the slots of counters are all part of the stored format. */
-    @Test
-    void aStoredIndexIsRead(@TempDir Path data) throws IOException {
-        try (ZipFile zip = new ZipFile("src/test/fixtures/format-2-dedupe.zip")) {
+    @ParameterizedTest
+    @ValueSource(strings = {"format-2-dedupe.zip", "format-2-dedupe-devices.zip"})
+    void aStoredIndexIsRead(String fixture, @TempDir Path data) throws IOException {
+        try (ZipFile zip = new ZipFile("src/test/fixtures/" + fixture)) {
             for (ZipEntry file : zip.stream().toList()) {
                 Files.createDirectories(data.resolve(file.getName()).getParent());
                 Files.copy(zip.getInputStream(file), data.resolve(file.getName()));
@@ -196,6 +211,7 @@ class IdIndexTest {
                 Store stored = directory.openShard(0)) {
             records = new BufferedRecords(stored);
             memory = new DedupeMemory(records, 1);
+            memory.counters.add(1, "d0:0");
 
             assertHolds(open(1), DedupeFixtureWriter.IDS);
         }
