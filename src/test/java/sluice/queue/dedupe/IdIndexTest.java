@@ -199,7 +199,7 @@ class IdIndexTest {
 
     /** Fingerprints, filters and the slots of counters are all part of the stored format. */
     @ParameterizedTest
-    @ValueSource(strings = {"format-2-dedupe.zip", "format-2-dedupe-devices.zip"})
+    @ValueSource(strings = {"format-2-dedupe.zip", "format-2-devices-dedupe.zip"})
     void aStoredIndexIsRead(String fixture, @TempDir Path data) throws IOException {
         try (ZipFile zip = new ZipFile("src/test/fixtures/" + fixture)) {
             for (ZipEntry file : zip.stream().toList()) {
