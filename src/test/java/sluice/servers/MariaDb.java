@@ -8,6 +8,8 @@ public final class MariaDb extends Database {
     private final List<String> options = List.of(
             "--no-defaults",
             "--datadir=" + directory.resolve("data"),
+            // A server that starts deletes the temporary tables in this folder, which crashes any other that shares it.
+            "--tmpdir=" + directory,
             "--user=" + System.getProperty("user.name"),
             "--innodb-log-file-size=16M");
     private final String setup = write("setup.sql", """

@@ -11,6 +11,7 @@ public final class MySql extends Database {
             System.getenv("MYSQLD"),
             "--no-defaults",
             "--datadir=" + directory.resolve("data"),
+            "--tmpdir=" + directory,
             "--user=" + System.getProperty("user.name"));
     private final String setup = write("setup.sql", """
             CREATE DATABASE IF NOT EXISTS iot;

@@ -41,13 +41,18 @@ class AutopilotPageIT extends DashboardScenario {
                         String.valueOf(browser.evaluate("document.querySelector('.chart [role=img]').ariaLabel")))
                 .contains("Autopilot: Keep unfinished messages"));
 
+        // The lag is sampled, so the last publish must be seen before the reset removes it.
+        long published = rest.progress("jobs", "default").at("/totals/enqueued").asLong();
+        Browser.eventually(
+                () -> assertThat(rest.get("/incidents").at("/data/0/peak_lag").asLong())
+                        .isEqualTo(published));
+
         rest.post(JOBS + "/reset", "{'to': 'now'}");
         browser.press("All steps");
         browser.sees(".incidents tbody", "No consumers", "Ended");
         browser.click(".incidents tbody a");
         browser.sees(".timeline", "Ended");
         assertThat(browser.texts(".timeline b")).containsSubsequence("Fell behind", "Cure applied", "Reset", "Ended");
-        long published = rest.progress("jobs", "default").at("/totals/enqueued").asLong();
         browser.sees(".stats", "Peak lag\n" + published);
         browser.press("中文");
         browser.sees(".timeline", "开始积压", "重置位点", "跳过：" + published);
