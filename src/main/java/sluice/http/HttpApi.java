@@ -160,9 +160,12 @@ public final class HttpApi implements AutoCloseable {
                 new ConnectorRoutes(connectors).routes(),
                 server.routes());
         List<Route> routes = Stream.of(
-                        once.flatMap(List::stream).map(cluster::onFirstShardsOwner),
-                        byCatalog.flatMap(List::stream).map(cluster::onAnyNode),
-                        anywhere.flatMap(List::stream))
+                        once.flatMap(List::stream).map(cluster::repeatingReads).map(cluster::onFirstShardsOwner),
+                        byCatalog
+                                .flatMap(List::stream)
+                                .map(cluster::repeatingReads)
+                                .map(cluster::onAnyNode),
+                        anywhere.flatMap(List::stream).map(cluster::repeatingReads))
                 .flatMap(each -> each)
                 .toList();
         KeyCheck keyCheck = new KeyCheck(

@@ -164,6 +164,9 @@ public enum Problem {
             "来自 {host} 的错误 API 密钥太多。请在 {seconds} 秒后重试。"),
     OVERLOADED("The server is overloaded. Try again.", "服务器过载。请重试。"),
     STOPPING("The server is stopping, or handing a shard over.", "服务器正在停止，或正在移交分片。"),
+    LINK_BROKEN(
+            "The link to the owner of shard {shard} broke before it had answered. A change that was asked for may have been made.",
+            "与分片 {shard} 所有者的连接在收到答复前中断。所请求的更改可能已经生效。"),
     SHARD_SILENT("Shard {shard} did not answer within {seconds} s.", "分片 {shard} 在 {seconds} 秒内没有响应。"),
     SHARD_WITHOUT_OWNER(
             "Shard {shard} has no owner that this node can reach. See: sluice cluster",

@@ -1,5 +1,7 @@
 package sluice.setting;
 
+import java.util.concurrent.CompletionException;
+
 /** A request that Sluice turns down, with a sentence for the user that names the cause. */
 public final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1L;
@@ -61,6 +63,12 @@ public final class Refusal extends RuntimeException {
 
     public Wording wording() {
         return wording;
+    }
+
+    /** Whether that failure, or the one that it wraps for a future, is a refusal for this problem. */
+    public static boolean isFor(Problem problem, Throwable failure) {
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+        return cause instanceof Refusal refusal && refusal.wording.problem().equals(Fields.word(problem));
     }
 
     public Code code() {

@@ -100,7 +100,7 @@ final class TestApi implements AutoCloseable {
     Engine engine;
     Insight insight;
     HttpApi http;
-    private LinkedNodes nodes;
+    LinkedNodes nodes;
 
     private final AtomicLong nowMs = new AtomicLong(START_MS);
     private final DataDirectory directory;

@@ -1,13 +1,20 @@
 package sluice.testing;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -45,6 +52,7 @@ public final class LinkedNodes implements AutoCloseable {
         final Engine engine;
         final ClientRouter router;
         final List<RpcConnector> connectors = new ArrayList<>();
+        final List<Channel> links = new CopyOnWriteArrayList<>();
         volatile MqttServer mqtt;
         volatile RpcServer rpcServer;
 
@@ -80,7 +88,12 @@ public final class LinkedNodes implements AutoCloseable {
         @Override
         public Consumer<Channel> rpcAcceptor(int shard) {
             RpcServer open = rpcServer;
-            return open == null || !open.isOpen() ? null : open::accept;
+            return open == null || !open.isOpen()
+                    ? null
+                    : link -> {
+                        open.accept(link);
+                        links.add(link);
+                    };
         }
 
         @Override
@@ -147,6 +160,24 @@ public final class LinkedNodes implements AutoCloseable {
             engine(shard).shardManager().dismissClients(shard).join();
             nodes.get(shard).rpcServer.close();
             engine(shard).shardManager().close(shard).join();
+        }
+    }
+
+    /** Closes each present link to that node once a frame with this text comes, so that its request is never answered. */
+    public void breakLinksAt(int node, String text) {
+        for (Channel link : nodes.get(node).links) {
+            String frames =
+                    link.pipeline().context(LengthFieldBasedFrameDecoder.class).name();
+            link.pipeline().addAfter(frames, null, new SimpleChannelInboundHandler<ByteBuf>() {
+                @Override
+                protected void channelRead0(ChannelHandlerContext context, ByteBuf frame) {
+                    if (frame.toString(StandardCharsets.ISO_8859_1).contains(text)) {
+                        context.close().addListener(ChannelFutureListener.FIRE_EXCEPTION_ON_FAILURE);
+                    } else {
+                        context.fireChannelRead(frame.retain());
+                    }
+                }
+            });
         }
     }
 

@@ -14,6 +14,7 @@ import sluice.engine.consume.ConsumerRef;
 import sluice.engine.rpc.ShardNotice;
 import sluice.engine.rpc.ShardPort;
 import sluice.engine.rpc.ShardRequest;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 
 /** A node's way to a shard on another. Safe on any thread. */
@@ -122,8 +123,6 @@ final class RpcClient extends RpcChannel implements ShardPort {
     }
 
     private Refusal broken() {
-        return new Refusal(
-                Refusal.Code.SERVICE_UNAVAILABLE,
-                "The link to the owner of shard " + shard + " broke before it had answered.");
+        return new Refusal(Refusal.Code.SERVICE_UNAVAILABLE, Problem.LINK_BROKEN.with(shard));
     }
 }

@@ -11,6 +11,7 @@ import sluice.engine.rpc.Shards;
 import sluice.http.rest.Call;
 import sluice.http.rest.Reply;
 import sluice.http.rest.Route;
+import sluice.setting.Problem;
 import sluice.setting.Refusal;
 
 /** Adapts routes to a node of a cluster. On a single server it leaves them as they are. */
@@ -26,6 +27,17 @@ public final class ClusterRoutes {
     public ClusterRoutes(Shards shards, ForwardedCalls forwarded) {
         this.shards = shards;
         this.forwarded = forwarded;
+    }
+
+    /** A read whose shard was lost under it is run once more, and so waits for the next owner as a later one would. */
+    public Route repeatingReads(Route route) {
+        return !shards.isClustered() || !route.method().equals(HttpMethod.GET)
+                ? route
+                : route.doing(call -> route.action()
+                        .run(call)
+                        .recover(failure -> Refusal.isFor(Problem.LINK_BROKEN, failure) && !call.hasBegunReply()
+                                ? route.action().run(call)
+                                : Future.failedFuture(failure)));
     }
 
     /** For a route that looks queues up in the catalog, and that the node which is asked answers itself. */

@@ -73,6 +73,7 @@ public final class ForwardedCalls {
         final CompletableFuture<Void> ended = new CompletableFuture<>();
         volatile CompletableFuture<Part> asked = new CompletableFuture<>();
         private volatile CompletableFuture<Void> taken = new CompletableFuture<>();
+        private volatile boolean begun;
         private volatile boolean closed;
 
         CompletableFuture<Part> next(boolean wanted) {
@@ -92,6 +93,7 @@ public final class ForwardedCalls {
         public CompletableFuture<Void> write(String contentType, Buffer chunk) {
             CompletableFuture<Void> next = new CompletableFuture<>();
             taken = next;
+            begun = true;
             asked.complete(new Part(reply(contentType, chunk), id));
             return next;
         }
@@ -108,6 +110,11 @@ public final class ForwardedCalls {
         /** The error that follows tells the other node. */
         @Override
         public void abort() {}
+
+        @Override
+        public boolean hasBegun() {
+            return begun;
+        }
 
         @Override
         public boolean isClosed() {

@@ -231,6 +231,11 @@ public final class Call {
         return stream;
     }
 
+    /** Whether part of a streamed reply has gone out. */
+    public boolean hasBegunReply() {
+        return stream.hasBegun();
+    }
+
     public boolean isAbandoned() {
         return stream.isClosed();
     }

@@ -17,6 +17,8 @@ public interface ReplyStream {
     /** Once a part has gone out, only a broken connection can tell the client of a failure. */
     void abort();
 
+    boolean hasBegun();
+
     /** Whether the reader has gone. */
     boolean isClosed();
 
@@ -40,6 +42,11 @@ public interface ReplyStream {
                 if (response.headWritten()) {
                     RequestMemory.hangUp(request);
                 }
+            }
+
+            @Override
+            public boolean hasBegun() {
+                return response.headWritten();
             }
 
             @Override
