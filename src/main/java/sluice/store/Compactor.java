@@ -1,18 +1,19 @@
 package sluice.store;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.CompactRangeOptions;
-import org.rocksdb.FlushOptions;
 import org.rocksdb.MutableColumnFamilyOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -28,6 +29,7 @@ final class Compactor implements AutoCloseable {
 
     private final Path directory;
     private final RocksDB db;
+    private final Checkpointer checkpointer;
     private final Runnable afterEachRound;
     private final Map<Kind.Family, ColumnFamilyHandle> families;
     private final CompactRangeOptions options = new CompactRangeOptions().setExclusiveManualCompaction(false);
@@ -38,10 +40,11 @@ final class Compactor implements AutoCloseable {
     private final TreeMap<byte[], byte[]> deletedRanges = new TreeMap<>(Arrays::compareUnsigned);
 
     @SuppressWarnings("FutureReturnValueIgnored") // run() reports its own failures
-    Compactor(Path directory, RocksDB db, Map<Kind.Family, ColumnFamilyHandle> families, Runnable afterEachRound) {
+    Compactor(Path directory, Database database, Checkpointer checkpointer, Runnable afterEachRound) {
         this.directory = directory;
-        this.db = db;
-        this.families = families;
+        db = database.db;
+        families = database.families;
+        this.checkpointer = checkpointer;
         this.afterEachRound = afterEachRound;
         thread.scheduleWithFixedDelay(() -> run(false), EVERY_SECONDS, EVERY_SECONDS, TimeUnit.SECONDS);
     }
@@ -68,19 +71,20 @@ final class Compactor implements AutoCloseable {
     }
 
     private void run(boolean thorough) {
-        try (FlushOptions flush = new FlushOptions()) {
+        try {
             List<Batch.Range> ranges = takeRanges();
-            if (thorough || !ranges.isEmpty()) {
-                // The write-ahead log holds the deleted messages too, until every family has been flushed.
-                db.flush(flush, List.copyOf(families.values()));
+            if (thorough) {
+                checkpointer.emptyLog();
+            } else {
+                checkpointer.emptyLogIfIdle(!ranges.isEmpty());
             }
             for (Batch.Range range : ranges) {
                 db.compactRange(families.get(Kind.of(range.from()).family()), range.from(), range.to(), options);
             }
             rewriteBlobs(thorough);
-        } catch (RocksDBException e) {
+        } catch (RocksDBException | IOException e) {
             if (!thread.isShutdown()) {
-                LOG.warn("compaction_failed Could not free disk in {}: {}", directory, e.getMessage());
+                LOG.warn("compaction_failed Could not free disk in {}: {}", directory, Disk.describe(e));
             }
         }
         afterEachRound.run();
@@ -118,14 +122,19 @@ final class Compactor implements AutoCloseable {
     public void close() {
         thread.shutdown();
         options.setCanceled(true);
+        stop(thread);
+        options.close();
+    }
+
+    /** Waits however long it takes, since the database must outlive every call into it. */
+    static void stop(ExecutorService thread) {
+        thread.shutdown();
         try {
-            // The database must outlive every call into it.
             while (!thread.awaitTermination(10, TimeUnit.SECONDS)) {
-                LOG.info("Waiting for a compaction to stop");
+                LOG.info("Waiting for a compaction or a checkpoint to stop");
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        options.close();
     }
 }

@@ -13,6 +13,7 @@ import java.util.Map;
 import org.rocksdb.ColumnFamilyDescriptor;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.DBOptions;
+import org.rocksdb.FlushOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import sluice.record.Kind;
@@ -71,6 +72,14 @@ final class Database implements AutoCloseable {
                 .orElseThrow()
                 .getValue()
                 .getID();
+    }
+
+    /** Returns once the tables hold all that was written before the call. */
+    void flush() throws RocksDBException {
+        // Otherwise it would first wait for compactions that are behind, while the write-ahead log grew.
+        try (FlushOptions now = new FlushOptions().setAllowWriteStall(true)) {
+            db.flush(now, List.copyOf(families.values()));
+        }
     }
 
     JournalPosition position() throws RocksDBException {

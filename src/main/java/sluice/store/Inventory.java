@@ -16,21 +16,23 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A small file beside a store that says how much the store must hold. RocksDB alone cannot tell: it takes a shortened log
- * for a torn write, and with a shortened manifest it goes back in time and deletes the files that it does not know.
+ * A small file beside a store that says how much the store must hold. The files alone cannot tell: a shortened log looks like
+ * a torn write, and with a shortened manifest RocksDB goes back in time and deletes the files that it does not know.
  *
  * <p>The file is overwritten in place after each commit, which needs no free disk, and is synced only now and then. It
  * is written after the log's own sync, so it may trail the log after a power cut but is never ahead of it.
  */
 final class Inventory implements AutoCloseable {
     /**
-     * @param sequence RocksDB's sequence number after the last commit
+     * @param sequence the number of the last commit's record in the {@link WriteAheadLog}
      * @param messages how many messages the commits up to that one have put into queues
      * @param manifest the name of RocksDB's list of files; {@link #NO_MANIFEST} until the store has been created
      * @param manifestChecksum of the manifest's first {@code manifestBytes}
+     * @param checkpoint the number of the record up to which the tables hold everything
      */
-    record Note(long sequence, long messages, String manifest, long manifestBytes, long manifestChecksum) {
-        static final Note BLANK = new Note(0, 0, NO_MANIFEST, 0, NO_CHECKSUM);
+    record Note(
+            long sequence, long messages, String manifest, long manifestBytes, long manifestChecksum, long checkpoint) {
+        static final Note BLANK = new Note(0, 0, NO_MANIFEST, 0, NO_CHECKSUM, 0);
 
         boolean isBlank() {
             return manifest.equals(NO_MANIFEST);
@@ -55,11 +57,13 @@ final class Inventory implements AutoCloseable {
     /** The note is written twice, each copy in a disk sector of its own, so that one survives a torn write. */
     private static final int COPY_BYTES = 512;
 
-    private static final Pattern COPY = Pattern.compile("((\\d+) (\\d+) (\\S+) (\\d+) (-?\\d+)) (\\d+) *\n");
+    private static final Pattern COPY =
+            Pattern.compile("((\\d+) (\\d+) (\\S+) (\\d+) (-?\\d+)(?: (\\d+))?) (\\d+) *\n");
     private static final Pattern FORMAT_1 = Pattern.compile("(MANIFEST-\\d{1,18}) (\\d{1,18})\n");
 
     private final Path directory;
     private final FileChannel file;
+    private final Object syncing = new Object();
     private Note note;
     private @Nullable Note synced;
 
@@ -83,34 +87,59 @@ final class Inventory implements AutoCloseable {
         String text = Files.exists(path) ? Files.readString(path, ISO_8859_1) : "";
         for (int at = 0; at + COPY_BYTES <= text.length(); at += COPY_BYTES) {
             Matcher copy = COPY.matcher(text).region(at, at + COPY_BYTES);
-            if (copy.matches() && copy.group(7).equals(checksum(copy.group(1)))) {
-                return new Note(number(copy, 2), number(copy, 3), copy.group(4), number(copy, 5), number(copy, 6));
+            if (copy.matches() && copy.group(8).equals(checksum(copy.group(1)))) {
+                // A note without a checkpoint is of a store whose commits are all in RocksDB's own files.
+                long checkpoint = number(copy, copy.group(7) == null ? 2 : 7);
+                return new Note(
+                        number(copy, 2), number(copy, 3), copy.group(4), number(copy, 5), number(copy, 6), checkpoint);
             }
         }
         Matcher old = FORMAT_1.matcher(text);
-        return old.matches() ? new Note(0, 0, old.group(1), number(old, 2), NO_CHECKSUM) : null;
+        return old.matches() ? new Note(0, 0, old.group(1), number(old, 2), NO_CHECKSUM, 0) : null;
     }
 
     /** To be called after a commit has been synced, and before anything in it is acknowledged. */
     synchronized void committed(long sequence, long messages) throws IOException {
-        write(new Note(sequence, messages, note.manifest(), note.manifestBytes(), note.manifestChecksum()));
+        write(new Note(
+                sequence, messages, note.manifest(), note.manifestBytes(), note.manifestChecksum(), note.checkpoint()));
     }
 
-    /** Notes how far the manifest has got, and syncs the note if it has changed. One thread at a time may call it. */
+    /** Returns once it is synced that the tables hold the log's records up to this one. */
+    void checkpointed(long number) throws IOException {
+        sync(); // no note may have this checkpoint with a manifest from before it
+        synchronized (this) {
+            write(new Note(
+                    note.sequence(),
+                    note.messages(),
+                    note.manifest(),
+                    note.manifestBytes(),
+                    note.manifestChecksum(),
+                    number));
+        }
+        force();
+    }
+
+    /** Notes how far the manifest has got, and syncs the note if it has changed. */
     void sync() {
         try {
-            noteManifest();
-        } catch (IOException fullDiskOrNewManifest) {
-            // The earlier note is still true, and the next call tries again.
+            force();
+        } catch (IOException failingDisk) {
+            // The next commit reports a disk that fails.
         }
-        Note latest = latest();
-        try {
+    }
+
+    private void force() throws IOException {
+        synchronized (syncing) {
+            try {
+                noteManifest();
+            } catch (IOException fullDiskOrNewManifest) {
+                // The earlier note is still true, and the next call tries again.
+            }
+            Note latest = latest();
             if (!latest.equals(synced)) {
                 file.force(false);
                 synced = latest;
             }
-        } catch (IOException failingDisk) {
-            // The next commit reports a disk that fails.
         }
     }
 
@@ -124,7 +153,13 @@ final class Inventory implements AutoCloseable {
         byte[] bytes = Files.readAllBytes(manifest);
         Disk.sync(manifest); // or a power cut could leave it shorter than the note
         synchronized (this) {
-            write(new Note(note.sequence(), note.messages(), name, bytes.length, checksum(bytes, bytes.length)));
+            write(new Note(
+                    note.sequence(),
+                    note.messages(),
+                    name,
+                    bytes.length,
+                    checksum(bytes, bytes.length),
+                    note.checkpoint()));
         }
         Disk.replace(directory.resolve(SPARE_MANIFEST), bytes);
     }
@@ -145,7 +180,7 @@ final class Inventory implements AutoCloseable {
 
     private static byte[] encode(Note note) {
         String fields = note.sequence() + " " + note.messages() + " " + note.manifest() + " " + note.manifestBytes()
-                + " " + note.manifestChecksum();
+                + " " + note.manifestChecksum() + " " + note.checkpoint();
         byte[] line = (fields + " " + checksum(fields)).getBytes(ISO_8859_1);
         byte[] copies = new byte[2 * COPY_BYTES];
         Arrays.fill(copies, (byte) ' ');

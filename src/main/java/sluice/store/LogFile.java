@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 
 /**
- * Reads a write-ahead log or a manifest, which RocksDB frames alike: blocks of 32 KB that hold checksummed fragments.
+ * Reads RocksDB's own write-ahead log or a manifest, which it frames alike: blocks of 32 KB that hold checksummed fragments.
  * RocksDB's own reader cannot say where a flaw is, skips sound records after one, and loops for ever on some.
  */
 final class LogFile {

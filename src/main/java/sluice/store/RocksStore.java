@@ -20,7 +20,7 @@ import org.rocksdb.WriteOptions;
 import sluice.record.Kind;
 import sluice.record.Records;
 
-/** A shard's records in RocksDB, whose synced write is a single server's journal. */
+/** A shard's records in RocksDB. A single server commits through a {@link WriteAheadLog}, and a cluster's copy only writes. */
 public final class RocksStore implements ReplicaDirectory.Copy {
     private static final int MAX_DELETIONS_PASSED = 1000;
 
@@ -28,9 +28,11 @@ public final class RocksStore implements ReplicaDirectory.Copy {
     private final Database database;
     private final RocksDB db;
     private final Inventory inventory;
+    private final WriteAheadLog log;
+    private final Checkpointer checkpointer;
     private final Compactor compactor;
     private final Scrubber scrubber;
-    private final WriteOptions synced = new WriteOptions().setSync(true);
+    private final WriteOptions unlogged = new WriteOptions().setDisableWAL(true);
     private final WriteOptions unsynced = new WriteOptions();
     private long messages;
     private boolean closed;
@@ -39,15 +41,39 @@ public final class RocksStore implements ReplicaDirectory.Copy {
         this.directory = directory;
         this.database = database;
         db = database.db;
+        Inventory.Note note = Objects.requireNonNullElse(Inventory.read(directory), Inventory.Note.BLANK);
+        long last = replayLog(note.checkpoint());
         messages = database.position().messages();
-        inventory =
-                new Inventory(directory, Objects.requireNonNullElse(Inventory.read(directory), Inventory.Note.BLANK));
-        inventory.sync();
+        log = new WriteAheadLog(directory, last);
+        inventory = new Inventory(directory, note);
+        checkpointer = new Checkpointer(directory, database, log, inventory);
+        try {
+            inventory.committed(last, messages);
+            if (!log.isEmpty()) {
+                checkpointer.emptyLog();
+            }
+            inventory.sync();
+        } catch (IOException | RocksDBException e) {
+            inventory.close();
+            throw e;
+        }
         scrubber = new Scrubber(directory, database, System::nanoTime);
-        compactor = new Compactor(directory, db, database.families, () -> {
+        compactor = new Compactor(directory, database, checkpointer, () -> {
             inventory.sync();
             scrubber.step();
         });
+    }
+
+    /**
+     * Returns the number of the last record. RocksDB flushes each family by itself, so the tables may hold some of these
+     * records. That does no harm, since a batch only restates keys.
+     */
+    private long replayLog(long checkpoint) throws IOException {
+        long last = checkpoint;
+        for (WalSegment segment : WalSegment.after(checkpoint, directory)) {
+            last = segment.read(entry -> replay(entry.batch())).next() - 1;
+        }
+        return last;
     }
 
     /** The caller has run a {@link StoreCheck}, unless the store is new. */
@@ -60,9 +86,12 @@ public final class RocksStore implements ReplicaDirectory.Copy {
             database = Database.open(directory, options);
             Snapshot.deleteAllBeside(directory);
             return new RocksStore(directory, database);
-        } catch (RocksDBException | IOException e) {
+        } catch (RocksDBException | IOException | StoreException e) {
             if (database != null) {
                 database.close();
+            }
+            if (e instanceof StoreException described) {
+                throw described;
             }
             throw e instanceof RocksDBException known
                     ? StoreException.of("open", directory, known)
@@ -72,45 +101,75 @@ public final class RocksStore implements ReplicaDirectory.Copy {
 
     @Override
     public void commit(Batch batch) {
-        write(List.of(batch), synced);
         byte[] position = batch.verdictOn(JournalPosition.KEY);
         if (position != null) {
             messages = JournalPosition.read(position).messages();
         }
-        try {
-            inventory.committed(db.getLatestSequenceNumber(), messages);
+        try (WriteBatch write = encode(List.of(batch))) {
+            // Whoever else holds the log's lock sees RocksDB with every record that the log has.
+            synchronized (log) {
+                long number = log.append(messages, write.data());
+                db.write(unlogged, write);
+                inventory.committed(number, messages);
+                checkpointer.afterCommit();
+            }
+        } catch (RocksDBException e) {
+            throw StoreException.of("write", directory, e);
         } catch (IOException e) {
-            throw new StoreException("Cannot write the data in " + directory + ": " + Disk.describe(e) + ".", e);
+            throw unwritable(e);
         }
+        compactor.deleted(batch.deletedRanges());
     }
 
+    /** Through RocksDB's own log, which keeps the families in step with each other although it is not synced. */
     @Override
     public void write(List<Batch> batches) {
-        write(batches, unsynced);
-    }
-
-    private void write(List<Batch> batches, WriteOptions how) {
-        try (WriteBatch write = new WriteBatch((int) Math.min(batches.get(0).bytes(), Batch.FULL_BYTES))) {
-            for (Batch batch : batches) {
-                for (Batch.Range range : batch.deletedRanges()) {
-                    write.deleteRange(familyOf(range.from()), range.from(), range.to());
-                }
-                batch.forEach((key, value) -> restate(write, key, value));
-            }
-            db.write(how, write);
+        try (WriteBatch write = encode(batches)) {
+            db.write(unsynced, write);
         } catch (RocksDBException e) {
             throw StoreException.of("write", directory, e);
         }
         batches.forEach(batch -> compactor.deleted(batch.deletedRanges()));
     }
 
-    /** Applies a record of another store's write-ahead log, unsynced. */
+    private WriteBatch encode(List<Batch> batches) throws RocksDBException {
+        WriteBatch write = new WriteBatch((int) Math.min(batches.get(0).bytes(), Batch.FULL_BYTES));
+        try {
+            for (Batch batch : batches) {
+                for (Batch.Range range : batch.deletedRanges()) {
+                    write.deleteRange(familyOf(range.from()), range.from(), range.to());
+                }
+                batch.forEach((key, value) -> restate(write, key, value));
+            }
+            return write;
+        } catch (RocksDBException | RuntimeException e) {
+            write.close();
+            throw e;
+        }
+    }
+
+    /** Applies a record of a write-ahead log. It is only in memory until {@link #flush}. */
     void replay(byte[] logRecord) {
         try (WriteBatch write = new WriteBatch(logRecord)) {
-            db.write(unsynced, write);
+            db.write(unlogged, write);
         } catch (RocksDBException e) {
             throw StoreException.of("write", directory, e);
         }
+    }
+
+    /** Returns once the tables hold all that has been written or replayed. */
+    void flush() {
+        try {
+            checkpointer.emptyLog();
+        } catch (RocksDBException e) {
+            throw StoreException.of("write", directory, e);
+        } catch (IOException e) {
+            throw unwritable(e);
+        }
+    }
+
+    private StoreException unwritable(IOException e) {
+        return new StoreException("Cannot write the data in " + directory + ": " + Disk.describe(e) + ".", e);
     }
 
     /** RocksDB's estimate of what the records take, compressed. */
@@ -196,7 +255,12 @@ public final class RocksStore implements ReplicaDirectory.Copy {
         }
         Path place = Snapshot.placeBeside(directory);
         try (Checkpoint checkpoint = Checkpoint.create(db)) {
-            checkpoint.createCheckpoint(place.toString());
+            // The copy has no log to bring its families in step, so commits wait for it. The first flush keeps that
+            // short.
+            database.flush();
+            synchronized (log) {
+                checkpoint.createCheckpoint(place.toString());
+            }
             Inventory.create(place, Inventory.Note.BLANK);
             return new Snapshot(place);
         } catch (RocksDBException e) {
@@ -226,9 +290,10 @@ public final class RocksStore implements ReplicaDirectory.Copy {
     public synchronized void close() {
         closed = true;
         compactor.close();
+        checkpointer.close();
         database.close();
         inventory.close();
-        synced.close();
+        unlogged.close();
         unsynced.close();
     }
 }

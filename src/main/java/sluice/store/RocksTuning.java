@@ -29,7 +29,8 @@ final class RocksTuning {
     private RocksTuning() {}
 
     static DBOptions database() {
-        // With these, a write-ahead log that is no longer the newest cannot go missing unnoticed: the manifest lists
+        // With these, a log of RocksDB's own that is no longer the newest cannot go missing unnoticed: the manifest
+        // lists
         // it, and the next log names it. Java has no setters for them.
         Properties unnamed = new Properties();
         unnamed.setProperty("track_and_verify_wals_in_manifest", "true");
@@ -37,10 +38,10 @@ final class RocksTuning {
         return DBOptions.getDBOptionsFromProps(unnamed)
                 .setCreateIfMissing(true)
                 .setCreateMissingColumnFamilies(true)
-                // Reads the log up to its first flaw, which may be any shape of torn write. StoreCheck has made sure
+                // Reads that log up to its first flaw, which may be any shape of torn write. StoreCheck has made sure
                 // that nothing acknowledged comes after it.
                 .setWalRecoveryMode(WALRecoveryMode.PointInTimeRecovery)
-                // Bounds what a restart replays, and how long a quiet family can pin old log files.
+                // Bounds what a cluster's copy replays at a start, and how long a quiet family can pin old log files.
                 .setMaxTotalWalSize(96 * MB)
                 .setWriteBufferManager(WRITE_BUFFERS)
                 .setMaxBackgroundJobs(2)
@@ -48,6 +49,8 @@ final class RocksTuning {
                 .setBytesPerSync(MB)
                 // Otherwise the shard's thread deletes obsolete files itself, when it closes the last cursor on them.
                 .setAvoidUnnecessaryBlockingIO(true)
+                // The write-ahead log holds what is unflushed, also after a failure, when a flush could not be trusted.
+                .setAvoidFlushDuringShutdown(true)
                 .setMaxOpenFiles(512)
                 // A backlog is read in order, so the kernel should read ahead. Otherwise the shard waits for the disk
                 // at each chunk.

@@ -98,6 +98,7 @@ public final class Salvage {
             OfflineRecords records = new OfflineRecords(store);
             reconciler.reconcile(records, place, report::add);
             records.flush();
+            store.flush();
         }
         Disk.sync(draft);
         return report;
@@ -108,11 +109,16 @@ public final class Salvage {
         for (Path log : Disk.list(from, ".log")) {
             LogFile.Condition condition = LogFile.read(log, replay);
             if (condition.garbled() || condition.continues()) {
-                report.accept("Its write-ahead log " + log.getFileName() + " is damaged after byte "
-                        + condition.soundBytes() + ".");
+                report.accept(damageIn(log, condition.soundBytes()));
             }
         }
         Inventory.Note note = Inventory.read(from);
+        for (WalSegment segment : WalSegment.after(note == null ? 0 : note.checkpoint(), from)) {
+            WalSegment.Condition condition = segment.read(entry -> replay.accept(entry.batch()));
+            if (condition.continues()) {
+                report.accept(damageIn(segment.file(), condition.soundBytes()));
+            }
+        }
         if (note == null) {
             report.accept("Its file " + Inventory.FILE
                     + " is missing or damaged, so a loss of the newest messages would go unnoticed.");
@@ -121,6 +127,10 @@ public final class Salvage {
         if (missing > 0) {
             report.accept("Acknowledged messages that its write-ahead log has lost: " + missing + ".");
         }
+    }
+
+    private static String damageIn(Path log, long soundBytes) {
+        return "Its write-ahead log " + log.getFileName() + " is damaged after byte " + soundBytes + ".";
     }
 
     /** Applies the records of the logs, and counts the messages that were in the gaps between them. */

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.DBOptions;
 import org.rocksdb.RocksDBException;
@@ -21,23 +22,13 @@ final class StoreCheck {
      */
     static void whole(Path directory, boolean inventoryRequired) {
         Inventory.Note note = files(directory, inventoryRequired, true);
-        if (note.isBlank()) {
+        if (note.isBlank() || inventoryRequired) {
             return;
         }
-        DBOptions options = RocksTuning.database();
-        if (!inventoryRequired) {
-            // Format 1 did not note how far it had acknowledged, so a last record with a wrong checksum may have been.
-            options.setWalRecoveryMode(WALRecoveryMode.TolerateCorruptedTailRecords);
-        }
-        try (Database database = Database.openReadOnly(directory, options)) {
-            long messages = note.messages() - database.position().messages();
-            if (database.db.getLatestSequenceNumber() < note.sequence() || messages > 0) {
-                throw StoreException.damaged(
-                        directory,
-                        "the write-ahead log (*.log) is damaged or has been cut short, and ends before "
-                                + (messages > 0 ? "the last " + messages + " messages" : "changes")
-                                + " that were acknowledged");
-            }
+        // Format 1 did not note how far it had acknowledged, so a last record with a wrong checksum may have been.
+        DBOptions options = RocksTuning.database().setWalRecoveryMode(WALRecoveryMode.TolerateCorruptedTailRecords);
+        try {
+            Database.openReadOnly(directory, options).close();
         } catch (RocksDBException e) {
             throw StoreException.of("open", directory, e);
         }
@@ -59,10 +50,14 @@ final class StoreCheck {
             }
             String problem = note == null || note.isBlank() ? null : problem(directory, note);
             problem = problem == null ? flawInLogs(directory, synced) : problem;
+            note = Objects.requireNonNullElse(note, Inventory.Note.BLANK);
+            problem = problem == null ? gapInWriteAheadLog(directory, note) : problem;
             if (problem != null) {
                 throw StoreException.damaged(directory, problem);
             }
-            return Objects.requireNonNullElse(note, Inventory.Note.BLANK);
+            return note;
+        } catch (RocksDBException e) {
+            throw StoreException.of("open", directory, e);
         } catch (IOException e) {
             throw new StoreException("Cannot open the data in " + directory + ": " + Disk.describe(e) + ".", e);
         }
@@ -73,7 +68,7 @@ final class StoreCheck {
             return "the file CURRENT is missing";
         }
         if (Disk.list(directory, ".log").isEmpty()) {
-            return "the write-ahead log (*.log), which holds the newest messages, is missing";
+            return "RocksDB's own write-ahead log (*.log) is missing";
         }
         Path manifest = directory.resolve(note.manifest());
         boolean intact = !Inventory.currentManifest(directory).equals(note.manifest())
@@ -81,6 +76,34 @@ final class StoreCheck {
         return intact ? null : "the file " + note.manifest() + " is missing, damaged or cut short";
     }
 
+    /** The log must hold every record from the last checkpoint to the last commit. */
+    private static @Nullable String gapInWriteAheadLog(Path directory, Inventory.Note note)
+            throws IOException, RocksDBException {
+        long next = note.checkpoint() + 1;
+        AtomicLong messages = new AtomicLong();
+        for (WalSegment segment : WalSegment.after(note.checkpoint(), directory)) {
+            if (segment.first() != next) {
+                return "the write-ahead log (*.wal) is damaged, cut short or missing before the file "
+                        + segment.file().getFileName();
+            }
+            WalSegment.Condition condition = segment.read(entry -> messages.set(entry.messages()));
+            if (condition.continues()) {
+                return "the file " + segment.file().getFileName() + " is damaged after byte " + condition.soundBytes();
+            }
+            next = condition.next();
+        }
+        if (next > note.sequence()) {
+            return null;
+        }
+        try (Database tables = Database.openReadOnly(directory, RocksTuning.database())) {
+            long lost =
+                    note.messages() - Math.max(messages.get(), tables.position().messages());
+            return "the write-ahead log (*.wal) is damaged, cut short or missing, and ends before "
+                    + (lost > 0 ? "the last " + lost + " messages" : "changes") + " that were acknowledged";
+        }
+    }
+
+    /** In the files that RocksDB writes as logs. Its own write-ahead log is in use in a cluster's copy, and in format 1. */
     private static @Nullable String flawInLogs(Path directory, boolean synced) throws IOException {
         for (Path file : Disk.list(directory)) {
             String name = file.getFileName().toString();

@@ -38,12 +38,12 @@ class RepairIT {
             ids = server.rest().get("/queue/orders/messages?limit=100").findValuesAsText("id");
             data = server.dataDir();
         }
-        log = Damage.largest(data, ".*\\.log");
+        log = Damage.largest(data, ".*\\.wal");
     }
 
     private int recordOf(int message) throws IOException {
         int at = Files.readString(log, StandardCharsets.ISO_8859_1).indexOf(payloads.get(message));
-        return Damage.recordHeaders(log).stream().filter(header -> header < at).reduce(0, Math::max);
+        return Damage.walHeaders(log).stream().filter(header -> header < at).reduce(0, Math::max);
     }
 
     private String refuseAndRepair() throws IOException {

@@ -19,6 +19,8 @@ public final class Damage {
     private static final int BLOCK_BYTES = 32 << 10;
     public static final int HEADER_BYTES = 7;
 
+    static final int WAL_HEADER_BYTES = 24;
+
     private Damage() {}
 
     public static void flipBit(Path file, int at, int bit) throws IOException {
@@ -31,7 +33,17 @@ public final class Damage {
         Files.write(file, Arrays.copyOf(Files.readAllBytes(file), (int) length));
     }
 
-    /** Where the records of a write-ahead log or a manifest begin. */
+    /** Where the records of a write-ahead log begin, in a file that has been written only once. */
+    public static List<Integer> walHeaders(Path file) throws IOException {
+        ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file));
+        List<Integer> headers = new ArrayList<>();
+        for (int at = 0; at < bytes.limit(); at += (WAL_HEADER_BYTES + bytes.getInt(at + 16) + 7) / 8 * 8) {
+            headers.add(at);
+        }
+        return headers;
+    }
+
+    /** Where the records of a manifest or of RocksDB's own log begin. */
     public static List<Integer> recordHeaders(Path file) throws IOException {
         ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.LITTLE_ENDIAN);
         List<Integer> headers = new ArrayList<>();

@@ -22,6 +22,8 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.WriteBatch;
 import sluice.record.Kind;
 import sluice.record.Records;
 
@@ -34,6 +36,7 @@ class DamageTest {
 
     private Path killed;
     private Path path;
+    private byte[] inventoryAtCheckpoint;
     private byte[] inventoryBeforeLastCommit;
     private DataDirectory directory;
     private long nowNs;
@@ -51,10 +54,14 @@ class DamageTest {
         return value;
     }
 
-    private static void commit(Store store, int number) {
+    private static Batch batch(int number) {
         Batch batch = new Batch();
         keys(number).forEach(key -> batch.put(key, value(number)));
-        store.commit(batch);
+        return batch;
+    }
+
+    private static void commit(Store store, int number) {
+        store.commit(batch(number));
     }
 
     /** The first half ends in table and blob files, and the rest only in the write-ahead log. */
@@ -67,6 +74,7 @@ class DamageTest {
         try (Store store = directory.openShard(0)) {
             IntStream.range(0, BATCHES / 2).forEach(number -> commit(store, number));
             store.freeDisk().join();
+            inventoryAtCheckpoint = Files.readAllBytes(path.resolve(Inventory.FILE));
             IntStream.range(BATCHES / 2, BATCHES - 1).forEach(number -> commit(store, number));
             inventoryBeforeLastCommit = Files.readAllBytes(path.resolve(Inventory.FILE));
             commit(store, BATCHES - 1);
@@ -93,7 +101,7 @@ class DamageTest {
     }
 
     private Path log() throws IOException {
-        return Damage.largest(path, ".*\\.log");
+        return Damage.largest(path, ".*\\.wal");
     }
 
     private void assertRefusedAndUntouched(String harm) throws IOException {
@@ -120,7 +128,7 @@ class DamageTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 100, 185})
+    @ValueSource(ints = {8, 100, 200})
     void aTornLastWriteDoesNotBlockTheStart(int missingBytes) throws IOException {
         Files.write(path.resolve(Inventory.FILE), inventoryBeforeLastCommit);
         Damage.cut(log(), Files.size(log()) - missingBytes);
@@ -161,21 +169,41 @@ class DamageTest {
         }
     }
 
-    /** Its inventory does not say what was acknowledged, so the last record may have been. */
-    @Test
-    void inFormat1AFlippedBitInTheLastRecordStopsTheStart() throws IOException {
+    /** Leaves the store as format 1 did after a kill, with its last batches only in RocksDB's own log. */
+    private Path writeFormat1Log() throws IOException {
+        try (RocksStore store = directory.openReplica(0)) {
+            IntStream.range(BATCHES, BATCHES + 3).forEach(number -> store.write(List.of(batch(number))));
+        }
         directory.close();
         Files.writeString(home.resolve("data/FORMAT"), "1\n");
         Files.writeString(path.resolve(Inventory.FILE), Inventory.currentManifest(path) + " 1\n");
         directory = DataDirectory.open(home.resolve("data"));
-        Damage.flipBit(log(), (int) Files.size(log()) - 10, 1);
+        return Damage.largest(path, ".*\\.log");
+    }
+
+    /** Its inventory does not say what was acknowledged, so the last record may have been. */
+    @Test
+    void inFormat1AFlippedBitInTheLastRecordStopsTheStart() throws IOException {
+        Path log = writeFormat1Log();
+        Damage.flipBit(log, (int) Files.size(log) - 10, 1);
         assertRefusedAndUntouched("the last record changed");
+        Damage.flipBit(log, (int) Files.size(log) - 10, 1);
+        readBack(BATCHES + 3);
+    }
+
+    @Test
+    void inFormat1ASalvageLosesOnlyTheRecordWithTheFlippedBit() throws IOException {
+        Path log = writeFormat1Log();
+        List<Integer> headers = Damage.recordHeaders(log);
+        Damage.flipBit(log, headers.get(headers.size() - 2) + 20, 1);
+        assertRefusedAndUntouched("a record changed");
+        assertThat(salvage(BATCHES + 3)).containsExactly(BATCHES + 1);
     }
 
     @Test
     void aFlippedBitInAnyByteOfAnyRecordHeaderOfTheLogStopsTheStart() throws IOException {
-        for (int header : Damage.recordHeaders(log())) {
-            for (int at = header; at < header + Damage.HEADER_BYTES; at++) {
+        for (int header : Damage.walHeaders(log())) {
+            for (int at = header; at < header + Damage.WAL_HEADER_BYTES; at++) {
                 int bit = random.nextInt(8);
                 Damage.flipBit(log(), at, bit);
                 assertRefusedAndUntouched("bit " + bit + " of byte " + at);
@@ -189,8 +217,8 @@ class DamageTest {
     void aLogThatIsCutAnywhereStopsTheStart() throws IOException {
         Path log = log();
         byte[] whole = Files.readAllBytes(log);
-        List<Integer> lengths = new ArrayList<>(Damage.recordHeaders(log));
-        random.ints(20, 0, whole.length).forEach(lengths::add);
+        List<Integer> lengths = new ArrayList<>(Damage.walHeaders(log));
+        random.ints(20, 0, whole.length - 8).forEach(lengths::add);
         for (int length : lengths) {
             Files.write(log, Arrays.copyOf(whole, length));
             assertRefusedAndUntouched("cut to " + length);
@@ -199,34 +227,41 @@ class DamageTest {
         }
     }
 
-    /** Once one family has been flushed, the others' records are in a log that is not the newest. */
-    @Test
-    void soDoesAnOlderLogThatIsCutOrGone() throws IOException {
-        // The write buffers are shared with any other store in this process, which now and then has every family
-        // flushed.
-        for (int tries = 0; tries < 10 && Damage.files(path, ".*\\.log").size() < 2; tries++) {
-            try (Store store = directory.openShard(0)) {
-                commit(store, BATCHES);
-                commit(store, BATCHES + 1);
-                for (int number = 0;
-                        number < 200 && Damage.files(path, ".*\\.log").size() < 2;
-                        number++) {
-                    Batch large = new Batch();
-                    large.put(Kind.CHUNK.key().putLong(number).toBytes(), new byte[1 << 20]);
-                    store.commit(large);
-                }
-                commit(store, BATCHES + 2);
-            }
+    /** Gives the log a second file, as when a kill comes before the checkpoint that would free the first. */
+    private void addSegment() throws IOException {
+        Inventory.Note note = Inventory.read(path);
+        WriteAheadLog log = new WriteAheadLog(path, note.sequence());
+        try (WriteBatch empty = new WriteBatch()) {
+            log.append(0, empty.data());
+        } catch (RocksDBException e) {
+            throw new AssertionError(e);
         }
-        assertThat(Damage.files(path, ".*\\.log")).hasSizeGreaterThan(1);
-        Path older = Damage.files(path, ".*\\.log").get(0);
-        int second = Damage.recordHeaders(older).get(1);
-        Damage.flipBit(older, second + 5, 7);
+        log.seal();
+    }
+
+    @Test
+    void soDoesAnOlderFileOfTheLogThatIsCutOrGone() throws IOException {
+        Path older = log();
+        addSegment();
+        Damage.copy(path, killed);
+        readBack(BATCHES);
+        Damage.copy(killed, path);
+
+        int second = Damage.walHeaders(older).get(1);
+        Damage.flipBit(older, second + 18, 7);
         assertRefusedAndUntouched("a length changed");
         Damage.cut(older, second);
         assertRefusedAndUntouched("cut between two records");
         Files.delete(older);
         assertRefusedAndUntouched("deleted");
+    }
+
+    /** After a power cut the inventory may know nothing of the last commits. */
+    @Test
+    void aFlawBeforeWholeRecordsStopsTheStartThoughTheInventoryTrails() throws IOException {
+        Files.write(path.resolve(Inventory.FILE), inventoryAtCheckpoint);
+        Damage.flipBit(log(), Damage.walHeaders(log()).get(3) + 30, 1);
+        assertRefusedAndUntouched("a record changed");
     }
 
     @Test
@@ -244,7 +279,7 @@ class DamageTest {
     void norDoesAnyHarmToAnyFile() throws IOException {
         for (Path file : Damage.files(path, "(?!LOCK|LOG).*")) {
             int size = (int) Files.size(file);
-            for (int round = 0; round < 4; round++) {
+            for (int round = 0; round < 4 && size > 0; round++) {
                 int at = random.nextInt(size);
                 Damage.flipBit(file, at, random.nextInt(8));
                 assertWholeOrReported(file + " changed at " + at);
@@ -316,6 +351,10 @@ class DamageTest {
 
     /** Returns the numbers of the batches that a salvage has not saved whole. */
     private List<Integer> salvage() throws IOException {
+        return salvage(BATCHES);
+    }
+
+    private List<Integer> salvage(int batches) throws IOException {
         directory.close();
         Map<Path, Integer> before = Damage.contents(path);
         Disk.delete(home.resolve("new"));
@@ -323,7 +362,7 @@ class DamageTest {
         assertThat(Damage.contents(path)).isEqualTo(before);
         try (DataDirectory repaired = DataDirectory.open(home.resolve("new"));
                 Store store = repaired.openShard(0)) {
-            return IntStream.range(0, BATCHES)
+            return IntStream.range(0, batches)
                     .filter(number ->
                             !keys(number).stream().allMatch(key -> Arrays.equals(store.get(key), value(number))))
                     .boxed()
@@ -332,7 +371,7 @@ class DamageTest {
     }
 
     @ParameterizedTest
-    @CsvSource({".*\\.log, 1", ".*\\.blob, 1", ".*\\.sst, 6", "MANIFEST.*, 0", "CURRENT, 0", "INVENTORY, 0"})
+    @CsvSource({".*\\.wal, 1", ".*\\.blob, 1", ".*\\.sst, 6", "MANIFEST.*, 0", "CURRENT, 0", "INVENTORY, 0"})
     void aSalvageLosesOnlyTheRecordOrBlockWithTheFlippedBit(String pattern, int mostLost) throws IOException {
         Path file = Damage.largest(path, pattern);
         Damage.flipBit(file, (int) Files.size(file) / 3, 3);
@@ -361,15 +400,16 @@ class DamageTest {
 
     /** RocksDB's own reader would never return from this one. */
     @Test
-    void aLastRecordOfAnotherTypeStopsTheStart() throws IOException {
-        List<Integer> headers = Damage.recordHeaders(log());
-        Damage.flipBit(log(), headers.get(headers.size() - 1) + Damage.HEADER_BYTES - 1, 2);
+    void inFormat1ALastRecordOfAnotherTypeStopsTheStart() throws IOException {
+        Path log = writeFormat1Log();
+        List<Integer> headers = Damage.recordHeaders(log);
+        Damage.flipBit(log, headers.get(headers.size() - 1) + Damage.HEADER_BYTES - 1, 2);
         assertRefusedAndUntouched("the type changed");
     }
 
     /** A second start must not take the damage as settled, and mending the one file must be enough. */
     @ParameterizedTest
-    @ValueSource(strings = {".*\\.log", ".*\\.sst", ".*\\.blob", "MANIFEST.*", "CURRENT"})
+    @ValueSource(strings = {".*\\.wal", ".*\\.sst", ".*\\.blob", "MANIFEST.*", "CURRENT"})
     void damageIsReportedAndNothingIsDeleted(String pattern) throws IOException {
         for (String harm : List.of("flipped", "halved", "deleted")) {
             Damage.copy(killed, path);

@@ -1,0 +1,100 @@
+package sluice.store;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.rocksdb.RocksDBException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the {@link WriteAheadLog} short. A checkpoint has RocksDB write what it holds in memory to its tables, notes in
+ * the {@link Inventory} how far those now reach, and only then lets go of the log up to there. It has a thread of its own,
+ * since the {@link Compactor}'s may be busy for minutes.
+ */
+final class Checkpointer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Checkpointer.class);
+
+    /** A log that has filled a segment within this time is under load, and keeps its files to overwrite them. */
+    private static final long BUSY_NS = TimeUnit.SECONDS.toNanos(10);
+
+    private final Path directory;
+    private final Database database;
+    private final WriteAheadLog log;
+    private final Inventory inventory;
+    private final ExecutorService thread =
+            Executors.newSingleThreadExecutor(task -> new Thread(task, "sluice-checkpoint"));
+
+    private volatile long busyUntilNs = System.nanoTime();
+    private volatile boolean keepsFiles;
+
+    Checkpointer(Path directory, Database database, WriteAheadLog log, Inventory inventory) {
+        this.directory = directory;
+        this.database = database;
+        this.log = log;
+        this.inventory = inventory;
+    }
+
+    /** For the thread that commits, once RocksDB has the batch. */
+    void afterCommit() throws IOException {
+        if (log.isSegmentFull()) {
+            log.seal();
+            busyUntilNs = System.nanoTime() + BUSY_NS;
+            thread.execute(() -> tryTo(this::freeSealedSegments));
+        }
+    }
+
+    private synchronized void freeSealedSegments() throws IOException, RocksDBException {
+        keepsFiles = true;
+        checkpoint(true);
+    }
+
+    /**
+     * Gives the log's disk back once a load has ended. Under load, what it holds is soon overwritten anyway.
+     *
+     * @param holdsDeleted whether records have been deleted, which the log may still hold
+     */
+    void emptyLogIfIdle(boolean holdsDeleted) throws IOException, RocksDBException {
+        if ((holdsDeleted || keepsFiles) && System.nanoTime() - busyUntilNs >= 0) {
+            emptyLog();
+        }
+    }
+
+    /** Returns once the tables hold all that was written before the call. */
+    synchronized void emptyLog() throws IOException, RocksDBException {
+        log.seal();
+        checkpoint(false);
+        keepsFiles = false;
+    }
+
+    private void checkpoint(boolean reuseFiles) throws IOException, RocksDBException {
+        long reached = log.lastSealed();
+        database.flush();
+        inventory.checkpointed(reached);
+        log.release(reached, reuseFiles);
+    }
+
+    private interface Step {
+        void run() throws IOException, RocksDBException;
+    }
+
+    /** After a failure the log still holds everything, and the next checkpoint or start makes up for it. */
+    private void tryTo(Step step) {
+        try {
+            step.run();
+        } catch (IOException | RocksDBException e) {
+            LOG.warn("checkpoint_failed Could not shorten the write-ahead log in {}: {}", directory, Disk.describe(e));
+        }
+    }
+
+    /** Leaves no log for the next start to replay, if the disk allows. */
+    @Override
+    public void close() {
+        Compactor.stop(thread);
+        if (!log.isEmpty()) {
+            tryTo(this::emptyLog);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package sluice.store;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.security.SecureRandom;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A single server's journal: each batch is synced here before RocksDB gets it. RocksDB's own log would do the same, but
+ * it appends to new files, so each of its syncs also has to record the file's growth. Under load this one overwrites
+ * files that it has used before. Safe on any thread.
+ */
+final class WriteAheadLog {
+    /** A start replays about this much at most, and under load two such files take turns. */
+    static final long SEGMENT_BYTES = 64 << 20;
+
+    private record Open(WalSegment segment, FileChannel channel) {}
+
+    private static final SecureRandom SALTS = new SecureRandom();
+
+    private final Path directory;
+
+    /** The oldest first. */
+    private final Deque<WalSegment> segments;
+
+    private @Nullable Open open;
+    private long last;
+    private long lastSealed;
+
+    /** The tables hold every record up to this one, so a segment that begins by it may be overwritten. */
+    private long released;
+
+    /** @param last the number of the last record that the directory holds or has held */
+    WriteAheadLog(Path directory, long last) throws IOException {
+        this.directory = directory;
+        this.last = last;
+        lastSealed = last;
+        segments = new ArrayDeque<>(WalSegment.list(directory));
+    }
+
+    /** Returns the record's number once it is synced. After a failure the store must be reopened. */
+    synchronized long append(long messages, byte[] batch) throws IOException {
+        Open current = open != null ? open : begin();
+        current.segment().write(current.channel(), new WalSegment.Entry(last + 1, messages, batch));
+        current.channel().force(false);
+        return ++last;
+    }
+
+    private Open begin() throws IOException {
+        WalSegment next = WalSegment.in(directory, last + 1, SALTS.nextLong());
+        if (!segments.isEmpty() && segments.element().first() <= released) {
+            Files.move(segments.element().file(), next.file(), StandardCopyOption.ATOMIC_MOVE);
+            segments.remove();
+        }
+        segments.add(next);
+        open = new Open(next, FileChannel.open(next.file(), CREATE, WRITE));
+        Disk.sync(directory);
+        return open;
+    }
+
+    synchronized boolean isSegmentFull() throws IOException {
+        return open != null && open.channel().position() >= SEGMENT_BYTES;
+    }
+
+    /** Ends the present segment, so that the next record begins another. */
+    synchronized void seal() throws IOException {
+        Open ended = open;
+        open = null;
+        lastSealed = last;
+        if (ended != null) {
+            ended.channel().close();
+        }
+    }
+
+    /** The number of the last record before the present segment. */
+    synchronized long lastSealed() {
+        return lastSealed;
+    }
+
+    synchronized boolean isEmpty() {
+        return segments.isEmpty();
+    }
+
+    /**
+     * Gives up the sealed segments up to this record, which the tables hold.
+     *
+     * @param reuse whether to keep the newest of them, to be overwritten
+     */
+    void release(long number, boolean reuse) throws IOException {
+        List<WalSegment> unused = new ArrayList<>();
+        synchronized (this) {
+            released = number;
+            long count =
+                    segments.stream().filter(each -> each.first() <= number).count();
+            // With nothing written since, a later segment has no record: a crash or a failure came as it began.
+            count = open == null && number == last ? segments.size() : count;
+            for (; count > (reuse ? 1 : 0); count--) {
+                unused.add(segments.remove());
+            }
+        }
+        // Outside the lock, since deleting a large file would hold up a commit.
+        for (WalSegment segment : unused) {
+            Files.deleteIfExists(segment.file());
+        }
+    }
+}

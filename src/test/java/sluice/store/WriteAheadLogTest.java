@@ -1,0 +1,168 @@
+package sluice.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import sluice.record.Kind;
+
+/** What comes of overwriting the log's files, and of RocksDB flushing each family by itself. */
+class WriteAheadLogTest {
+    private static final List<byte[]> ONE_KEY_OF_EACH_FAMILY = Stream.of(Kind.AUDIT, Kind.CHUNK, Kind.FAILURE)
+            .map(kind -> kind.key().putInt(0).toBytes())
+            .toList();
+
+    @TempDir
+    Path home;
+
+    @AutoClose
+    private DataDirectory directory;
+
+    private Path shard;
+
+    @BeforeEach
+    void open() {
+        directory = DataDirectory.open(home.resolve("data"));
+        directory.shardCount().growTo(1);
+        shard = home.resolve("data/shards/0");
+    }
+
+    private static void commit(Store store, int round, int bulkBytes) {
+        Batch batch = new Batch();
+        ONE_KEY_OF_EACH_FAMILY.forEach(
+                key -> batch.put(key, ByteBuffer.allocate(4).putInt(round).array()));
+        batch.put(Kind.CHUNK.key().putInt(1).putInt(round).toBytes(), new byte[bulkBytes]);
+        store.commit(batch);
+    }
+
+    private static List<Integer> rounds(Store store) {
+        return ONE_KEY_OF_EACH_FAMILY.stream()
+                .map(key -> ByteBuffer.wrap(store.get(key)).getInt())
+                .toList();
+    }
+
+    private static List<Long> numbers(WalSegment segment) throws IOException {
+        List<Long> numbers = new ArrayList<>();
+        assertThat(segment.read(entry -> numbers.add(entry.number())).continues())
+                .isFalse();
+        return numbers;
+    }
+
+    @Test
+    void aReusedFileGivesNoRecordOfItsEarlierUse() throws IOException {
+        Path folder = Files.createDirectory(home.resolve("log"));
+        WriteAheadLog log = new WriteAheadLog(folder, 0);
+        for (int i = 0; i < 5; i++) {
+            log.append(0, new byte[100]);
+        }
+        log.seal();
+        log.release(5, true);
+        long bytes = Files.size(WalSegment.list(folder).get(0).file());
+
+        log.append(0, new byte[100]);
+        log.append(0, new byte[100]);
+        log.seal();
+
+        assertThat(WalSegment.list(folder)).hasSize(1);
+        assertThat(WalSegment.list(folder).get(0).file()).hasSize(bytes);
+        assertThat(numbers(WalSegment.list(folder).get(0))).containsExactly(6L, 7L);
+    }
+
+    @Test
+    void aFileIsNeitherReusedNorDeletedBeforeItsRelease() throws IOException {
+        Path folder = Files.createDirectory(home.resolve("log"));
+        WriteAheadLog log = new WriteAheadLog(folder, 0);
+        for (int i = 0; i < 3; i++) {
+            log.append(0, new byte[100]);
+            log.seal();
+        }
+        log.release(1, false);
+        log.append(0, new byte[100]);
+        log.seal();
+
+        assertThat(WalSegment.list(folder)).extracting(WalSegment::first).containsExactly(2L, 3L, 4L);
+    }
+
+    @Test
+    void underLoadTheLogStaysShortAndAKillLosesNothing() throws IOException {
+        int perSegment = (int) (WriteAheadLog.SEGMENT_BYTES >> 20);
+        int last = 2 * perSegment + perSegment / 2;
+        try (Store store = directory.openShard(0)) {
+            for (int round = 1; round <= last; round++) {
+                commit(store, round, 1 << 20);
+                if (round % perSegment == 0) {
+                    long sealed = round;
+                    await().until(() -> Inventory.read(shard).checkpoint() == sealed);
+                }
+            }
+            assertThat(WalSegment.list(shard)).hasSizeLessThanOrEqualTo(2);
+            // The copy is taken again if a flush or a compaction changed the files meanwhile.
+            await().ignoreExceptions().until(() -> {
+                Damage.copy(shard, home.resolve("killed"));
+                return Damage.contents(shard).values().stream()
+                        .toList()
+                        .equals(Damage.contents(home.resolve("killed")).values().stream()
+                                .toList());
+            });
+            store.freeDisk().join();
+            assertThat(WalSegment.list(shard)).isEmpty();
+        }
+
+        Damage.copy(home.resolve("killed"), shard);
+        try (Store store = directory.openShard(0)) {
+            assertThat(rounds(store)).containsOnly(last);
+            for (int round = 1; round <= last; round++) {
+                assertThat(store.get(Kind.CHUNK.key().putInt(1).putInt(round).toBytes()).length)
+                        .isEqualTo(1 << 20);
+            }
+        }
+    }
+
+    @Test
+    void aSnapshotAmidCommitsHasEveryFamilyAtTheSameCommit() throws IOException {
+        try (Store store = directory.openShard(0)) {
+            commit(store, 0, 0);
+            AtomicBoolean done = new AtomicBoolean();
+            CompletableFuture<Void> commits = CompletableFuture.runAsync(
+                    () -> {
+                        for (int round = 1; round < 1_000_000 && !done.get(); round++) {
+                            commit(store, round, 0);
+                        }
+                    },
+                    task -> new Thread(task).start());
+            try {
+                for (int i = 0; i < 10; i++) {
+                    Path copy = Files.createDirectories(home.resolve("copy" + i + "/0"));
+                    try (Snapshot snapshot = store.snapshot()) {
+                        for (Snapshot.Piece piece = snapshot.next(); piece != null; piece = snapshot.next()) {
+                            Files.write(
+                                    copy.resolve(piece.file()),
+                                    piece.bytes(),
+                                    StandardOpenOption.CREATE,
+                                    StandardOpenOption.APPEND);
+                        }
+                    }
+                    try (Store copied = RocksStore.open(copy)) {
+                        assertThat(rounds(copied)).containsOnly(rounds(copied).get(0));
+                    }
+                }
+            } finally {
+                done.set(true);
+                commits.join();
+            }
+        }
+    }
+}
