@@ -30,6 +30,9 @@ public final class Queue {
     /** The shard time from which {@link Queues} is to tick it. */
     long tickAtMs;
 
+    /** Whether the last round of work left nothing that is past its retention. */
+    private boolean retained;
+
     private final QueueContext shared;
     private final int id;
     private final MessageLog log;
@@ -441,7 +444,7 @@ public final class Queue {
 
     /** Applies retention and limits, lets the groups hand out messages, and returns when to be called again. */
     long work(long nowMs) {
-        boolean retained = eviction.dropOlderThan(shared.context.clock().cutoffMs(retentionMs()), retainsUnfinished());
+        retained = eviction.dropOlderThan(shared.context.clock().cutoffMs(retentionMs()), retainsUnfinished());
         QueueSpec.Limits trimTo = share == null ? null : share.trimTo(nowMs);
         long wakeAtMs = applyLimits() && (trimTo == null || eviction.trim(trimTo)) && retained ? Units.INFINITE : nowMs;
         boolean watched = laneMode().isOn();
@@ -458,6 +461,12 @@ public final class Queue {
             shared.wantRounds.add(spec.name());
         }
         return wakeAtMs;
+    }
+
+    void handOutSaved(long nowMs) {
+        if (retained) {
+            groups.all().forEach(group -> group.handOutSaved(nowMs));
+        }
     }
 
     /** Gives back what it holds of the shard's memory. */

@@ -389,6 +389,11 @@ public final class Queues {
         }
     }
 
+    /** Hands out only messages from before the last {@link #save}, and leaves all else to {@link #work}. */
+    public void handOutSaved() {
+        active.forEach(queue -> queue.handOutSaved(context.nowMs()));
+    }
+
     /** Runs timers and hands out messages. Returns when to be called again even if nothing else happens. */
     public long work() {
         long nowMs = context.nowMs();

@@ -37,7 +37,7 @@ record PublishRequest(
                 : null;
         return results != null
                 ? CompletableFuture.completedFuture(results)
-                : shard.askUnlessLate(stamp, state -> publish(state, shard)).thenCompose(finished -> finished);
+                : shard.publishUnlessLate(stamp, state -> publish(state, shard)).thenCompose(finished -> finished);
     }
 
     /** Forwards leave from the shard's thread, so they keep the order in which their requests came. */

@@ -59,12 +59,21 @@ public record LocalShard(
 
     /** As {@link #ask}, but refuses a request whose stamp is out of date. */
     public <R> CompletableFuture<R> askUnlessLate(SenderFence.@Nullable Stamp stamp, Function<ShardState, R> step) {
-        return ask(state -> {
+        return ask(unlessLate(stamp, step));
+    }
+
+    /** As {@link Shard#askToPublish}, but refuses a request whose stamp is out of date. */
+    public <R> CompletableFuture<R> publishUnlessLate(SenderFence.@Nullable Stamp stamp, Function<ShardState, R> step) {
+        return runtime.askToPublish(unlessLate(stamp, step));
+    }
+
+    private <R> Function<ShardState, R> unlessLate(SenderFence.@Nullable Stamp stamp, Function<ShardState, R> step) {
+        return state -> {
             if (stamp != null) {
                 state.senderFence().check(stamp, announcer.cache.epochOf(stamp.home()));
             }
             return step.apply(state);
-        });
+        };
     }
 
     @Override

@@ -44,12 +44,16 @@ public final class Shard {
         CLOSED
     }
 
-    /**
-     * @param reply null if nobody waits for one
-     * @param slice whether it is part of a long job
-     */
+    private enum Kind {
+        PUBLISH,
+        /** Part of a long job. */
+        SLICE,
+        OTHER
+    }
+
+    /** @param reply null if nobody waits for one */
     private record Task(
-            Consumer<ShardState> action, @Nullable CompletableFuture<?> reply, boolean slice) {
+            Consumer<ShardState> action, @Nullable CompletableFuture<?> reply, Kind kind) {
         void refuse(Refusal why) {
             if (reply != null) {
                 reply.completeExceptionally(why);
@@ -70,7 +74,7 @@ public final class Shard {
      */
     private static final int BUSY_BATCH_BYTES = 16 << 10;
 
-    /** During a commit, the shard is woken only for this much work. Waking it costs about a tenth of that. */
+    /** During a commit, publishes wake the shard only once they are this much work. Waking it costs about a tenth of that. */
     private static final long WORTH_WAKING_NS = 50_000;
 
     private static final CompletableFuture<Void> CONFIRMED = CompletableFuture.completedFuture(null);
@@ -99,6 +103,9 @@ public final class Shard {
 
     /** What waits for the commit that is under way. */
     private @Nullable Turn committing;
+
+    /** Whether a consumer may have acknowledged something since messages were last handed out. */
+    private boolean mayHaveRoom;
 
     private long catalogVersion;
     private long savedAtMs;
@@ -167,20 +174,25 @@ public final class Shard {
      * @param request may throw a refusal only before it has changed anything
      */
     public <R extends @Nullable Object> CompletableFuture<R> ask(Function<ShardState, R> request) {
-        return ask(request, false);
+        return ask(request, Kind.OTHER);
+    }
+
+    /** As {@link #ask}, for a request that only adds messages. Deliveries of earlier messages may overtake it. */
+    public <R extends @Nullable Object> CompletableFuture<R> askToPublish(Function<ShardState, R> request) {
+        return ask(request, Kind.PUBLISH);
     }
 
     /** As {@link #ask}, for one slice of a long job. A batch takes one slice at most, and later requests may overtake it. */
     public <R extends @Nullable Object> CompletableFuture<R> askSlice(Function<ShardState, R> slice) {
-        return ask(slice, true);
+        return ask(slice, Kind.SLICE);
     }
 
-    private <R extends @Nullable Object> CompletableFuture<R> ask(Function<ShardState, R> request, boolean slice) {
+    private <R extends @Nullable Object> CompletableFuture<R> ask(Function<ShardState, R> request, Kind kind) {
         if (waiting.get() >= MAX_WAITING_REQUESTS) {
             return CompletableFuture.failedFuture(overloaded());
         }
         CompletableFuture<R> reply = new CompletableFuture<>();
-        post(new Task(current -> answer(request, reply), reply, slice));
+        post(new Task(current -> answer(request, reply), reply, kind));
         return reply;
     }
 
@@ -197,7 +209,7 @@ public final class Shard {
      * something else must bound the sender, such as its window.
      */
     public void tell(Consumer<ShardState> action) {
-        post(new Task(action, null, false));
+        post(new Task(action, null, Kind.OTHER));
     }
 
     private void post(Task task) {
@@ -205,7 +217,7 @@ public final class Shard {
         inbox.add(task);
         if (phase == Phase.CLOSED) {
             refuseInbox(Refusal.stopping());
-        } else if (!committer.isBusy() || tasks * usualTaskNs >= WORTH_WAKING_NS) {
+        } else if (task.kind() != Kind.PUBLISH || !committer.isBusy() || tasks * usualTaskNs >= WORTH_WAKING_NS) {
             // Otherwise the end of the commit wakes it.
             loop.wake();
         }
@@ -291,6 +303,10 @@ public final class Shard {
         readInbox();
         releaseCommitted();
         long wakeAtMs = nowMs + SAVE_EVERY_MS;
+        if (committing != null && mayHaveRoom && turn.hasOnlyPublishes()) {
+            refillConsumers(committing);
+        }
+        mayHaveRoom = false;
         if (committing == null) {
             wakeAtMs = Math.min(wakeAtMs, state.work());
             if (records.pendingBytes() >= BUSY_BATCH_BYTES && !turn.hasQueueWrites()) {
@@ -322,9 +338,20 @@ public final class Shard {
      * If the queues do write, their next round comes before its commit, or they could fill every batch ahead of the requests.
      */
     private void workQueuesDuringCommit() {
-        state.workQueues();
-        if (records.pendingBytes() == 0) {
-            requireNonNull(committing).takeEffects(turn);
+        handOutDuring(requireNonNull(committing), state::workQueues);
+    }
+
+    /** Otherwise the room that an ack has made would stay empty for two commits, and a consumer could not keep up with its publishers. */
+    private void refillConsumers(Turn underWay) {
+        handOutDuring(underWay, state.queues()::handOutSaved);
+    }
+
+    private void handOutDuring(Turn underWay, Runnable round) {
+        long bytes = records.pendingBytes();
+        int earlier = turn.effects();
+        round.run();
+        if (records.pendingBytes() == bytes) {
+            underWay.takeEffects(turn, earlier);
         } else {
             turn.noteQueueWrites();
         }
@@ -357,18 +384,30 @@ public final class Shard {
             if (rest == null) {
                 waiting.decrementAndGet();
             }
-            Task task = rest != null ? new Task(rest, null, false) : inbox.remove();
-            if (task.slice()) {
+            Task task = rest != null ? new Task(rest, null, Kind.OTHER) : inbox.remove();
+            if (task.kind() == Kind.SLICE) {
                 slices.add(task);
                 continue;
             }
-            task.action().accept(state);
+            run(task);
             long nowNs = scheduler.nanoTime();
             slices.noteOtherRequest(nowNs);
             usualTaskNs = (15 * usualTaskNs + nowNs - startNs) / 16;
             startNs = nowNs;
             if (nowNs - untilNs > 0) {
                 return;
+            }
+        }
+    }
+
+    private void run(Task task) {
+        long bytes = records.pendingBytes();
+        int effects = turn.effects();
+        task.action().accept(state);
+        if (task.kind() != Kind.PUBLISH) {
+            mayHaveRoom = true;
+            if (records.pendingBytes() != bytes || turn.effects() != effects) {
+                turn.noteOtherChanges();
             }
         }
     }

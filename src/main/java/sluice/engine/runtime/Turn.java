@@ -12,6 +12,7 @@ final class Turn {
 
     private boolean hasSlice;
     private boolean hasQueueWrites;
+    private boolean hasOtherChanges;
 
     void noteSlice() {
         hasSlice = true;
@@ -31,14 +32,28 @@ final class Turn {
         return hasQueueWrites;
     }
 
+    void noteOtherChanges() {
+        hasOtherChanges = true;
+    }
+
+    /** Whether all that it writes and answers is new messages. */
+    boolean hasOnlyPublishes() {
+        return !hasSlice && !hasQueueWrites && !hasOtherChanges;
+    }
+
     void add(Runnable effect) {
         effects.add(effect);
     }
 
-    /** Takes over the effects of the next turn, which must have no requests or changes of its own. */
-    void takeEffects(Turn next) {
-        effects.addAll(next.effects);
-        next.effects.clear();
+    int effects() {
+        return effects.size();
+    }
+
+    /** Takes over the effects of the next turn from this index on, which must not depend on its changes. */
+    void takeEffects(Turn next, int from) {
+        List<Runnable> taken = next.effects.subList(from, next.effects.size());
+        effects.addAll(taken);
+        taken.clear();
     }
 
     void expect(CompletableFuture<?> reply) {

@@ -50,8 +50,12 @@ final class Dispatcher {
         this.idOf = idOf;
     }
 
-    /** Runs one round, and returns when the next is due even if nothing else happens. */
-    long round(long nowMs) {
+    /**
+     * Runs one round, and returns when the next is due even if nothing else happens.
+     *
+     * @param endOffset no message from this one on is handed out
+     */
+    long round(long nowMs, long endOffset) {
         group.pacing.beginRound();
         GroupShare share = group.share;
         if (share != null) {
@@ -63,7 +67,7 @@ final class Dispatcher {
         }
         group.workers.all().forEach(Worker::beginRound);
         boolean held = group.spec.paused() || (share != null && share.isWaitingForEarlierParts());
-        long wakeAtMs = held ? Units.INFINITE : handOut(nowMs);
+        long wakeAtMs = held ? Units.INFINITE : handOut(nowMs, endOffset);
         boolean more = wakeAtMs <= nowMs;
         for (Worker worker : group.workers.all()) {
             worker.handOver(group.context.effects());
@@ -98,17 +102,18 @@ final class Dispatcher {
         return group.spec.order() == GroupSpec.Order.FRESH_FIRST ? FRESH_SPARE_WORK_MS : SPARE_WORK_MS;
     }
 
-    private long handOut(long nowMs) {
+    private long handOut(long nowMs, long endOffset) {
         group.picker.beginRound(nowMs);
         group.workers.beginRound(group.spec, nowMs);
         bytesLeft = BYTES_PER_ROUND;
         boolean suspectsFirst = true;
         List<SharedLimiter> permits = group.pacing.permits();
         GroupShare share = group.share;
+        long withheld = Math.max(0, group.log.next() - endOffset);
         while (group.workers.anyOpen()
                 && group.leases.live() < group.pacing.inflightLimit()
                 && (share == null || group.leases.live() < share.inflight)
-                && group.progress.lag() > group.leases.live()) {
+                && group.progress.lag() - withheld > group.leases.live()) {
             if (share != null && group.picker.mode().priorities() && share.yields(nextPriority())) {
                 return Units.INFINITE;
             }
@@ -131,6 +136,10 @@ final class Dispatcher {
             Work work = open != null ? group.picker.nextProbe(open.probes(), nowMs) : group.picker.next(nowMs);
             if (work == null) {
                 return foundNoWork(nowMs);
+            }
+            if (work.message().offset() >= endOffset) {
+                group.picker.giveBack(work.message().offset(), false);
+                return nowMs;
             }
             Lease lease = offer(work, worker -> true, false, nowMs);
             if (lease != null && open != null) {

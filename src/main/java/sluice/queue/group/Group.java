@@ -476,8 +476,20 @@ public final class Group {
         if (keyLimiter != null) {
             keyLimiter.release(nowMs, state.picker::released);
         }
-        long wakeAtMs = dispatcher.round(nowMs);
+        long wakeAtMs = dispatcher.round(nowMs, Long.MAX_VALUE);
         return sweeping ? nowMs : Math.min(wakeAtMs, keyLimiter == null ? Units.INFINITE : keyLimiter.nextDueMs());
+    }
+
+    /** Only where the oldest message goes first and nothing else has to be prepared, which {@link #work} would do. */
+    public void handOutSaved(long nowMs) {
+        if (!sweeping
+                && state.picker.lanes() == null
+                && state.keyLimiter == null
+                && state.share == null
+                && state.pacing.openBreaker() == null
+                && state.spec.order() != GroupSpec.Order.FRESH_FIRST) {
+            dispatcher.round(nowMs, state.log.nextSaved());
+        }
     }
 
     /** The lowest offset that it may yet finish or redrive. Dead letters and redriven messages outlive the log. */

@@ -35,6 +35,7 @@ public final class MessageLog {
 
     private long first;
     private long next;
+    private long nextSaved;
     private long removedMessages;
     private long removedBytes;
     private long reclaimedBytes;
@@ -81,6 +82,11 @@ public final class MessageLog {
 
     public long next() {
         return next;
+    }
+
+    /** No message from this offset on had arrived at the last {@link #save}. */
+    public long nextSaved() {
+        return nextSaved;
     }
 
     public long messages() {
@@ -310,6 +316,7 @@ public final class MessageLog {
 
     /** Writes what is still only in memory. */
     public void save() {
+        nextSaved = next;
         chunks.seal();
         holes.save();
         priorities.save();

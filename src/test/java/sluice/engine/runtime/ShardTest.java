@@ -25,6 +25,7 @@ import sluice.queue.delivery.Consumer;
 import sluice.queue.delivery.ConsumerProfile;
 import sluice.queue.delivery.Delivery;
 import sluice.queue.delivery.Settlement;
+import sluice.record.Kind;
 import sluice.simulation.Simulation;
 import sluice.store.MemoryStore;
 import sluice.store.StoreException;
@@ -133,6 +134,51 @@ class ShardTest {
         assertThat(delivered).isEmpty();
         commitsAllowed.release(1000);
         await().until(() -> delivered.size() == 1);
+    }
+
+    /** Leaves the consumer's window of 10 full, one committed message waiting, and the commit of another stalled. */
+    private void fillWindowAndStall() {
+        IntStream.range(0, 11).forEach(i -> publish("early").join());
+        await().until(() -> delivered.size() == 10);
+        stallCommits();
+        assertThat(publish("committing")).isNotDone();
+        await().until(commitsAllowed::hasQueuedThreads);
+    }
+
+    private void ackAllAndCommitOnce() {
+        engine.consumers()
+                .report(delivered.stream()
+                        .map(each -> Settlement.ack(each.receipt()))
+                        .toList());
+        awaitInboxRead();
+        assertThat(delivered).hasSize(10);
+        commitsAllowed.release();
+    }
+
+    @Test
+    void roomThatIsMadeDuringACommitIsFilledAtItsEndButNotWithLaterMessages() {
+        fillWindowAndStall();
+        CompletableFuture<?> later = publish("later");
+        ackAllAndCommitOnce();
+
+        await().until(() -> delivered.size() >= 12 && commitsAllowed.hasQueuedThreads());
+        assertThat(delivered).hasSize(12);
+        assertThat(later).isNotDone();
+        commitsAllowed.release(1000);
+        await().until(() -> delivered.size() == 13);
+    }
+
+    @Test
+    void noDeliveryOvertakesAChangeThatIsNotCommitted() {
+        fillWindowAndStall();
+        CompletableFuture<?> change = engine.shard()
+                .run(state -> state.context().records().put(Kind.DOCUMENT.key().toBytes(), new byte[1]));
+        ackAllAndCommitOnce();
+
+        await().until(() -> commitsAllowed.availablePermits() == 0 && commitsAllowed.hasQueuedThreads());
+        awaitInboxRead();
+        assertThat(change).isNotDone();
+        assertThat(delivered).hasSize(10);
     }
 
     /** Each round of the group makes dead letters until the batch is overfull. */
