@@ -31,7 +31,7 @@ public final class Queue {
     long tickAtMs;
 
     /** Whether the last round of work left nothing that is past its retention. */
-    private boolean retained;
+    private boolean retentionApplied;
 
     private final QueueContext shared;
     private final int id;
@@ -444,9 +444,10 @@ public final class Queue {
 
     /** Applies retention and limits, lets the groups hand out messages, and returns when to be called again. */
     long work(long nowMs) {
-        retained = eviction.dropOlderThan(shared.context.clock().cutoffMs(retentionMs()), retainsUnfinished());
+        retentionApplied = eviction.dropOlderThan(shared.context.clock().cutoffMs(retentionMs()), retainsUnfinished());
         QueueSpec.Limits trimTo = share == null ? null : share.trimTo(nowMs);
-        long wakeAtMs = applyLimits() && (trimTo == null || eviction.trim(trimTo)) && retained ? Units.INFINITE : nowMs;
+        long wakeAtMs =
+                applyLimits() && (trimTo == null || eviction.trim(trimTo)) && retentionApplied ? Units.INFINITE : nowMs;
         boolean watched = laneMode().isOn();
         for (Group group : groups.all()) {
             watched |= group.hasConsumers();
@@ -455,7 +456,7 @@ public final class Queue {
         log.seal();
         for (Group group : groups.all()) {
             group.setStrategy(spec.strategy());
-            wakeAtMs = Math.min(wakeAtMs, retained ? group.work(nowMs) : nowMs);
+            wakeAtMs = Math.min(wakeAtMs, retentionApplied ? group.work(nowMs) : nowMs);
         }
         if (share != null && share.asksForRounds(nowMs)) {
             shared.wantRounds.add(spec.name());
@@ -464,7 +465,7 @@ public final class Queue {
     }
 
     void handOutSaved(long nowMs) {
-        if (retained) {
+        if (retentionApplied) {
             groups.all().forEach(group -> group.handOutSaved(nowMs));
         }
     }

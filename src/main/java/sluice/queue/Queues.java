@@ -389,7 +389,7 @@ public final class Queues {
         }
     }
 
-    /** Hands out only messages from before the last {@link #save}, and leaves all else to {@link #work}. */
+    /** Hands out only messages that are committed or being committed, and leaves all else to {@link #work}. */
     public void handOutSaved() {
         active.forEach(queue -> queue.handOutSaved(context.nowMs()));
     }

@@ -1,10 +1,10 @@
 package sluice.store;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import org.rocksdb.RocksDBException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,8 +17,8 @@ import org.slf4j.LoggerFactory;
 final class Checkpointer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Checkpointer.class);
 
-    /** A log that has filled a segment within this time is under load, and keeps its files to overwrite them. */
-    private static final long BUSY_NS = TimeUnit.SECONDS.toNanos(10);
+    /** A log that has grown by this much between two looks is under load, and keeps its files to overwrite them. */
+    private static final long BUSY_BYTES = 4 << 20;
 
     private final Path directory;
     private final Database database;
@@ -27,8 +27,10 @@ final class Checkpointer implements AutoCloseable {
     private final ExecutorService thread =
             Executors.newSingleThreadExecutor(task -> new Thread(task, "sluice-checkpoint"));
 
-    private volatile long busyUntilNs = System.nanoTime();
-    private volatile boolean keepsFiles;
+    /** Whether the log has bytes that are of no more use: those of a spare file, or of deleted records. */
+    private boolean holdsGarbage;
+
+    private long appendedAtLastLook;
 
     Checkpointer(Path directory, Database database, WriteAheadLog log, Inventory inventory) {
         this.directory = directory;
@@ -41,14 +43,13 @@ final class Checkpointer implements AutoCloseable {
     void afterCommit() throws IOException {
         if (log.isSegmentFull()) {
             log.seal();
-            busyUntilNs = System.nanoTime() + BUSY_NS;
             thread.execute(() -> tryTo(this::freeSealedSegments));
         }
     }
 
     private synchronized void freeSealedSegments() throws IOException, RocksDBException {
-        keepsFiles = true;
-        checkpoint(true);
+        holdsGarbage = true;
+        checkpoint(log.lastSealed(), true);
     }
 
     /**
@@ -56,21 +57,40 @@ final class Checkpointer implements AutoCloseable {
      *
      * @param holdsDeleted whether records have been deleted, which the log may still hold
      */
-    void emptyLogIfIdle(boolean holdsDeleted) throws IOException, RocksDBException {
-        if ((holdsDeleted || keepsFiles) && System.nanoTime() - busyUntilNs >= 0) {
+    synchronized void emptyLogIfIdle(boolean holdsDeleted) throws IOException, RocksDBException {
+        holdsGarbage |= holdsDeleted;
+        long before = appendedAtLastLook;
+        appendedAtLastLook = log.appendedBytes();
+        if (holdsGarbage && appendedAtLastLook - before < BUSY_BYTES) {
             emptyLog();
         }
     }
 
-    /** Returns once the tables hold all that was written before the call. */
-    synchronized void emptyLog() throws IOException, RocksDBException {
-        log.seal();
-        checkpoint(false);
-        keepsFiles = false;
+    /** Returns once the tables hold all that was written before the call, with the number of the last such record. */
+    synchronized long emptyLog() throws IOException, RocksDBException {
+        long reached = log.seal();
+        checkpoint(reached, false);
+        holdsGarbage = false;
+        return reached;
     }
 
-    private void checkpoint(boolean reuseFiles) throws IOException, RocksDBException {
-        long reached = log.lastSealed();
+    /**
+     * Makes a store in that new directory, with hard links to the tables. Commits go on meanwhile and reach the families'
+     * tables unevenly, so it also gets the log that brings them in step.
+     */
+    synchronized void copyTo(Path place) throws IOException, RocksDBException {
+        long reached = emptyLog();
+        database.linkTables(place);
+        long last = log.seal();
+        for (WalSegment segment : WalSegment.after(reached, directory)) {
+            if (segment.first() <= last) {
+                Files.copy(segment.file(), place.resolve(segment.file().getFileName()));
+            }
+        }
+        Inventory.create(place, Inventory.Note.blankAt(reached));
+    }
+
+    private void checkpoint(long reached, boolean reuseFiles) throws IOException, RocksDBException {
         database.flush();
         inventory.checkpointed(reached);
         log.release(reached, reuseFiles);

@@ -37,6 +37,9 @@ public final class DataDirectory implements ReplicaDirectory, AutoCloseable {
     /** The shards that have passed their check, and have not been opened since. */
     private final Set<Integer> checked = ConcurrentHashMap.newKeySet();
 
+    /** Shards open one at a time, since on a full disk the reserve has room for only one to replay its log. */
+    private final Object replaying = new Object();
+
     /** 0 until the directory has held data. */
     private volatile int version;
 
@@ -210,7 +213,9 @@ public final class DataDirectory implements ReplicaDirectory, AutoCloseable {
         checkShard(number);
         checked.remove(number);
         stampFormat();
-        return RocksStore.open(shard(number));
+        synchronized (replaying) {
+            return RocksStore.open(shard(number));
+        }
     }
 
     @Override

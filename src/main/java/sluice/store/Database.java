@@ -10,6 +10,7 @@ import java.util.EnumMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import org.rocksdb.Checkpoint;
 import org.rocksdb.ColumnFamilyDescriptor;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.DBOptions;
@@ -79,6 +80,13 @@ final class Database implements AutoCloseable {
         // Otherwise it would first wait for compactions that are behind, while the write-ahead log grew.
         try (FlushOptions now = new FlushOptions().setAllowWriteStall(true)) {
             db.flush(now, List.copyOf(families.values()));
+        }
+    }
+
+    /** Makes a database in that new directory, of hard links to these files. */
+    void linkTables(Path place) throws RocksDBException {
+        try (Checkpoint copy = Checkpoint.create(db)) {
+            copy.createCheckpoint(place.toString());
         }
     }
 

@@ -21,7 +21,7 @@ final class DiskReserve implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(DiskReserve.class);
 
-    /** RocksDB frees its log only after writing out its write buffers, so this is larger than they are. */
+    /** A shard's write-ahead log is freed only once the tables hold its records, so this has room for those. */
     private static final long MAX_BYTES = 128 << 20;
 
     private static final int PIECE_BYTES = 256 << 10;

@@ -32,7 +32,11 @@ final class Inventory implements AutoCloseable {
      */
     record Note(
             long sequence, long messages, String manifest, long manifestBytes, long manifestChecksum, long checkpoint) {
-        static final Note BLANK = new Note(0, 0, NO_MANIFEST, 0, NO_CHECKSUM, 0);
+        static final Note BLANK = blankAt(0);
+
+        static Note blankAt(long checkpoint) {
+            return new Note(checkpoint, 0, NO_MANIFEST, 0, NO_CHECKSUM, checkpoint);
+        }
 
         boolean isBlank() {
             return manifest.equals(NO_MANIFEST);

@@ -20,9 +20,9 @@ final class LogFile {
      *
      * @param soundBytes the length of the file up to the first record that cannot be read
      * @param garbled whether that record has a type which no write, whole or torn, can have left
-     * @param continues whether whole records follow it, so that it was not the last write
+     * @param hasRecordsAfterFlaw whether whole records follow it, so that it was not the last write
      */
-    record Condition(int soundBytes, boolean garbled, boolean continues) {}
+    record Condition(int soundBytes, boolean garbled, boolean hasRecordsAfterFlaw) {}
 
     private static final int BLOCK_BYTES = 32 << 10;
 
@@ -58,7 +58,7 @@ final class LogFile {
         int soundBytes = 0;
         boolean flawed = false;
         boolean garbled = false;
-        boolean continues = false;
+        boolean hasRecordsAfterFlaw = false;
         for (int at = 0; at + HEADER_BYTES <= bytes.limit(); ) {
             int type = Byte.toUnsignedInt(bytes.get(at + HEADER_BYTES - 1));
             boolean known = type <= LAST || type == PREVIOUS_LOG;
@@ -79,12 +79,12 @@ final class LogFile {
             if (record != null && (type == WHOLE || type == LAST)) {
                 reader.accept(record.toByteArray());
                 record = null;
-                continues |= flawed;
+                hasRecordsAfterFlaw |= flawed;
                 soundBytes = flawed ? soundBytes : at;
             }
             at += leftInBlock(at) < HEADER_BYTES ? leftInBlock(at) : 0;
         }
-        return new Condition(soundBytes, garbled, continues);
+        return new Condition(soundBytes, garbled, hasRecordsAfterFlaw);
     }
 
     /** The file's bytes with one more small record, in a block of its own. */

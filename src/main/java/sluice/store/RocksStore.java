@@ -1,12 +1,12 @@
 package sluice.store;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.rocksdb.Checkpoint;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.DBOptions;
 import org.rocksdb.ReadOptions;
@@ -48,10 +48,10 @@ public final class RocksStore implements ReplicaDirectory.Copy {
         inventory = new Inventory(directory, note);
         checkpointer = new Checkpointer(directory, database, log, inventory);
         try {
-            inventory.committed(last, messages);
             if (!log.isEmpty()) {
                 checkpointer.emptyLog();
             }
+            inventory.committed(last, messages);
             inventory.sync();
         } catch (IOException | RocksDBException e) {
             inventory.close();
@@ -70,8 +70,17 @@ public final class RocksStore implements ReplicaDirectory.Copy {
      */
     private long replayLog(long checkpoint) throws IOException {
         long last = checkpoint;
-        for (WalSegment segment : WalSegment.after(checkpoint, directory)) {
-            last = segment.read(entry -> replay(entry.batch())).next() - 1;
+        for (WalSegment segment : WalSegment.list(directory)) {
+            if (segment.first() <= checkpoint) {
+                // The disk may be full, and the replay needs the room. The note that frees the file must not be lost.
+                Disk.sync(directory.resolve(Inventory.FILE));
+                Files.delete(segment.file());
+            } else {
+                // After a kill the last record may be unsynced, and a power cut must not leave half of it in the
+                // tables.
+                Disk.sync(segment.file());
+                last = segment.read(entry -> replay(entry.batch())).next() - 1;
+            }
         }
         return last;
     }
@@ -254,14 +263,8 @@ public final class RocksStore implements ReplicaDirectory.Copy {
             throw new StoreException("The data in " + directory + " is not open.");
         }
         Path place = Snapshot.placeBeside(directory);
-        try (Checkpoint checkpoint = Checkpoint.create(db)) {
-            // The copy has no log to bring its families in step, so commits wait for it. The first flush keeps that
-            // short.
-            database.flush();
-            synchronized (log) {
-                checkpoint.createCheckpoint(place.toString());
-            }
-            Inventory.create(place, Inventory.Note.BLANK);
+        try {
+            checkpointer.copyTo(place);
             return new Snapshot(place);
         } catch (RocksDBException e) {
             throw StoreException.of("copy", directory, e);

@@ -29,9 +29,8 @@ final class RocksTuning {
     private RocksTuning() {}
 
     static DBOptions database() {
-        // With these, a log of RocksDB's own that is no longer the newest cannot go missing unnoticed: the manifest
-        // lists
-        // it, and the next log names it. Java has no setters for them.
+        // With these, a log of RocksDB's own that is no longer the newest cannot go missing unnoticed:
+        // the manifest lists it, and the next log names it. Java has no setters for them.
         Properties unnamed = new Properties();
         unnamed.setProperty("track_and_verify_wals_in_manifest", "true");
         unnamed.setProperty("track_and_verify_wals", "true");
@@ -49,7 +48,7 @@ final class RocksTuning {
                 .setBytesPerSync(MB)
                 // Otherwise the shard's thread deletes obsolete files itself, when it closes the last cursor on them.
                 .setAvoidUnnecessaryBlockingIO(true)
-                // The write-ahead log holds what is unflushed, also after a failure, when a flush could not be trusted.
+                // The Checkpointer has flushed by then, or has found that it cannot.
                 .setAvoidFlushDuringShutdown(true)
                 .setMaxOpenFiles(512)
                 // A backlog is read in order, so the kernel should read ahead. Otherwise the shard waits for the disk

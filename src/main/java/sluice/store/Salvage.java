@@ -108,14 +108,14 @@ public final class Salvage {
         Replay replay = new Replay(into);
         for (Path log : Disk.list(from, ".log")) {
             LogFile.Condition condition = LogFile.read(log, replay);
-            if (condition.garbled() || condition.continues()) {
+            if (condition.garbled() || condition.hasRecordsAfterFlaw()) {
                 report.accept(damageIn(log, condition.soundBytes()));
             }
         }
         Inventory.Note note = Inventory.read(from);
         for (WalSegment segment : WalSegment.after(note == null ? 0 : note.checkpoint(), from)) {
             WalSegment.Condition condition = segment.read(entry -> replay.accept(entry.batch()));
-            if (condition.continues()) {
+            if (condition.hasRecordsAfterFlaw()) {
                 report.accept(damageIn(segment.file(), condition.soundBytes()));
             }
         }

@@ -22,15 +22,22 @@ final class StoreCheck {
      */
     static void whole(Path directory, boolean inventoryRequired) {
         Inventory.Note note = files(directory, inventoryRequired, true);
-        if (note.isBlank() || inventoryRequired) {
-            return;
+        DBOptions options = RocksTuning.database();
+        if (!inventoryRequired) {
+            // Format 1 did not note how far it had acknowledged, so a last record with a wrong checksum may have been.
+            options.setWalRecoveryMode(WALRecoveryMode.TolerateCorruptedTailRecords);
         }
-        // Format 1 did not note how far it had acknowledged, so a last record with a wrong checksum may have been.
-        DBOptions options = RocksTuning.database().setWalRecoveryMode(WALRecoveryMode.TolerateCorruptedTailRecords);
-        try {
-            Database.openReadOnly(directory, options).close();
+        try (options;
+                Database tables = note.isBlank() ? null : Database.openReadOnly(directory, options)) {
+            String problem = gapInWriteAheadLog(
+                    directory, note, tables == null ? 0 : tables.position().messages());
+            if (problem != null) {
+                throw StoreException.damaged(directory, problem);
+            }
         } catch (RocksDBException e) {
             throw StoreException.of("open", directory, e);
+        } catch (IOException e) {
+            throw unreadable(directory, e);
         }
     }
 
@@ -50,17 +57,17 @@ final class StoreCheck {
             }
             String problem = note == null || note.isBlank() ? null : problem(directory, note);
             problem = problem == null ? flawInLogs(directory, synced) : problem;
-            note = Objects.requireNonNullElse(note, Inventory.Note.BLANK);
-            problem = problem == null ? gapInWriteAheadLog(directory, note) : problem;
             if (problem != null) {
                 throw StoreException.damaged(directory, problem);
             }
-            return note;
-        } catch (RocksDBException e) {
-            throw StoreException.of("open", directory, e);
+            return Objects.requireNonNullElse(note, Inventory.Note.BLANK);
         } catch (IOException e) {
-            throw new StoreException("Cannot open the data in " + directory + ": " + Disk.describe(e) + ".", e);
+            throw unreadable(directory, e);
         }
+    }
+
+    private static StoreException unreadable(Path directory, IOException e) {
+        return new StoreException("Cannot open the data in " + directory + ": " + Disk.describe(e) + ".", e);
     }
 
     private static @Nullable String problem(Path directory, Inventory.Note note) throws IOException {
@@ -77,30 +84,27 @@ final class StoreCheck {
     }
 
     /** The log must hold every record from the last checkpoint to the last commit. */
-    private static @Nullable String gapInWriteAheadLog(Path directory, Inventory.Note note)
-            throws IOException, RocksDBException {
+    private static @Nullable String gapInWriteAheadLog(Path directory, Inventory.Note note, long messagesInTables)
+            throws IOException {
         long next = note.checkpoint() + 1;
-        AtomicLong messages = new AtomicLong();
+        AtomicLong messages = new AtomicLong(messagesInTables);
         for (WalSegment segment : WalSegment.after(note.checkpoint(), directory)) {
             if (segment.first() != next) {
                 return "the write-ahead log (*.wal) is damaged, cut short or missing before the file "
                         + segment.file().getFileName();
             }
-            WalSegment.Condition condition = segment.read(entry -> messages.set(entry.messages()));
-            if (condition.continues()) {
+            WalSegment.Condition condition =
+                    segment.read(entry -> messages.accumulateAndGet(entry.messages(), Math::max));
+            if (condition.hasRecordsAfterFlaw()) {
                 return "the file " + segment.file().getFileName() + " is damaged after byte " + condition.soundBytes();
             }
             next = condition.next();
         }
-        if (next > note.sequence()) {
-            return null;
-        }
-        try (Database tables = Database.openReadOnly(directory, RocksTuning.database())) {
-            long lost =
-                    note.messages() - Math.max(messages.get(), tables.position().messages());
-            return "the write-ahead log (*.wal) is damaged, cut short or missing, and ends before "
-                    + (lost > 0 ? "the last " + lost + " messages" : "changes") + " that were acknowledged";
-        }
+        long lost = note.messages() - messages.get();
+        return next > note.sequence() && lost <= 0
+                ? null
+                : "the write-ahead log (*.wal) is damaged, cut short or missing, and ends before "
+                        + (lost > 0 ? "the last " + lost + " messages" : "changes") + " that were acknowledged";
     }
 
     /** In the files that RocksDB writes as logs. Its own write-ahead log is in use in a cluster's copy, and in format 1. */
@@ -109,7 +113,7 @@ final class StoreCheck {
             String name = file.getFileName().toString();
             if (name.endsWith(".log") || name.startsWith("MANIFEST-")) {
                 LogFile.Condition condition = LogFile.read(file, record -> {});
-                if (condition.garbled() || (synced && condition.continues())) {
+                if (condition.garbled() || (synced && condition.hasRecordsAfterFlaw())) {
                     return "the file " + name + " is damaged after byte " + condition.soundBytes();
                 }
             }

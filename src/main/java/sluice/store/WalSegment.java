@@ -1,9 +1,10 @@
 package sluice.store;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Consumer;
@@ -12,7 +13,8 @@ import java.util.zip.CRC32C;
 /**
  * One file of the {@link WriteAheadLog}, named {@code FIRST-SALT.wal} in hexadecimal. Part of the stored format.
  *
- * <p>A record begins at a multiple of 8 bytes. Its header is its number XOR the salt (8 bytes), {@link Entry#messages} (8),
+ * <p>A record is a header, a batch, and zeros up to a multiple of 8 bytes.
+ * The header is its number XOR the salt (8 bytes), {@link Entry#messages} (8),
  * the batch's length (4), and the CRC32C of those three and the batch (4).
  *
  * @param first the number of its first record
@@ -31,9 +33,9 @@ record WalSegment(Path file, long first, long salt) {
      *
      * @param next the number of the first record that is missing or cannot be read
      * @param soundBytes where that record would begin
-     * @param continues whether whole records follow it, so that it was not the last write
+     * @param hasRecordsAfterFlaw whether whole records follow it, so that it was not the last write
      */
-    record Condition(long next, long soundBytes, boolean continues) {}
+    record Condition(long next, long soundBytes, boolean hasRecordsAfterFlaw) {}
 
     private static final int HEADER_BYTES = 24;
     private static final int CHECKSUM_AT = 20;
@@ -62,40 +64,38 @@ record WalSegment(Path file, long first, long salt) {
         return list(directory).stream().filter(each -> each.first > checkpoint).toList();
     }
 
-    /** Writes at the channel's position, and leaves that where the next record begins. */
-    void write(FileChannel channel, Entry entry) throws IOException {
+    /** Writes at the file's position, and leaves that where the next record begins. */
+    void write(RandomAccessFile out, Entry entry) throws IOException {
         ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES)
                 .putLong(entry.number() ^ salt)
                 .putLong(entry.messages())
                 .putInt(entry.batch().length);
-        header.putInt(checksum(header, entry.batch())).flip();
-        int length = HEADER_BYTES + entry.batch().length;
-        ByteBuffer[] parts = {header, ByteBuffer.wrap(entry.batch()), ByteBuffer.allocate(-length & 7)};
-        for (long left = aligned(length); left > 0; ) {
-            left -= channel.write(parts);
-        }
+        out.write(header.putInt(checksum(header, entry.batch())).array());
+        out.write(entry.batch());
+        out.write(padding(entry.batch().length));
     }
 
     /** Passes on every record that can be read, also those after a flaw. */
     Condition read(Consumer<Entry> reader) throws IOException {
         Condition found = new Condition(first, 0, false);
-        try (FileChannel channel = FileChannel.open(file)) {
-            long size = channel.size();
-            for (long at = findHeader(channel, 0); at + HEADER_BYTES <= size; at = findHeader(channel, at)) {
-                ByteBuffer header = read(channel, at, HEADER_BYTES);
+        try (RandomAccessFile in = new RandomAccessFile(file.toFile(), "r")) {
+            for (long at = findHeader(in, 0); at + HEADER_BYTES <= in.length(); at = findHeader(in, at)) {
+                ByteBuffer header = ByteBuffer.wrap(read(in, at, HEADER_BYTES));
                 long number = header.getLong() ^ salt;
                 long messages = header.getLong();
                 int length = header.getInt();
-                boolean fits = length >= 0 && length <= size - at - HEADER_BYTES;
-                byte[] batch =
-                        read(channel, at + HEADER_BYTES, fits ? length : 0).array();
-                if (!fits || header.getInt() != checksum(header, batch)) {
+                boolean fits = length >= 0 && length <= in.length() - at - HEADER_BYTES;
+                byte[] batch = read(in, at + HEADER_BYTES, fits ? length : 0);
+                byte[] padding = padding(batch.length);
+                if (!fits
+                        || header.getInt() != checksum(header, batch)
+                        || !Arrays.equals(padding, read(in, at + HEADER_BYTES + length, padding.length))) {
                     at += Long.BYTES;
                     continue;
                 }
                 reader.accept(new Entry(number, messages, batch));
-                at += aligned(HEADER_BYTES + (long) length);
-                found = number == found.next() && !found.continues()
+                at += (long) HEADER_BYTES + length + padding.length;
+                found = number == found.next() && !found.hasRecordsAfterFlaw()
                         ? new Condition(number + 1, at, false)
                         : new Condition(found.next(), found.soundBytes(), true);
             }
@@ -103,40 +103,39 @@ record WalSegment(Path file, long first, long salt) {
         return found;
     }
 
-    /** The next place with a number that a record of this file could have; the file's end if there is none. */
-    private long findHeader(FileChannel channel, long from) throws IOException {
+    /** The next place with a number that a record there could have; the file's end if there is none. */
+    private long findHeader(RandomAccessFile in, long from) throws IOException {
         long at = from;
         // Nearly always the header is right there, so the first look is a small one.
-        for (int bytes = Long.BYTES; ; bytes = WINDOW_BYTES) {
-            ByteBuffer window = read(channel, at, bytes);
-            if (window.remaining() < Long.BYTES) {
-                return at;
-            }
-            for (; window.remaining() >= Long.BYTES; at += Long.BYTES) {
+        for (int bytes = Long.BYTES; at + Long.BYTES <= in.length(); bytes = WINDOW_BYTES) {
+            for (ByteBuffer window = ByteBuffer.wrap(read(in, at, bytes));
+                    window.remaining() >= Long.BYTES;
+                    at += Long.BYTES) {
+                // Each record before this place takes at least a header's bytes, which bounds how many there are.
                 if (Long.compareUnsigned((window.getLong() ^ salt) - first, at / HEADER_BYTES) <= 0) {
                     return at;
                 }
             }
         }
+        return at;
     }
 
     /** Fewer bytes only at the end of the file. */
-    private static ByteBuffer read(FileChannel channel, long at, int bytes) throws IOException {
-        ByteBuffer buffer = ByteBuffer.allocate(bytes);
-        for (int read = 0; read >= 0 && buffer.hasRemaining(); ) {
-            read = channel.read(buffer, at + buffer.position());
-        }
-        return buffer.flip();
+    private static byte[] read(RandomAccessFile in, long at, int most) throws IOException {
+        byte[] bytes = new byte[(int) Math.min(most, in.length() - at)];
+        in.seek(at);
+        in.readFully(bytes);
+        return bytes;
     }
 
     private static int checksum(ByteBuffer header, byte[] batch) {
         CRC32C checksum = new CRC32C();
-        checksum.update(header.array(), 0, CHECKSUM_AT);
+        checksum.update(header.slice(0, CHECKSUM_AT));
         checksum.update(batch);
         return (int) checksum.getValue();
     }
 
-    private static long aligned(long bytes) {
-        return (bytes + 7) & -8;
+    private static byte[] padding(int batchBytes) {
+        return new byte[Math.floorMod(-batchBytes, Long.BYTES)];
     }
 }

@@ -1,10 +1,7 @@
 package sluice.store;
 
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -24,7 +21,8 @@ final class WriteAheadLog {
     /** A start replays about this much at most, and under load two such files take turns. */
     static final long SEGMENT_BYTES = 64 << 20;
 
-    private record Open(WalSegment segment, FileChannel channel) {}
+    /** The file is not written through a channel, which would keep a copy of its largest write outside the heap. */
+    private record Open(WalSegment segment, RandomAccessFile file) {}
 
     private static final SecureRandom SALTS = new SecureRandom();
 
@@ -36,6 +34,7 @@ final class WriteAheadLog {
     private @Nullable Open open;
     private long last;
     private long lastSealed;
+    private long appendedBytes;
 
     /** The tables hold every record up to this one, so a segment that begins by it may be overwritten. */
     private long released;
@@ -51,8 +50,9 @@ final class WriteAheadLog {
     /** Returns the record's number once it is synced. After a failure the store must be reopened. */
     synchronized long append(long messages, byte[] batch) throws IOException {
         Open current = open != null ? open : begin();
-        current.segment().write(current.channel(), new WalSegment.Entry(last + 1, messages, batch));
-        current.channel().force(false);
+        current.segment().write(current.file(), new WalSegment.Entry(last + 1, messages, batch));
+        current.file().getChannel().force(false);
+        appendedBytes += batch.length;
         return ++last;
     }
 
@@ -63,28 +63,34 @@ final class WriteAheadLog {
             segments.remove();
         }
         segments.add(next);
-        open = new Open(next, FileChannel.open(next.file(), CREATE, WRITE));
+        open = new Open(next, new RandomAccessFile(next.file().toFile(), "rw"));
         Disk.sync(directory);
         return open;
     }
 
     synchronized boolean isSegmentFull() throws IOException {
-        return open != null && open.channel().position() >= SEGMENT_BYTES;
+        return open != null && open.file().getFilePointer() >= SEGMENT_BYTES;
     }
 
-    /** Ends the present segment, so that the next record begins another. */
-    synchronized void seal() throws IOException {
+    /** Ends the present segment, so that the next record begins another. Returns the number of the last record. */
+    synchronized long seal() throws IOException {
         Open ended = open;
         open = null;
         lastSealed = last;
         if (ended != null) {
-            ended.channel().close();
+            ended.file().close();
         }
+        return last;
     }
 
     /** The number of the last record before the present segment. */
     synchronized long lastSealed() {
         return lastSealed;
+    }
+
+    /** Since it was opened. */
+    synchronized long appendedBytes() {
+        return appendedBytes;
     }
 
     synchronized boolean isEmpty() {
@@ -100,10 +106,11 @@ final class WriteAheadLog {
         List<WalSegment> unused = new ArrayList<>();
         synchronized (this) {
             released = number;
-            long count =
-                    segments.stream().filter(each -> each.first() <= number).count();
-            // With nothing written since, a later segment has no record: a crash or a failure came as it began.
-            count = open == null && number == last ? segments.size() : count;
+            // A segment that a crash or a failure left without a record begins after the last, and must go too.
+            boolean releasesAll = open == null && number == last;
+            long count = segments.stream()
+                    .filter(each -> releasesAll || each.first() <= number)
+                    .count();
             for (; count > (reuse ? 1 : 0); count--) {
                 unused.add(segments.remove());
             }

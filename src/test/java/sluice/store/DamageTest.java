@@ -128,7 +128,7 @@ class DamageTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {8, 100, 200})
+    @ValueSource(ints = {1, 100, 185})
     void aTornLastWriteDoesNotBlockTheStart(int missingBytes) throws IOException {
         Files.write(path.resolve(Inventory.FILE), inventoryBeforeLastCommit);
         Damage.cut(log(), Files.size(log()) - missingBytes);
@@ -218,7 +218,7 @@ class DamageTest {
         Path log = log();
         byte[] whole = Files.readAllBytes(log);
         List<Integer> lengths = new ArrayList<>(Damage.walHeaders(log));
-        random.ints(20, 0, whole.length - 8).forEach(lengths::add);
+        random.ints(20, 0, whole.length).forEach(lengths::add);
         for (int length : lengths) {
             Files.write(log, Arrays.copyOf(whole, length));
             assertRefusedAndUntouched("cut to " + length);
@@ -254,6 +254,12 @@ class DamageTest {
         assertRefusedAndUntouched("cut between two records");
         Files.delete(older);
         assertRefusedAndUntouched("deleted");
+    }
+
+    @Test
+    void aMissingTableIsFoundBeforeAnyFileChanges() throws IOException {
+        Files.delete(Damage.largest(path, ".*\\.sst"));
+        assertRefusedAndUntouched("a table deleted");
     }
 
     /** After a power cut the inventory may know nothing of the last commits. */

@@ -56,7 +56,7 @@ class WriteAheadLogTest {
 
     private static List<Long> numbers(WalSegment segment) throws IOException {
         List<Long> numbers = new ArrayList<>();
-        assertThat(segment.read(entry -> numbers.add(entry.number())).continues())
+        assertThat(segment.read(entry -> numbers.add(entry.number())).hasRecordsAfterFlaw())
                 .isFalse();
         return numbers;
     }
@@ -155,6 +155,7 @@ class WriteAheadLogTest {
                                     StandardOpenOption.APPEND);
                         }
                     }
+                    StoreCheck.whole(copy, true);
                     try (Store copied = RocksStore.open(copy)) {
                         assertThat(rounds(copied)).containsOnly(rounds(copied).get(0));
                     }

@@ -44,7 +44,7 @@ public final class Shard {
         CLOSED
     }
 
-    private enum Kind {
+    private enum TaskType {
         PUBLISH,
         /** Part of a long job. */
         SLICE,
@@ -53,7 +53,7 @@ public final class Shard {
 
     /** @param reply null if nobody waits for one */
     private record Task(
-            Consumer<ShardState> action, @Nullable CompletableFuture<?> reply, Kind kind) {
+            Consumer<ShardState> action, @Nullable CompletableFuture<?> reply, TaskType type) {
         void refuse(Refusal why) {
             if (reply != null) {
                 reply.completeExceptionally(why);
@@ -174,25 +174,25 @@ public final class Shard {
      * @param request may throw a refusal only before it has changed anything
      */
     public <R extends @Nullable Object> CompletableFuture<R> ask(Function<ShardState, R> request) {
-        return ask(request, Kind.OTHER);
+        return ask(request, TaskType.OTHER);
     }
 
     /** As {@link #ask}, for a request that only adds messages. Deliveries of earlier messages may overtake it. */
     public <R extends @Nullable Object> CompletableFuture<R> askToPublish(Function<ShardState, R> request) {
-        return ask(request, Kind.PUBLISH);
+        return ask(request, TaskType.PUBLISH);
     }
 
     /** As {@link #ask}, for one slice of a long job. A batch takes one slice at most, and later requests may overtake it. */
     public <R extends @Nullable Object> CompletableFuture<R> askSlice(Function<ShardState, R> slice) {
-        return ask(slice, Kind.SLICE);
+        return ask(slice, TaskType.SLICE);
     }
 
-    private <R extends @Nullable Object> CompletableFuture<R> ask(Function<ShardState, R> request, Kind kind) {
+    private <R extends @Nullable Object> CompletableFuture<R> ask(Function<ShardState, R> request, TaskType type) {
         if (waiting.get() >= MAX_WAITING_REQUESTS) {
             return CompletableFuture.failedFuture(overloaded());
         }
         CompletableFuture<R> reply = new CompletableFuture<>();
-        post(new Task(current -> answer(request, reply), reply, kind));
+        post(new Task(current -> answer(request, reply), reply, type));
         return reply;
     }
 
@@ -209,7 +209,7 @@ public final class Shard {
      * something else must bound the sender, such as its window.
      */
     public void tell(Consumer<ShardState> action) {
-        post(new Task(action, null, Kind.OTHER));
+        post(new Task(action, null, TaskType.OTHER));
     }
 
     private void post(Task task) {
@@ -217,7 +217,7 @@ public final class Shard {
         inbox.add(task);
         if (phase == Phase.CLOSED) {
             refuseInbox(Refusal.stopping());
-        } else if (task.kind() != Kind.PUBLISH || !committer.isBusy() || tasks * usualTaskNs >= WORTH_WAKING_NS) {
+        } else if (task.type() != TaskType.PUBLISH || !committer.isBusy() || tasks * usualTaskNs >= WORTH_WAKING_NS) {
             // Otherwise the end of the commit wakes it.
             loop.wake();
         }
@@ -348,7 +348,7 @@ public final class Shard {
 
     private void handOutDuring(Turn underWay, Runnable round) {
         long bytes = records.pendingBytes();
-        int earlier = turn.effects();
+        int earlier = turn.effectCount();
         round.run();
         if (records.pendingBytes() == bytes) {
             underWay.takeEffects(turn, earlier);
@@ -384,12 +384,12 @@ public final class Shard {
             if (rest == null) {
                 waiting.decrementAndGet();
             }
-            Task task = rest != null ? new Task(rest, null, Kind.OTHER) : inbox.remove();
-            if (task.kind() == Kind.SLICE) {
+            Task task = rest != null ? new Task(rest, null, TaskType.OTHER) : inbox.remove();
+            if (task.type() == TaskType.SLICE) {
                 slices.add(task);
                 continue;
             }
-            run(task);
+            apply(task);
             long nowNs = scheduler.nanoTime();
             slices.noteOtherRequest(nowNs);
             usualTaskNs = (15 * usualTaskNs + nowNs - startNs) / 16;
@@ -400,13 +400,13 @@ public final class Shard {
         }
     }
 
-    private void run(Task task) {
+    private void apply(Task task) {
         long bytes = records.pendingBytes();
-        int effects = turn.effects();
+        int effects = turn.effectCount();
         task.action().accept(state);
-        if (task.kind() != Kind.PUBLISH) {
+        if (task.type() != TaskType.PUBLISH) {
             mayHaveRoom = true;
-            if (records.pendingBytes() != bytes || turn.effects() != effects) {
+            if (records.pendingBytes() != bytes || turn.effectCount() != effects) {
                 turn.noteOtherChanges();
             }
         }

@@ -45,7 +45,7 @@ final class Turn {
         effects.add(effect);
     }
 
-    int effects() {
+    int effectCount() {
         return effects.size();
     }
 

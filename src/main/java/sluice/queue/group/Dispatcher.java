@@ -109,7 +109,8 @@ final class Dispatcher {
         boolean suspectsFirst = true;
         List<SharedLimiter> permits = group.pacing.permits();
         GroupShare share = group.share;
-        long withheld = Math.max(0, group.log.next() - endOffset);
+        // Those that wait for a retry count too, or the picker would read past the end in search of as many.
+        long withheld = endOffset < group.log.next() ? group.log.next() - endOffset + group.progress.waiting() : 0;
         while (group.workers.anyOpen()
                 && group.leases.live() < group.pacing.inflightLimit()
                 && (share == null || group.leases.live() < share.inflight)

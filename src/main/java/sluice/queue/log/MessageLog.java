@@ -74,6 +74,7 @@ public final class MessageLog {
             chunks.resumeAt(last.position(next));
             lastArrivalMs = last.arrivalMs(last.lastOffset());
         }
+        nextSaved = next;
     }
 
     public long first() {
@@ -84,7 +85,7 @@ public final class MessageLog {
         return next;
     }
 
-    /** No message from this offset on had arrived at the last {@link #save}. */
+    /** Messages before this offset are committed, or in the batch that is being committed. */
     public long nextSaved() {
         return nextSaved;
     }
