@@ -22,25 +22,42 @@ class PowerLossIT {
     Path directory;
 
     private final History history = new History(SEED);
+    private int bulkAcknowledged;
 
     @ParameterizedTest
     @MethodSource("sluice.fault.History#shardCounts")
     void nothingConfirmedIsLostWithTheUnsyncedWrites(int shards) throws IOException {
         SplittableRandom random = new SplittableRandom(SEED);
-        try (LoopDisk disk = new LoopDisk(directory.resolve("data"), 384 + 16 * CYCLES);
-                ServerProcess server = ServerProcess.start(directory, History.configWith(shards))) {
+        try (LoopDisk disk = new LoopDisk(directory.resolve("data"), 768 + 16 * CYCLES);
+                ServerProcess server = ServerProcess.start(
+                        directory,
+                        History.configWith(shards) + "queues.bulk { topic_filter = bulk, is_lastvalue = false }")) {
             for (int cycle = 0; cycle < CYCLES; cycle++) {
                 try (Load load = new Load(history, server)) {
                     // The first cut comes early, when all rests on how the directory was created.
                     if (cycle > 0) {
                         load.runRoundAnd(random.nextInt(2000));
                     }
+                    if (cycle % 2 == 1) {
+                        fillLogTwice(server, random.nextInt(64));
+                    }
                     load.floodAndKill(server, 200 + random.nextInt(2000));
                 }
                 disk.cutPower();
                 server.restart();
             }
+            assertThat(server.rest().get("/queue/bulk/stats").path("messages").asInt())
+                    .isEqualTo(bulkAcknowledged);
             history.verifyAllShards(server);
+        }
+    }
+
+    /** So that the cut comes while a file of the write-ahead log is being overwritten. Zeros take little room in the tables. */
+    private void fillLogTwice(ServerProcess server, int moreMegabytes) {
+        try (Mqtt client = new Mqtt(server.mqttPort())) {
+            for (int i = 0; i < 130 + moreMegabytes; i++, bulkAcknowledged++) {
+                client.publish("bulk", new byte[1_040_000]).join();
+            }
         }
     }
 
