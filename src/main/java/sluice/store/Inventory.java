@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
@@ -110,7 +111,7 @@ final class Inventory implements AutoCloseable {
 
     /** Returns once it is synced that the tables hold the log's records up to this one. */
     void checkpointed(long number) throws IOException {
-        sync(); // no note may have this checkpoint with a manifest from before it
+        force(); // no note may have this checkpoint with a manifest from before it
         synchronized (this) {
             write(new Note(
                     note.sequence(),
@@ -128,7 +129,7 @@ final class Inventory implements AutoCloseable {
         try {
             force();
         } catch (IOException failingDisk) {
-            // The next commit reports a disk that fails.
+            // The earlier note is still true, and the next commit or checkpoint reports a disk that fails.
         }
     }
 
@@ -136,8 +137,8 @@ final class Inventory implements AutoCloseable {
         synchronized (syncing) {
             try {
                 noteManifest();
-            } catch (IOException fullDiskOrNewManifest) {
-                // The earlier note is still true, and the next call tries again.
+            } catch (NoSuchFileException replacedMeanwhile) {
+                noteManifest();
             }
             Note latest = latest();
             if (!latest.equals(synced)) {
@@ -165,7 +166,11 @@ final class Inventory implements AutoCloseable {
                     checksum(bytes, bytes.length),
                     note.checkpoint()));
         }
-        Disk.replace(directory.resolve(SPARE_MANIFEST), bytes);
+        try {
+            Disk.replace(directory.resolve(SPARE_MANIFEST), bytes);
+        } catch (IOException fullDisk) {
+            // Only a repair needs the spare, and it is a checkpoint that frees a full disk.
+        }
     }
 
     /** What RocksDB's file CURRENT names. */

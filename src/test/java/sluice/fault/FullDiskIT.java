@@ -11,11 +11,13 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -101,6 +103,37 @@ class FullDiskIT {
             awaitWrites(server);
             assertNothingLost(server);
             assertThat(disk.freeBytes()).isGreaterThan(16 << 20);
+        }
+    }
+
+    @Test
+    void shardsWhoseLogsTogetherExceedTheReserveStartOnAFullDisk() throws IOException {
+        List<String> queues = List.of("bulk", "finished", "plain");
+        try (LoopDisk disk = new LoopDisk(directory.resolve("data"), DISK_MB);
+                ServerProcess server =
+                        ServerProcess.start(directory, QUEUES + "storage { min_free = 16MB, shards = 3 }")) {
+            Path reserve = server.dataDir().resolve("RESERVE");
+            long reserveBytes = server.dataDir().toFile().getTotalSpace() / 4;
+            await().until(() -> Files.exists(reserve) && Files.size(reserve) >= reserveBytes);
+            try (Mqtt client = new Mqtt(server.mqttPort())) {
+                for (int each = 0; each < 85; each++) {
+                    List.of("bulk", "finished", "t/1")
+                            .forEach(topic -> client.publish(topic, noise()).join());
+                }
+            }
+            server.kill();
+            try (Stream<Path> files = Files.walk(server.dataDir())) {
+                List<Long> logs = files.filter(file -> file.toString().endsWith(".wal"))
+                        .map(file -> file.toFile().length())
+                        .toList();
+                assertThat(logs).hasSize(3).allMatch(bytes -> bytes > reserveBytes / 3);
+            }
+            fillUntilRefused(server, true);
+            assertThat(disk.freeBytes()).isLessThan(1 << 20);
+
+            server.restart();
+
+            assertThat(queues).map(queue -> messages(server, queue)).containsOnly(85L);
         }
     }
 

@@ -1,6 +1,7 @@
 package sluice.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
@@ -94,6 +95,25 @@ class WriteAheadLogTest {
         log.seal();
 
         assertThat(WalSegment.list(folder)).extracting(WalSegment::first).containsExactly(2L, 3L, 4L);
+    }
+
+    /** Otherwise a manifest that was later cut back to its noted length would hide the loss of the newer tables. */
+    @Test
+    void noCheckpointIsNotedWithoutItsManifest() throws IOException {
+        Path folder = Files.createDirectory(home.resolve("store"));
+        Files.writeString(folder.resolve("CURRENT"), "MANIFEST-1\n");
+        try (Inventory inventory = new Inventory(folder, Inventory.Note.BLANK)) {
+            assertThatThrownBy(() -> inventory.checkpointed(5)).hasMessageContaining("MANIFEST-1");
+            assertThat(Inventory.read(folder)).isEqualTo(Inventory.Note.BLANK);
+
+            // The spare is only for repairs, and a full disk that refuses it needs the checkpoint most.
+            Files.writeString(folder.resolve("MANIFEST-1"), "tables");
+            Files.createDirectories(folder.resolve(Inventory.SPARE_MANIFEST).resolve("in-the-way"));
+            inventory.checkpointed(5);
+            assertThat(Inventory.read(folder))
+                    .returns(5L, Inventory.Note::checkpoint)
+                    .returns(6L, Inventory.Note::manifestBytes);
+        }
     }
 
     @Test
