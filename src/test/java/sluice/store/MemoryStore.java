@@ -19,13 +19,13 @@ public class MemoryStore implements Store {
     private volatile Runnable beforeCommit = () -> {};
     private volatile Consumer<Batch> afterCommit = batch -> {};
 
-    /** How many scans have been begun. */
     private final Map<Kind, Long> reads = new ConcurrentHashMap<>();
 
     public long reads(Kind kind) {
         return reads.getOrDefault(kind, 0L);
     }
 
+    /** How many scans have been begun. */
     public long scans() {
         return scans.get();
     }

@@ -20,16 +20,16 @@ final class BloomFilter {
         }
     }
 
+    /** It has no early exit, so that the processor fetches all the probed bytes from memory at once. */
     static boolean mayHold(byte[] filter, long fingerprint) {
         long hash = fingerprint;
+        int all = 1;
         for (int probe = 0; probe < PROBES; probe++) {
             hash *= Pointers.MIXER;
             int bit = bit(filter, hash);
-            if ((filter[bit >>> 3] & 1 << (bit & 7)) == 0) {
-                return false;
-            }
+            all &= filter[bit >>> 3] >> (bit & 7);
         }
-        return true;
+        return all != 0;
     }
 
     private static int bit(byte[] filter, long hash) {

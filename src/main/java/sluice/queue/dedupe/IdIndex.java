@@ -1,7 +1,6 @@
 package sluice.queue.dedupe;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,13 +18,13 @@ import sluice.record.Records;
  * would cost the store more than the message does.
  *
  * <p>An id is appended to the {@link IdLog}, and a pointer to it is kept in a {@link PointerTable}. When memory is short,
- * the table is written as a {@link SortedRun}. Four runs of one level are merged into one of the next, so a lookup asks
+ * the table is written as a {@link SortedRun}. Eight runs of one level are merged into one of the next, so a lookup asks
  * only a few, and an {@link IndexFilter} spares most new ids even that. A pointer is always confirmed in the log, which
  * makes the answer exact.
  */
 final class IdIndex implements DedupeMemory.Unsorted {
 
-    private static final int RUNS_PER_MERGE = 4;
+    private static final int RUNS_PER_MERGE = 8;
 
     /** A step moves 32 pointers for each new id. That keeps ahead, since a pointer is moved once for each level. */
     private static final int IDS_PER_MERGE_STEP = 1024;
@@ -114,7 +113,7 @@ final class IdIndex implements DedupeMemory.Unsorted {
                 return entry;
             }
         }
-        filter.missed(fingerprint, runs);
+        filter.missed(runs);
         return null;
     }
 
@@ -143,7 +142,7 @@ final class IdIndex implements DedupeMemory.Unsorted {
         SortedRun run = run(0, firstBlockOfTable, table.size());
         long[] pointers = table.sorted();
         run.write(pointers, 0, run.pages);
-        Arrays.stream(pointers).forEach(filter::add);
+        filter.addAll(pointers);
         runs.add(run);
         memory.release(this, table.size());
         table = new PointerTable();

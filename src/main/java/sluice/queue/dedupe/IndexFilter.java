@@ -1,7 +1,6 @@
 package sluice.queue.dedupe;
 
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,19 +8,23 @@ import org.jspecify.annotations.Nullable;
  * A Bloom filter over all the runs of an index, so that a new id asks one filter and not one for each run. It is only in
  * memory, and is divided into parts by ranges of fingerprints.
  *
- * <p>A part is built from the runs after it has let a new id through. That spreads the work of a start, or of growing,
- * over many ids, and an index of rising counters builds none.
+ * <p>Each new id that gets through has the next few parts built from the runs. That spreads the work of a start, or of
+ * growing, over many ids, and an index of rising counters builds none. Going in order lets the disk read ahead.
  */
 final class IndexFilter {
     /** With more than so many times the ids that it is sized for, a filter passes most new ones. */
     private static final int MAX_OVERFILL = 4;
+
+    /** A step reads some 40,000 pointers. */
+    private static final int PARTS_PER_STEP = 8;
 
     private final DedupeMemory memory;
 
     /** The number of parts is a power of two, or 0. A part that is null passes every fingerprint. */
     private byte[] @Nullable [] parts = {};
 
-    private final BitSet toBuild = new BitSet(0);
+    /** The parts from this one on have yet to be built. */
+    private int built;
 
     IndexFilter(DedupeMemory memory) {
         this.memory = memory;
@@ -33,26 +36,27 @@ final class IndexFilter {
     }
 
     /** Must be told of every pointer that enters a run. */
-    void add(long pointer) {
-        byte[] part = partOf(Pointers.fingerprintOf(pointer));
-        if (part != null) {
-            BloomFilter.add(part, Pointers.fingerprintOf(pointer));
+    void addAll(long[] pointers) {
+        for (long pointer : pointers) {
+            byte[] part = partOf(Pointers.fingerprintOf(pointer));
+            if (part != null) {
+                BloomFilter.add(part, Pointers.fingerprintOf(pointer));
+            }
         }
     }
 
-    /** The runs were searched for this fingerprint in vain. */
-    void missed(long fingerprint, List<SortedRun> runs) {
+    /** The runs were searched for a fingerprint in vain. */
+    void missed(List<SortedRun> runs) {
         resize(partsFor(runs.stream().mapToLong(run -> run.size).sum()));
-        int part = Pointers.rangeOf(fingerprint, parts.length);
-        if (toBuild.get(part)) {
-            byte[] built = BloomFilter.sizedFor(memory.idsPerFilterPart);
-            for (SortedRun run : runs) {
-                for (long pointer : run.readRanges(part, part + 1, parts.length)) {
-                    BloomFilter.add(built, Pointers.fingerprintOf(pointer));
-                }
+        int end = Math.min(parts.length, built + PARTS_PER_STEP);
+        if (built < end) {
+            for (int part = built; part < end; part++) {
+                parts[part] = BloomFilter.sizedFor(memory.idsPerFilterPart);
             }
-            parts[part] = built;
-            toBuild.clear(part);
+            for (SortedRun run : runs) {
+                addAll(run.readRanges(built, end, parts.length));
+            }
+            built = end;
         }
     }
 
@@ -81,8 +85,7 @@ final class IndexFilter {
             memory.freeFilterParts -= count - old.length;
             parts = new byte[count][];
             Arrays.setAll(parts, part -> old.length == 0 ? null : old[part / (count / old.length)]);
-            toBuild.clear();
-            toBuild.set(0, count);
+            built = 0;
         }
     }
 

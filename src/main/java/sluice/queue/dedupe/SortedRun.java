@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +18,7 @@ final class SortedRun {
     private static final int POINTERS_PER_PAGE = 512;
     private static final int PAGE = 0;
     private static final int FILTER = 1;
+    private static final String PAGE_MISSING = "a page of the dedupe index is missing";
 
     /** A range deletion makes the store flush and compact, so a smaller run is deleted record by record. */
     private static final int MANY_PAGES = 10_000;
@@ -53,7 +53,7 @@ final class SortedRun {
         if (!BloomFilter.mayHold(stored(FILTER, page), fingerprint)) {
             return null;
         }
-        long[] pointers = read(page);
+        long[] pointers = pointersIn(stored(PAGE, page));
         // No block has the number 0, so the search ends just before the fingerprint's first pointer.
         for (int at = -Arrays.binarySearch(pointers, Pointers.of(fingerprint, 0)) - 1;
                 at < pointers.length && Pointers.fingerprintOf(pointers[at]) == fingerprint;
@@ -94,15 +94,16 @@ final class SortedRun {
         write(all, fromPage, toPage);
     }
 
-    /** Its pointers in some of so many equal ranges of fingerprints. */
+    /** Its pointers in some of so many equal ranges of fingerprints. The pages are scanned, so that the disk reads ahead. */
     long[] readRanges(int from, int to, int ranges) {
-        List<long[]> found = new ArrayList<>();
-        for (long page = (long) from * pages / ranges; page * ranges < (long) to * pages; page++) {
-            long[] pointers = read((int) page);
-            found.add(Arrays.copyOfRange(
-                    pointers, countBefore(pointers, from, ranges), countBefore(pointers, to, ranges)));
+        int fromPage = (int) ((long) from * pages / ranges);
+        int toPage = (int) (((long) to * pages + ranges - 1) / ranges);
+        List<Records.Entry> rows = records.scan(key(PAGE, fromPage), key(PAGE, toPage), toPage - fromPage);
+        if (rows.size() < toPage - fromPage) {
+            throw new IllegalStateException(PAGE_MISSING);
         }
-        return joined(found);
+        long[] all = joined(rows.stream().map(row -> pointersIn(row.value())).toList());
+        return Arrays.copyOfRange(all, countBefore(all, from, ranges), countBefore(all, to, ranges));
     }
 
     /** How many of these sorted pointers lie before one of so many equal ranges. */
@@ -136,15 +137,15 @@ final class SortedRun {
         return Pointers.rangeOf(Pointers.fingerprintOf(pointer), pages);
     }
 
-    private long[] read(int page) {
-        LongBuffer stored = ByteBuffer.wrap(stored(PAGE, page)).asLongBuffer();
+    private static long[] pointersIn(byte[] page) {
+        LongBuffer stored = ByteBuffer.wrap(page).asLongBuffer();
         long[] pointers = new long[stored.remaining()];
         stored.get(pointers);
         return pointers;
     }
 
     private byte[] stored(int part, int page) {
-        return requireNonNull(records.get(key(part, page)), "a page of the dedupe index is missing");
+        return requireNonNull(records.get(key(part, page)), PAGE_MISSING);
     }
 
     private byte[] key(int part, int page) {

@@ -102,12 +102,12 @@ class IdIndexTest {
                 .allMatch(kind -> store.count(kind) == 0);
     }
 
-    /** Adds ids that must be new, and returns how many records of runs were read to find that out. */
+    /** Adds ids that must be new, and returns how often runs were read to find that out. */
     private long addNew(IdIndex index, IntStream numbers, IntFunction<String> idOf) {
         return numbers.mapToLong(number -> {
-                    long before = store.reads(Kind.DEDUPE_RUN);
+                    long before = store.reads(Kind.DEDUPE_RUN) + store.scans();
                     assertThat(index.find(idOf.apply(number))).isNull();
-                    long reads = store.reads(Kind.DEDUPE_RUN) - before;
+                    long reads = store.reads(Kind.DEDUPE_RUN) + store.scans() - before;
                     index.add(new IdLog.Entry(idOf.apply(number), null, new Seen(1, 1, number)));
                     if (number % 100 == 99) {
                         commit(index);
