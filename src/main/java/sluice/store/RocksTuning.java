@@ -10,6 +10,8 @@ import org.rocksdb.DBOptions;
 import org.rocksdb.IndexType;
 import org.rocksdb.LRUCache;
 import org.rocksdb.RocksDB;
+import org.rocksdb.SstPartitionerFactory;
+import org.rocksdb.SstPartitionerFixedPrefixFactory;
 import org.rocksdb.WALRecoveryMode;
 import org.rocksdb.WriteBufferManager;
 import sluice.record.Kind;
@@ -18,6 +20,9 @@ import sluice.record.Kind;
 final class RocksTuning {
     private static final long MB = 1 << 20;
 
+    /** Two flushes cover a file of the write-ahead log, with no small third one. Each flush's syncs delay commits. */
+    private static final long LOG_BUFFER_BYTES = WriteAheadLog.SEGMENT_BYTES / 2 + 2 * MB;
+
     static {
         RocksDB.loadLibrary();
     }
@@ -25,6 +30,7 @@ final class RocksTuning {
     private static final Cache CACHE = new LRUCache(128 * MB, 2, false, 0.5);
     private static final WriteBufferManager WRITE_BUFFERS = new WriteBufferManager(80 * MB, CACHE);
     private static final BloomFilter BLOOM = new BloomFilter(10);
+    private static final SstPartitionerFactory FILES_BY_KIND = new SstPartitionerFixedPrefixFactory(1);
 
     private RocksTuning() {}
 
@@ -80,7 +86,8 @@ final class RocksTuning {
             case STATE -> options.setWriteBufferSize(4 * MB);
             // Chunks go to blob files, which compaction does not rewrite however many queues interleave.
             case LOG ->
-                options.setEnableBlobFiles(true)
+                options.setWriteBufferSize(LOG_BUFFER_BYTES)
+                        .setEnableBlobFiles(true)
                         .setMinBlobSize(1024)
                         .setBlobCompressionType(CompressionType.LZ4_COMPRESSION);
             case INDEX -> {
@@ -93,6 +100,8 @@ final class RocksTuning {
                 // A fresh file is soon compacted, so compressing it would be wasted.
                 options.setCompressionType(CompressionType.NO_COMPRESSION)
                         .setBottommostCompressionType(CompressionType.LZ4_COMPRESSION);
+                // Otherwise compaction would rewrite a kind that only grows at its end along with its neighbours.
+                options.setSstPartitionerFactory(FILES_BY_KIND);
                 options.setMemtablePrefixBloomSizeRatio(0.02).setMemtableWholeKeyFiltering(true);
             }
         }
