@@ -8,6 +8,7 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
+import sluice.record.Kind;
 
 /** A bounded RocksDB iterator, whose end is never mistaken for a failed read. */
 final class RocksCursor implements Store.Cursor {
@@ -24,6 +25,8 @@ final class RocksCursor implements Store.Cursor {
         lower = new Slice(from);
         upper = new Slice(to);
         options = new ReadOptions().setIterateLowerBound(lower).setIterateUpperBound(upper);
+        // Dedupe's pages are scanned once, to merge them, and would push what lookups need out of the cache.
+        options.setFillCache(Kind.of(from) != Kind.DEDUPE_RUN);
         iterator = db.newIterator(family, options);
     }
 
