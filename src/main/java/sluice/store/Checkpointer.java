@@ -20,6 +20,9 @@ final class Checkpointer implements AutoCloseable {
     /** A log that has grown by this much between two looks is under load, and keeps its files to overwrite them. */
     private static final long BUSY_BYTES = 4 << 20;
 
+    /** The shards share one budget for write buffers, so quiet ones that kept theirs would leave a busy one none. */
+    private static final long MAX_IDLE_BUFFER_BYTES = 8 << 20;
+
     private final Path directory;
     private final Database database;
     private final WriteAheadLog log;
@@ -53,7 +56,7 @@ final class Checkpointer implements AutoCloseable {
     }
 
     /**
-     * Gives the log's disk back once a load has ended. Under load, what it holds is soon overwritten anyway.
+     * Gives the log's disk and the write buffers back once a load has ended. Under load, both are soon reused anyway.
      *
      * @param holdsDeleted whether records have been deleted, which the log may still hold
      */
@@ -61,7 +64,8 @@ final class Checkpointer implements AutoCloseable {
         holdsGarbage |= holdsDeleted;
         long before = appendedAtLastLook;
         appendedAtLastLook = log.appendedBytes();
-        if (holdsGarbage && appendedAtLastLook - before < BUSY_BYTES) {
+        if (appendedAtLastLook - before < BUSY_BYTES
+                && (holdsGarbage || database.bufferedBytes() > MAX_IDLE_BUFFER_BYTES)) {
             emptyLog();
         }
     }

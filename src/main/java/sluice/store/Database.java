@@ -75,6 +75,11 @@ final class Database implements AutoCloseable {
                 .getID();
     }
 
+    /** What has been written and is not yet in the tables. */
+    long bufferedBytes() throws RocksDBException {
+        return db.getAggregatedLongProperty("rocksdb.cur-size-all-mem-tables");
+    }
+
     /** Returns once the tables hold all that was written before the call. */
     void flush() throws RocksDBException {
         // Otherwise it would first wait for compactions that are behind, while the write-ahead log grew.

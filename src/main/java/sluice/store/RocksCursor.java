@@ -25,7 +25,7 @@ final class RocksCursor implements Store.Cursor {
         lower = new Slice(from);
         upper = new Slice(to);
         options = new ReadOptions().setIterateLowerBound(lower).setIterateUpperBound(upper);
-        // Dedupe's pages are scanned once, to merge them, and would push what lookups need out of the cache.
+        // Dedupe's pages are scanned only for a merge or a filter, and would push what lookups need out of the cache.
         options.setFillCache(Kind.of(from) != Kind.DEDUPE_RUN);
         iterator = db.newIterator(family, options);
     }

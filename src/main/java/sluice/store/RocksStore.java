@@ -185,8 +185,7 @@ public final class RocksStore implements ReplicaDirectory.Copy {
     @Override
     public long liveBytes() {
         try {
-            return db.getAggregatedLongProperty("rocksdb.estimate-live-data-size")
-                    + db.getAggregatedLongProperty("rocksdb.cur-size-all-mem-tables");
+            return db.getAggregatedLongProperty("rocksdb.estimate-live-data-size") + database.bufferedBytes();
         } catch (RocksDBException e) {
             throw StoreException.of("read", directory, e);
         }

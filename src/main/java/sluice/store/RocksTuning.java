@@ -100,7 +100,7 @@ final class RocksTuning {
                 // A fresh file is soon compacted, so compressing it would be wasted.
                 options.setCompressionType(CompressionType.NO_COMPRESSION)
                         .setBottommostCompressionType(CompressionType.LZ4_COMPRESSION);
-                // Otherwise compaction would rewrite a kind that only grows at its end along with its neighbours.
+                // Each kind gets files of its own, so that compacting one kind does not rewrite its neighbours.
                 options.setSstPartitionerFactory(FILES_BY_KIND);
                 options.setMemtablePrefixBloomSizeRatio(0.02).setMemtableWholeKeyFiltering(true);
             }

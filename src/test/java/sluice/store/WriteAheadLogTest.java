@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -148,6 +149,17 @@ class WriteAheadLogTest {
                 assertThat(store.get(Kind.CHUNK.key().putInt(1).putInt(round).toBytes()).length)
                         .isEqualTo(1 << 20);
             }
+        }
+    }
+
+    @Test
+    void aShardThatGoesQuietGivesItsWriteBufferBack() throws IOException {
+        try (Store store = directory.openShard(0)) {
+            commit(store, 1, 12 << 20);
+
+            await().atMost(Duration.ofSeconds(30))
+                    .until(() -> WalSegment.list(shard).isEmpty());
+            assertThat(rounds(store)).containsOnly(1);
         }
     }
 

@@ -20,7 +20,7 @@ final class BloomFilter {
         }
     }
 
-    /** It has no early exit, so that the processor fetches all the probed bytes from memory at once. */
+    /** The probing has no early exit, so that the processor fetches all the probed bytes from memory at once. */
     static boolean mayHold(byte[] filter, long fingerprint) {
         long hash = fingerprint;
         int all = 1;

@@ -58,8 +58,6 @@ public final class Deduplicator {
     /** A generation that may have rows for an id, and the id's first use if the generation has an index. */
     private record Holder(Generation generation, IdLog.@Nullable Entry first) {}
 
-    private record Origin(Sender sender, String topic, long hash) {}
-
     /** In the stored list of generations, it stands before those of release 0.1.0. */
     private static final long END_OF_CURRENT_FORMAT = 0;
 
@@ -71,9 +69,6 @@ public final class Deduplicator {
 
     /** The newest first. */
     private final List<Generation> generations = new ArrayList<>(0);
-
-    /** A busy sender's messages come one after another, so its hash is worked out once for them all. */
-    private @Nullable Origin lastOrigin;
 
     public Deduplicator(ShardContext context, int queueId, DedupeMemory memory, MessageLog log) {
         this.context = context;
@@ -312,16 +307,10 @@ public final class Deduplicator {
         return Kind.DEDUPE.key().putInt(queueId).putLong(beganMs);
     }
 
-    private long originOf(Message message) {
+    private static long originOf(Message message) {
         Sender sender = message.sender();
-        if (lastOrigin == null
-                || !lastOrigin.sender().equals(sender)
-                || !lastOrigin.topic().equals(message.topic())) {
-            String who = sender.account() != null ? '\0' + sender.account() : sender.clientId();
-            long hash = hash((message.topic() + '\0' + who).getBytes(StandardCharsets.UTF_8));
-            lastOrigin = new Origin(sender, message.topic(), hash);
-        }
-        return lastOrigin.hash();
+        String who = sender.account() != null ? '\0' + sender.account() : sender.clientId();
+        return hash((message.topic() + '\0' + who).getBytes(StandardCharsets.UTF_8));
     }
 
     /** Two checksums of different polynomials, each of which the processor computes. */

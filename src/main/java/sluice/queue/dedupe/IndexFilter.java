@@ -50,12 +50,13 @@ final class IndexFilter {
         resize(partsFor(runs.stream().mapToLong(run -> run.size).sum()));
         int end = Math.min(parts.length, built + PARTS_PER_STEP);
         if (built < end) {
+            List<long[]> pointers = runs.stream()
+                    .map(run -> run.readRanges(built, end, parts.length))
+                    .toList();
             for (int part = built; part < end; part++) {
                 parts[part] = BloomFilter.sizedFor(memory.idsPerFilterPart);
             }
-            for (SortedRun run : runs) {
-                addAll(run.readRanges(built, end, parts.length));
-            }
+            pointers.forEach(this::addAll);
             built = end;
         }
     }

@@ -22,7 +22,7 @@ class DedupeFixtureWriter {
         try (DataDirectory directory = DataDirectory.open(home.resolve("data"));
                 Store store = directory.openShard(0)) {
             OfflineRecords records = new OfflineRecords(store);
-            IdIndex index = new IdIndex(records, new DedupeMemory(records, 500, 0), 1, 1);
+            IdIndex index = new IdIndex(records, new DedupeMemory(records, 250, 0), 1, 1);
             index.create(7);
             IntStream.range(0, IDS).mapToObj(IdIndexTest::entry).forEach(index::add);
             index.save();

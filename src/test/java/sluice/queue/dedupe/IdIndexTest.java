@@ -72,7 +72,7 @@ class IdIndexTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"20, 3000, 20000", "2500, 90000, 20000", "2500, 90000, 1000000"})
+    @CsvSource({"20, 3000, 20000", "2500, 90000, 20000", "5000, 90000, 1000000"})
     void holdsWhatWasCommittedThroughMergesAndCrashes(int maxUnsorted, int total, long filterBytes) {
         this.maxUnsorted = maxUnsorted;
         this.filterBytes = filterBytes;
@@ -200,7 +200,7 @@ class IdIndexTest {
     /** Fingerprints, filters and the slots of counters are all part of the stored format. */
     @ParameterizedTest
     @ValueSource(strings = {"format-2-dedupe.zip", "format-2-devices-dedupe.zip"})
-    void aStoredIndexIsRead(String fixture, @TempDir Path data) throws IOException {
+    void aStoredIndexIsReadAndMergedWithNewIds(String fixture, @TempDir Path data) throws IOException {
         try (ZipFile zip = new ZipFile("src/test/fixtures/" + fixture)) {
             for (ZipEntry file : zip.stream().toList()) {
                 Files.createDirectories(data.resolve(file.getName()).getParent());
@@ -210,10 +210,15 @@ class IdIndexTest {
         try (DataDirectory directory = DataDirectory.open(data);
                 Store stored = directory.openShard(0)) {
             records = new BufferedRecords(stored);
-            memory = new DedupeMemory(records, 1);
+            memory = new DedupeMemory(records, 100, 0);
             memory.counters.add(1, "d0:0");
 
-            assertHolds(open(1), DedupeFixtureWriter.IDS);
+            IdIndex index = open(1);
+            assertHolds(index, DedupeFixtureWriter.IDS);
+            IntStream.range(DedupeFixtureWriter.IDS, 10_000)
+                    .mapToObj(IdIndexTest::entry)
+                    .forEach(index::add);
+            assertHolds(index, 10_000);
         }
     }
 
