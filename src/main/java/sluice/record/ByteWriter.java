@@ -3,6 +3,7 @@ package sluice.record;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.List;
 
 /** Builds a key or a value. Fixed-width numbers are big-endian, so keys sort by them when they are not negative. */
 public final class ByteWriter {
@@ -15,6 +16,31 @@ public final class ByteWriter {
 
     public static ByteWriter startingWith(byte[] prefix) {
         return new ByteWriter(prefix.length + 24).putRaw(prefix, 0, prefix.length);
+    }
+
+    /** One array of all the parts, in order. */
+    public static byte[] join(List<byte[]> parts) {
+        ByteWriter out = new ByteWriter(lengthOf(parts));
+        parts.forEach(part -> out.putRaw(part, 0, part.length));
+        return out.toBytes();
+    }
+
+    public static int lengthOf(List<byte[]> parts) {
+        int length = 0;
+        for (byte[] part : parts) {
+            length = Math.addExact(length, part.length);
+        }
+        return length;
+    }
+
+    /** Begins again in the same array. */
+    public ByteWriter clear() {
+        size = 0;
+        return this;
+    }
+
+    public int capacity() {
+        return bytes.length;
     }
 
     public ByteWriter putByte(int value) {
@@ -70,6 +96,13 @@ public final class ByteWriter {
     /** Ends the writing: the result may be the writer's own array. */
     public byte[] toBytes() {
         return size == bytes.length ? bytes : Arrays.copyOf(bytes, size);
+    }
+
+    /** A copy of what has been written. The writing then begins again. */
+    public byte[] takeBytes() {
+        byte[] taken = Arrays.copyOf(bytes, size);
+        clear();
+        return taken;
     }
 
     private ByteWriter putFixed(long value, int width) {

@@ -1,29 +1,42 @@
 package sluice.store;
 
+import java.util.ArrayList;
+import java.util.List;
 import sluice.record.ByteReader;
 import sluice.record.ByteWriter;
 
-/** A batch as bytes, for a journal that is not the store itself. Part of the stored format. */
+/** A batch as bytes, for the write-ahead log and for a cluster's journal. Part of the stored format. */
 public final class BatchFormat {
     private static final int PUT = 0;
     private static final int DELETE = 1;
     private static final int DELETE_RANGE = 2;
+    private static final int LARGE_BYTES = 1024;
 
     private BatchFormat() {}
 
     public static byte[] write(Batch batch) {
-        ByteWriter out = new ByteWriter(Math.toIntExact(batch.bytes()));
+        return ByteWriter.join(parts(batch));
+    }
+
+    /** The same bytes in several arrays. A large value is one of them, so that it need not be copied. */
+    static List<byte[]> parts(Batch batch) {
+        List<byte[]> parts = new ArrayList<>();
+        ByteWriter out = new ByteWriter(256);
         batch.deletedRanges()
                 .forEach(range ->
                         out.putByte(DELETE_RANGE).putBytes(range.from()).putBytes(range.to()));
         batch.forEach((key, value) -> {
             if (value == null) {
                 out.putByte(DELETE).putBytes(key);
-            } else {
+            } else if (value.length < LARGE_BYTES) {
                 out.putByte(PUT).putBytes(key).putBytes(value);
+            } else {
+                parts.add(out.putByte(PUT).putBytes(key).putVar(value.length).takeBytes());
+                parts.add(value);
             }
         });
-        return out.toBytes();
+        parts.add(out.toBytes());
+        return parts;
     }
 
     public static Batch read(byte[] bytes) {

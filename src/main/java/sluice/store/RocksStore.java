@@ -79,7 +79,9 @@ public final class RocksStore implements ReplicaDirectory.Copy {
                 // After a kill the last record may be unsynced, and a power cut must not leave half of it in the
                 // tables.
                 Disk.sync(segment.file());
-                last = segment.read(entry -> replay(entry.batch())).next() - 1;
+                last = segment.read(entry -> replay(BatchFormat.read(entry.batch())))
+                                .next()
+                        - 1;
             }
         }
         return last;
@@ -117,7 +119,7 @@ public final class RocksStore implements ReplicaDirectory.Copy {
         try (WriteBatch write = encode(List.of(batch))) {
             // Whoever else holds the log's lock sees RocksDB with every record that the log has.
             synchronized (log) {
-                long number = log.append(messages, write.data());
+                long number = log.append(messages, batch);
                 db.write(unlogged, write);
                 inventory.committed(number, messages);
                 checkpointer.afterCommit();
@@ -157,7 +159,16 @@ public final class RocksStore implements ReplicaDirectory.Copy {
         }
     }
 
-    /** Applies a record of a write-ahead log. It is only in memory until {@link #flush}. */
+    /** Applies a batch of a {@link WriteAheadLog}. It is only in memory until {@link #flush}. */
+    void replay(Batch batch) {
+        try (WriteBatch write = encode(List.of(batch))) {
+            db.write(unlogged, write);
+        } catch (RocksDBException e) {
+            throw StoreException.of("write", directory, e);
+        }
+    }
+
+    /** The same for a record of RocksDB's own log. */
     void replay(byte[] logRecord) {
         try (WriteBatch write = new WriteBatch(logRecord)) {
             db.write(unlogged, write);

@@ -107,14 +107,15 @@ public final class Salvage {
     private static void replayLogs(Path from, RocksStore into, Consumer<String> report) throws IOException {
         Replay replay = new Replay(into);
         for (Path log : Disk.list(from, ".log")) {
-            LogFile.Condition condition = LogFile.read(log, replay);
+            LogFile.Condition condition = LogFile.read(log, record -> replay.apply(() -> into.replay(record)));
             if (condition.garbled() || condition.hasRecordsAfterFlaw()) {
                 report.accept(damageIn(log, condition.soundBytes()));
             }
         }
         Inventory.Note note = Inventory.read(from);
         for (WalSegment segment : WalSegment.after(note == null ? 0 : note.checkpoint(), from)) {
-            WalSegment.Condition condition = segment.read(entry -> replay.accept(entry.batch()));
+            WalSegment.Condition condition =
+                    segment.read(entry -> replay.apply(() -> into.replay(BatchFormat.read(entry.batch()))));
             if (condition.hasRecordsAfterFlaw()) {
                 report.accept(damageIn(segment.file(), condition.soundBytes()));
             }
@@ -134,7 +135,7 @@ public final class Salvage {
     }
 
     /** Applies the records of the logs, and counts the messages that were in the gaps between them. */
-    private static final class Replay implements Consumer<byte[]> {
+    private static final class Replay {
         private final RocksStore into;
         private long messages;
         private long missing;
@@ -144,9 +145,8 @@ public final class Salvage {
             messages = position().messages();
         }
 
-        @Override
-        public void accept(byte[] logRecord) {
-            into.replay(logRecord);
+        void apply(Runnable record) {
+            record.run();
             JournalPosition position = position();
             missing += Math.max(0, position.messages() - position.added() - messages);
             messages = Math.max(messages, position.messages());

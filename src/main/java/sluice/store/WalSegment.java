@@ -4,11 +4,13 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
+import sluice.record.ByteWriter;
 
 /**
  * One file of the {@link WriteAheadLog}, named {@code FIRST-SALT.wal} in hexadecimal. Part of the stored format.
@@ -24,7 +26,7 @@ record WalSegment(Path file, long first, long salt) {
     /**
      * @param number rises by one with each record of a store
      * @param messages how many the batches up to this one have put into queues
-     * @param batch a write batch of RocksDB's
+     * @param batch in the {@link BatchFormat}
      */
     record Entry(long number, long messages, byte[] batch) {}
 
@@ -64,15 +66,18 @@ record WalSegment(Path file, long first, long salt) {
         return list(directory).stream().filter(each -> each.first > checkpoint).toList();
     }
 
-    /** Writes at the file's position, and leaves that where the next record begins. */
-    void write(RandomAccessFile out, Entry entry) throws IOException {
+    /** A record as arrays to be written one after the other, for a batch that comes in parts. */
+    List<byte[]> record(long number, long messages, List<byte[]> batch) {
+        int length = ByteWriter.lengthOf(batch);
         ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES)
-                .putLong(entry.number() ^ salt)
-                .putLong(entry.messages())
-                .putInt(entry.batch().length);
-        out.write(header.putInt(checksum(header, entry.batch())).array());
-        out.write(entry.batch());
-        out.write(padding(entry.batch().length));
+                .putLong(number ^ salt)
+                .putLong(messages)
+                .putInt(length);
+        List<byte[]> parts = new ArrayList<>(batch.size() + 2);
+        parts.add(header.putInt(checksum(header, batch)).array());
+        parts.addAll(batch);
+        parts.add(padding(length));
+        return parts;
     }
 
     /** Passes on every record that can be read, also those after a flaw. */
@@ -88,7 +93,7 @@ record WalSegment(Path file, long first, long salt) {
                 byte[] batch = read(in, at + HEADER_BYTES, fits ? length : 0);
                 byte[] padding = padding(batch.length);
                 if (!fits
-                        || header.getInt() != checksum(header, batch)
+                        || header.getInt() != checksum(header, List.of(batch))
                         || !Arrays.equals(padding, read(in, at + HEADER_BYTES + length, padding.length))) {
                     at += Long.BYTES;
                     continue;
@@ -128,10 +133,10 @@ record WalSegment(Path file, long first, long salt) {
         return bytes;
     }
 
-    private static int checksum(ByteBuffer header, byte[] batch) {
+    private static int checksum(ByteBuffer header, List<byte[]> batch) {
         CRC32C checksum = new CRC32C();
         checksum.update(header.slice(0, CHECKSUM_AT));
-        checksum.update(batch);
+        batch.forEach(checksum::update);
         return (int) checksum.getValue();
     }
 

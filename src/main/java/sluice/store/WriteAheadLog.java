@@ -1,10 +1,12 @@
 package sluice.store;
 
 import java.io.IOException;
-import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.security.SecureRandom;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,8 +23,11 @@ final class WriteAheadLog {
     /** A start replays about this much at most, and under load two such files take turns. */
     static final long SEGMENT_BYTES = 64 << 20;
 
-    /** The file is not written through a channel, which would keep a copy of its largest write outside the heap. */
-    private record Open(WalSegment segment, RandomAccessFile file) {}
+    private record Open(WalSegment segment, FileChannel file) {}
+
+    /** Records are gathered here. Given an array, a channel would copy it, and keep a buffer as large as its largest write. */
+    private static final ThreadLocal<ByteBuffer> BUFFERS =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(256 << 10));
 
     private static final SecureRandom SALTS = new SecureRandom();
 
@@ -48,12 +53,33 @@ final class WriteAheadLog {
     }
 
     /** Returns the record's number once it is synced. After a failure the store must be reopened. */
-    synchronized long append(long messages, byte[] batch) throws IOException {
+    synchronized long append(long messages, Batch batch) throws IOException {
         Open current = open != null ? open : begin();
-        current.segment().write(current.file(), new WalSegment.Entry(last + 1, messages, batch));
-        current.file().getChannel().force(false);
-        appendedBytes += batch.length;
+        write(current.segment().record(last + 1, messages, BatchFormat.parts(batch)), current.file());
+        current.file().force(false);
         return ++last;
+    }
+
+    private void write(List<byte[]> parts, FileChannel file) throws IOException {
+        ByteBuffer buffer = BUFFERS.get().clear();
+        for (byte[] part : parts) {
+            for (int at = 0; at < part.length; ) {
+                if (!buffer.hasRemaining()) {
+                    drain(buffer, file);
+                }
+                int length = Math.min(part.length - at, buffer.remaining());
+                buffer.put(part, at, length);
+                at += length;
+            }
+        }
+        drain(buffer, file);
+    }
+
+    private void drain(ByteBuffer buffer, FileChannel file) throws IOException {
+        for (buffer.flip(); buffer.hasRemaining(); ) {
+            appendedBytes += file.write(buffer);
+        }
+        buffer.clear();
     }
 
     private Open begin() throws IOException {
@@ -63,13 +89,13 @@ final class WriteAheadLog {
             segments.remove();
         }
         segments.add(next);
-        open = new Open(next, new RandomAccessFile(next.file().toFile(), "rw"));
+        open = new Open(next, FileChannel.open(next.file(), StandardOpenOption.CREATE, StandardOpenOption.WRITE));
         Disk.sync(directory);
         return open;
     }
 
     synchronized boolean isSegmentFull() throws IOException {
-        return open != null && open.file().getFilePointer() >= SEGMENT_BYTES;
+        return open != null && open.file().position() >= SEGMENT_BYTES;
     }
 
     /** Ends the present segment, so that the next record begins another. Returns the number of the last record. */

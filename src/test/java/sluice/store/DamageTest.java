@@ -22,8 +22,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.rocksdb.RocksDBException;
-import org.rocksdb.WriteBatch;
 import sluice.record.Kind;
 import sluice.record.Records;
 
@@ -231,11 +229,7 @@ class DamageTest {
     private void addSegment() throws IOException {
         Inventory.Note note = Inventory.read(path);
         WriteAheadLog log = new WriteAheadLog(path, note.sequence());
-        try (WriteBatch empty = new WriteBatch()) {
-            log.append(0, empty.data());
-        } catch (RocksDBException e) {
-            throw new AssertionError(e);
-        }
+        log.append(0, new Batch());
         log.seal();
     }
 

@@ -11,9 +11,12 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -63,19 +66,64 @@ class WriteAheadLogTest {
         return numbers;
     }
 
+    /** One record for each size of value. */
+    private static Batch batchOf(int... sizes) {
+        Batch batch = new Batch();
+        for (int i = 0; i < sizes.length; i++) {
+            byte[] value = new byte[sizes[i]];
+            new Random(i).nextBytes(value);
+            batch.put(Kind.CHUNK.key().putInt(i).toBytes(), value);
+        }
+        return batch;
+    }
+
+    private static List<String> contents(Batch batch) {
+        HexFormat hex = HexFormat.of();
+        List<String> contents = new ArrayList<>();
+        batch.deletedRanges()
+                .forEach(range -> contents.add(hex.formatHex(range.from()) + " to " + hex.formatHex(range.to())));
+        batch.forEach((key, value) ->
+                contents.add(hex.formatHex(key) + (value == null ? " deleted" : "=" + hex.formatHex(value))));
+        return contents;
+    }
+
+    @Test
+    void batchesOfEverySizeAndOperationAreReadBack() throws IOException {
+        Batch mixed = batchOf(0, 1023, 1024, 3, 700_000, 65_536, 5);
+        mixed.delete(Kind.CHUNK.key().putInt(3).toBytes());
+        mixed.deleteRange(
+                Kind.CHUNK.key().putInt(20).toBytes(),
+                Kind.CHUNK.key().putInt(30).toBytes());
+        List<Batch> batches = new ArrayList<>(List.of(batchOf(), mixed));
+        // Some of these records end exactly where the log's buffer does.
+        IntStream.range((256 << 10) - 48, (256 << 10) - 20).forEach(size -> batches.add(batchOf(size)));
+        Path folder = Files.createDirectory(home.resolve("log"));
+        WriteAheadLog log = new WriteAheadLog(folder, 0);
+        for (Batch batch : batches) {
+            log.append(0, batch);
+        }
+        log.seal();
+
+        List<List<String>> read = new ArrayList<>();
+        WalSegment.list(folder).get(0).read(entry -> read.add(contents(BatchFormat.read(entry.batch()))));
+
+        assertThat(read)
+                .isEqualTo(batches.stream().map(WriteAheadLogTest::contents).toList());
+    }
+
     @Test
     void aReusedFileGivesNoRecordOfItsEarlierUse() throws IOException {
         Path folder = Files.createDirectory(home.resolve("log"));
         WriteAheadLog log = new WriteAheadLog(folder, 0);
         for (int i = 0; i < 5; i++) {
-            log.append(0, new byte[100]);
+            log.append(0, batchOf(100));
         }
         log.seal();
         log.release(5, true);
         long bytes = Files.size(WalSegment.list(folder).get(0).file());
 
-        log.append(0, new byte[100]);
-        log.append(0, new byte[100]);
+        log.append(0, batchOf(100));
+        log.append(0, batchOf(100));
         log.seal();
 
         assertThat(WalSegment.list(folder)).hasSize(1);
@@ -88,11 +136,11 @@ class WriteAheadLogTest {
         Path folder = Files.createDirectory(home.resolve("log"));
         WriteAheadLog log = new WriteAheadLog(folder, 0);
         for (int i = 0; i < 3; i++) {
-            log.append(0, new byte[100]);
+            log.append(0, batchOf(100));
             log.seal();
         }
         log.release(1, false);
-        log.append(0, new byte[100]);
+        log.append(0, batchOf(100));
         log.seal();
 
         assertThat(WalSegment.list(folder)).extracting(WalSegment::first).containsExactly(2L, 3L, 4L);

@@ -52,13 +52,14 @@ record Entry(Type type, long epoch, int part, byte[] payload) {
 
     @SuppressWarnings("EnumOrdinal") // the order of the types is part of the format
     byte[] toBytes() {
-        return new ByteWriter(32 + payload.length)
+        byte[] header = new ByteWriter(32)
                 .putVar(WRITTEN_VERSION)
                 .putByte(type.ordinal())
                 .putVar(epoch)
                 .putVar(part)
-                .putBytes(payload)
+                .putVar(payload.length)
                 .toBytes();
+        return ByteWriter.join(List.of(header, payload));
     }
 
     /** @throws StoreException if this release did not write it */
