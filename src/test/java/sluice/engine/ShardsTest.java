@@ -19,6 +19,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import sluice.engine.admin.AuditAdmin;
 import sluice.engine.publish.Resend;
 import sluice.engine.reconcile.Declarations;
@@ -214,6 +216,34 @@ class ShardsTest {
         }
         assertThat(both.join().get(0).id()).isNotNull();
         assertThat(List.of(messages("a"), messages("b"))).containsExactly(2L, 1L);
+    }
+
+    @Test
+    void messagesOfOneTopicInOneBatchGoToThePartsOfTheirKeys() {
+        create("q", "t", "partitions = 3, key_expression = payload.n").join();
+        engine.publisher()
+                .publish(IntStream.range(0, 60)
+                        .mapToObj(n -> Simulation.message("device", "t", "{\"n\": " + n + "}", null))
+                        .toList())
+                .join();
+        assertThat(messages("q")).isEqualTo(60);
+        assertThat(disks).allMatch(disk -> disk.count(Kind.CHUNK) > 0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a", "b", "c"})
+    void aMessageIsRetainedInTheSameShardWhateverPrecedesItInItsBatch(String topic) {
+        Stream.of("a", "b", "c").forEach(name -> create(name, name, "").join());
+        Message plain = message(topic);
+        Message retained = new Message(topic, plain.payload(), 1, true, plain.sender(), plain.properties());
+        engine.publisher().publish(List.of(plain, retained, plain)).join();
+        assertThat(disks.stream().mapToLong(disk -> disk.count(Kind.RETAINED)).sum())
+                .isOne();
+
+        Message removal = new Message(topic, new byte[0], 1, true, plain.sender(), plain.properties());
+        engine.publisher().publish(List.of(removal)).join();
+        assertThat(disks).allMatch(disk -> disk.count(Kind.RETAINED) == 0);
+        assertThat(messages(topic)).isEqualTo(4);
     }
 
     @Test

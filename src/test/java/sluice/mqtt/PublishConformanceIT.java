@@ -34,6 +34,18 @@ class PublishConformanceIT extends BrokerScenario {
         }
     }
 
+    @Test
+    void eachMessageOfAConnectionKeepsItsOwnTopic() {
+        RawClient subscriber = connect("s").subscribe("t/#", 0);
+        RawClient publisher = connect("p");
+        String longTopic = "t/" + "x".repeat(200);
+        for (String topic : List.of("t/a", "t/a", "t/b", "t/ab", longTopic, "t/ab", longTopic, "t/é", "t/é", "t/a")) {
+            publisher.publish(topic, "x");
+            assertThat(subscriber.message().topic).isEqualTo(topic);
+        }
+        publisher.send(publisher.publishPacket(2, 1, "t/\0", "x", Bytes.of())).expectDismissal(0x81);
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     @Tag("MQTT-4.3.3-10")

@@ -191,6 +191,11 @@ public final class Catalog {
         return topic.startsWith("$SYS/") ? List.of() : idsByFilter.match(topic);
     }
 
+    /** Whether any of these queues has several parts, so that a message's key decides where it goes. */
+    public boolean anyPartitioned(List<Integer> queueIds) {
+        return !parts.isEmpty() && !Collections.disjoint(parts.keySet(), queueIds);
+    }
+
     public boolean hasRaises() {
         return hasRaises;
     }

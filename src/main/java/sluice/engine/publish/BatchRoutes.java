@@ -94,10 +94,20 @@ final class BatchRoutes {
     Map<Integer, List<Integer>> queuesByShard(int index) {
         Map<Integer, List<Integer>> known = routes.get(index);
         if (known == null) {
-            known = route(index);
+            known = repeatsRoute(index) ? routes.get(index - 1) : null;
+            known = known != null ? known : route(index);
             routes.set(index, known);
         }
         return known;
+    }
+
+    /** Whether the message at this index has the topic of the one before it, and nothing but the topic decides its queues. */
+    boolean repeatsRoute(int index) {
+        String topic = messages.get(index).topic();
+        return index > 0
+                && resend == null
+                && topic.equals(messages.get(index - 1).topic())
+                && !catalog.anyPartitioned(queuesOf(topic));
     }
 
     private Map<Integer, List<Integer>> route(int index) {

@@ -117,11 +117,24 @@ final class PublishBatch {
     OptionalInt onlyShard() {
         BitSet concerned = new BitSet();
         for (int i = 0; i < messages.size() && shards.count() > 1 && concerned.cardinality() <= 1; i++) {
-            addShardsConcerned(i, concerned);
+            if (!goesLikePrevious(i)) {
+                addShardsConcerned(i, concerned);
+            }
         }
         return concerned.cardinality() > 1
                 ? OptionalInt.empty()
                 : OptionalInt.of(concerned.isEmpty() ? home.number() : concerned.nextSetBit(0));
+    }
+
+    /** Whether a message concerns the same shards as the one before it. Most do, since a sender keeps to one topic. */
+    private boolean goesLikePrevious(int at) {
+        return routes.repeatsRoute(at) && goesByTopic(at) && goesByTopic(at - 1);
+    }
+
+    private boolean goesByTopic(int at) {
+        return dueOf(at) == null
+                && !messages.get(at).retain()
+                && messages.get(at).origin() == null;
     }
 
     private BitSet addShardsConcerned(int at, BitSet concerned) {

@@ -91,7 +91,10 @@ final class Input {
     }
 
     String text() {
-        byte[] bytes = binary();
+        return textOf(binary());
+    }
+
+    static String textOf(byte[] bytes) {
         boolean ascii = true;
         for (byte each : bytes) {
             if (each == 0) {

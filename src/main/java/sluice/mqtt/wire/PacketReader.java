@@ -1,6 +1,7 @@
 package sluice.mqtt.wire;
 
 import io.netty.buffer.ByteBuf;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -37,10 +38,14 @@ public final class PacketReader {
     private static final Set<Property> IN_DISCONNECT =
             EnumSet.of(Property.SESSION_EXPIRY, Property.REASON_STRING, Property.SERVER_REFERENCE);
 
+    private static final int MAX_REMEMBERED_TOPIC_BYTES = 128;
+
     private final int maxPacketBytes;
     private int level = UNKNOWN_LEVEL;
     private boolean bridge;
     private String clientId = "";
+    private String lastTopic = "";
+    private byte[] lastTopicBytes = {};
 
     public PacketReader(int maxPacketBytes) {
         this.maxPacketBytes = maxPacketBytes;
@@ -198,7 +203,7 @@ public final class PacketReader {
         if (qos == 0 && (firstByte & DUP) != 0 && level != 3) {
             throw Violation.malformed("A PUBLISH at QoS 0 cannot have the DUP flag.");
         }
-        String topic = in.text();
+        String topic = topic(in.binary());
         int packetId = qos == 0 ? 0 : in.packetId();
         Properties properties = properties(in, IN_PUBLISH);
         if (properties.has(Property.SUBSCRIPTION_ID)) {
@@ -206,6 +211,18 @@ public final class PacketReader {
         }
         int alias = (int) properties.number(Property.TOPIC_ALIAS, Packet.Publish.NO_ALIAS);
         return new Packet.Publish(topic, in.rest(), qos, (firstByte & 1) != 0, packetId, alias, properties.ofMessage());
+    }
+
+    /** A sender mostly keeps to one topic. With the same string each time, whoever compares or hashes it has little to do. */
+    private String topic(byte[] bytes) {
+        if (bytes.length > MAX_REMEMBERED_TOPIC_BYTES) {
+            return Input.textOf(bytes);
+        }
+        if (!Arrays.equals(bytes, lastTopicBytes)) {
+            lastTopic = Input.textOf(bytes);
+            lastTopicBytes = bytes;
+        }
+        return lastTopic;
     }
 
     private Packet ack(PacketType type, Input in) {

@@ -1,5 +1,6 @@
 package sluice.queue.delivery;
 
+import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 import sluice.record.ByteReader;
@@ -19,6 +20,12 @@ public record MessageId(int storeId, int queueId, long offset) {
 
     @Override
     public String toString() {
-        return HEX.toHexDigits((long) storeId << 32 | queueId) + HEX.toHexDigits(offset);
+        byte[] digits = new byte[32];
+        long names = (long) storeId << 32 | queueId;
+        for (int i = 0; i < 16; i++) {
+            digits[i] = (byte) HEX.toLowHexDigit((int) (names >>> (60 - 4 * i)));
+            digits[16 + i] = (byte) HEX.toLowHexDigit((int) (offset >>> (60 - 4 * i)));
+        }
+        return new String(digits, StandardCharsets.ISO_8859_1);
     }
 }

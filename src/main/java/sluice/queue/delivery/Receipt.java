@@ -8,6 +8,7 @@ import sluice.record.ByteWriter;
 /** Names one delivery. The secret is random and lives only in the lease, so a receipt cannot be forged or outlive it. */
 public record Receipt(int queueId, int groupId, long secret) {
     private static final int BYTES = 16;
+    private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
 
     /** Null if the text is not a receipt. */
     public static @Nullable Receipt parse(String text) {
@@ -23,12 +24,10 @@ public record Receipt(int queueId, int groupId, long secret) {
     /** One topic level. */
     @Override
     public String toString() {
-        return Base64.getUrlEncoder()
-                .withoutPadding()
-                .encodeToString(new ByteWriter(BYTES)
-                        .putInt(queueId)
-                        .putInt(groupId)
-                        .putLong(secret)
-                        .toBytes());
+        return BASE64.encodeToString(new ByteWriter(BYTES)
+                .putInt(queueId)
+                .putInt(groupId)
+                .putLong(secret)
+                .toBytes());
     }
 }

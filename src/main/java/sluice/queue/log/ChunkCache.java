@@ -9,11 +9,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import sluice.record.ByteWriter;
 
 /**
  * The chunks that a shard's queues wrote or read last, within one budget however many queues there are. The budget is
  * large only while chunks have to be read from the store more than once, because the garbage collector has to copy all that
- * is here, which lengthens its pauses by about 10 ms at the largest size.
+ * is here, which lengthens its pauses by about 10 ms at the largest size. The buffer in which the shard's next chunk is filled
+ * is kept here too.
  */
 public final class ChunkCache {
     private static final long BYTES_OF_ALL_SHARDS =
@@ -49,6 +51,7 @@ public final class ChunkCache {
     private long bytes;
     private int lastQueueId;
     private @Nullable Chunk last;
+    private @Nullable ByteWriter spare;
 
     public ChunkCache(int shards) {
         maxBytes = Math.max(MIN_BYTES, BYTES_OF_ALL_SHARDS / shards);
@@ -85,6 +88,19 @@ public final class ChunkCache {
         }
         while (bytes > budgetBytes) {
             evictOldest();
+        }
+    }
+
+    /** Somewhere to fill a chunk. The last such buffer is used again, since the processor's cache still has it. */
+    ByteWriter takeBuffer(int expectedBytes) {
+        ByteWriter buffer = spare != null ? spare : new ByteWriter(expectedBytes);
+        spare = null;
+        return buffer;
+    }
+
+    void returnBuffer(ByteWriter buffer) {
+        if (spare == null && buffer.capacity() <= 2 * ChunkWriter.FULL_BYTES) {
+            spare = buffer.clear();
         }
     }
 

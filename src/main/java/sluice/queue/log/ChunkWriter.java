@@ -8,15 +8,16 @@ final class ChunkWriter {
     static final int FULL_BYTES = 64 * 1024;
 
     private final ByteWriter table = new ByteWriter(32);
-    private final ByteWriter messages;
+    final ByteWriter messages;
     private int count;
     private long lastArrivalMs;
     private long minEventTimeMs = Long.MAX_VALUE;
     private long maxEventTimeMs;
     private long earliestExpiryMs = Units.INFINITE;
 
-    ChunkWriter(int expectedBytes) {
-        messages = new ByteWriter(expectedBytes);
+    /** @param messages empty, and free again after {@link #finish} */
+    ChunkWriter(ByteWriter messages) {
+        this.messages = messages;
     }
 
     /** Returns the bytes that the message takes. The summary holds in wall time and in shard time. */

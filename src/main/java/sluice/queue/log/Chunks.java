@@ -59,7 +59,7 @@ final class Chunks {
             seal();
         }
         if (filling == null) {
-            filling = new ChunkWriter(usualBytes);
+            filling = new ChunkWriter(cache.takeBuffer(usualBytes));
         }
         endPosition += filling.add(message, arrivalMs);
         fillingLastOffset = message.offset();
@@ -72,6 +72,7 @@ final class Chunks {
         if (filling != null) {
             byte[] value = filling.finish(endPosition);
             usualBytes = Math.min(value.length + value.length / 4, ChunkWriter.FULL_BYTES);
+            cache.returnBuffer(filling.messages);
             filling = null;
             records.put(key(fillingLastOffset), value);
             if (watched) {
