@@ -111,6 +111,25 @@ class WriteAheadLogTest {
                 .isEqualTo(batches.stream().map(WriteAheadLogTest::contents).toList());
     }
 
+    /** The bytes are spelled out, since a change to both the writer and the reader would pass any round trip. */
+    @Test
+    void aLogInTheStoredFormatIsRead() throws IOException {
+        String header = "112233445566778f 0000000000000003 00000013 f4d7517d";
+        String batch = "02 02 0110 02 0120  00 02 0101 03 616263  01 02 0102";
+        Path folder = Files.createDirectory(home.resolve("log"));
+        Files.write(
+                folder.resolve("0000000000000007-1122334455667788.wal"),
+                HexFormat.of().parseHex((header + batch + "0000000000").replace(" ", "")));
+
+        List<WalSegment.Entry> read = new ArrayList<>();
+        WalSegment.list(folder).get(0).read(read::add);
+
+        assertThat(read).hasSize(1);
+        assertThat(read.get(0)).returns(7L, WalSegment.Entry::number).returns(3L, WalSegment.Entry::messages);
+        assertThat(contents(BatchFormat.read(read.get(0).batch())))
+                .containsExactly("0110 to 0120", "0101=616263", "0102 deleted");
+    }
+
     @Test
     void aReusedFileGivesNoRecordOfItsEarlierUse() throws IOException {
         Path folder = Files.createDirectory(home.resolve("log"));
