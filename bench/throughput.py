@@ -149,7 +149,7 @@ def p99_ms(seconds):
 
 
 def dedupe(bench, ids=20_000_000):
-    """A server for each kind of id takes turns with one that does not deduplicate, before and after a kill of the two."""
+    """A server for each kind of id takes turns with one that does not deduplicate, before and after kills of the two."""
     servers = {name: bench.sluice(queue("dedupe.window = 24h")) for name in ("seq", "msg_id")}
     servers["plain"] = bench.sluice(queue())
     sent = dict.fromkeys(servers, 0)
@@ -159,23 +159,24 @@ def dedupe(bench, ids=20_000_000):
         sent[name] += result["sent"]
         return result["msgs_per_s"]
 
-    def take_turns(label, runs, seconds):
+    def take_turns(label, seconds, restart=False):
         rates = {name: [] for name in servers}
-        for _ in range(runs):
+        for _ in range(bench.runs):
             for name in servers:
+                if restart and name != "plain":
+                    servers[name].kill()
+                    servers[name].start()
                 rates[name].append(publish(name, "-n", PLENTY, "-d", seconds))
         for name in ("seq", "msg_id"):
             compare(label, {name: rates[name], "plain": rates["plain"]})
 
     for name in servers:
         publish(name, "-n", ids)
-    take_turns(f"from {ids:,} ids on", bench.runs, bench.seconds)
+    take_turns(f"from {ids:,} ids on", bench.seconds)
     for name in ("seq", "msg_id"):
         report(f"peak RSS, {name}", servers[name].peak_rss_mb(), "MB")
-        servers[name].kill()
-        servers[name].start()
-    take_turns(f"the first {WARM_UP_SECONDS} s after kill -9", 1, WARM_UP_SECONDS)
-    take_turns("after that", bench.runs, bench.seconds)
+    take_turns(f"the first {WARM_UP_SECONDS} s after kill -9", WARM_UP_SECONDS, restart=True)
+    take_turns("after that", bench.seconds)
 
 
 def dedupe_resends(bench, ids=21_000_000):
